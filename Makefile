@@ -14,6 +14,7 @@ lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # These two variables hold OpenBLAS, and so the peers, below full speed.
 bench: $(VENV)/.has-bench

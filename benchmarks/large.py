@@ -139,7 +139,7 @@ def cluster(folder, quick, method):
             assert len(result.labels) == n_rows
             sizes = n_rows * len(COLUMNS) * 8, chosen - began, loopback_bytes() - chosen
             numbers, moved, labels = (f"{size / 1e6:,.0f} MB" for size in sizes)
-            print_row([f"{n_rows:,}", numbers, len(result.dataset.batches.sizes), stages, moved, labels])
+            print_row([f"{n_rows:,}", numbers, len(result.dataset.parts.sizes), stages, moved, labels])
 
 
 def main():

@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.datasets import load_iris
 
 import whichk
-from whichk.rules.table import apply
+from whichk.rules.reading import apply
 
 RIVALS = ("autoelbow", "knee_point", "elbow_strength", "l_method", "angle", "kneedle")
 # Onumanyi et al. (2022), in the order of RIVALS.

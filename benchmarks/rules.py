@@ -13,7 +13,8 @@ from sklearn.metrics import silhouette_score
 
 import whichk
 from benchmarks.timing import duration, peak_memory, print_header, print_row, timed
-from whichk.rules.table import RULES, apply, default_range
+from whichk.rules.reading import apply
+from whichk.rules.table import RULES, default_range
 
 K_MAX = 20
 

@@ -237,11 +237,11 @@ def test_the_first_run_says_that_it_compiles_and_the_next_uses_the_cache(tmp_pat
     def cached():
         return {path.name for path in tmp_path.rglob("*.nbc")}
 
-    python("whichk.cli.rehearsal")
-    rehearsed = cached()
+    python("whichk.cli.precompile")
+    early = cached()
     first, second = python("whichk", "demo"), python("whichk", "demo")
     assert "Compiling" in first.stderr and not second.stderr and first.stdout == second.stdout
-    assert {name.split("-")[0] for name in cached() - rehearsed} == {"layout.lay_tiles", "walk.walk"}
+    assert {name.split("-")[0] for name in cached() - early} == {"layout.lay_tiles", "walk.walk"}
 
 
 def test_without_a_writable_cache_it_works_and_says_how_to_get_one():
@@ -251,3 +251,9 @@ def test_without_a_writable_cache_it_works_and_says_how_to_get_one():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert "NUMBA_CACHE_DIR" in done.stderr and done.stdout.startswith("k = 2")
+
+
+def test_running_without_the_compiler_is_refused_in_a_sentence(monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    done = subprocess.run([sys.executable, "-m", "whichk", "demo"], capture_output=True, text=True)
+    assert done.returncode == 2 and done.stderr.count("\n") == 1 and "NUMBA_DISABLE_JIT" in done.stderr

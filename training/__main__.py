@@ -36,7 +36,12 @@ def save(networks: dict[str, list[Network]], path: Path) -> None:
 
     stored = {
         name: [
-            {"low": plain(each.low), "high": plain(each.high), "layers": list(map(plain, each.layers))}
+            {
+                "inputs": each.inputs,
+                "low": plain(each.low),
+                "high": plain(each.high),
+                "layers": list(map(plain, each.layers)),
+            }
             for each in group
         ]
         for name, group in networks.items()

@@ -9,12 +9,12 @@ import whichk
 from training.families import flawed_figure
 from training.parts import pick
 from training.streams import STREAMS
-from whichk.engine.sampling import draw
+from whichk.kmeans.sampling import draw
+from whichk.prepare.strays import find_strays
 from whichk.rules.auto.examine import SAMPLE_ROWS, Examined, Examiner
-from whichk.rules.auto.ladder import rungs
 from whichk.rules.auto.peaks import agreement, nearest_rows
-from whichk.rules.auto.specimen import Specimen
-from whichk.tables.strays import find_strays
+from whichk.rules.auto.ranges import k_maxes
+from whichk.rules.auto.sample import CleanSample
 
 RECOVERED = 0.7  # k-means "recovers" the groups when its adjusted Rand index at the true k reaches this
 MISSED = 0.55
@@ -24,10 +24,10 @@ MISSED = 0.55
 class Case:
     k: int
     other_shapes: bool
-    rungs: list[int]
+    k_maxes: list[int]
     fits: list[Examined]
     same_group: np.ndarray  # per border of every fit, whether it cuts through one true group
-    data_facts: np.ndarray
+    data_facts: dict[str, float]
     peak_counts: np.ndarray
 
 
@@ -68,23 +68,24 @@ def make_case(seed: tuple[int, int]) -> Case | None:
     if isinstance(X, np.ndarray):
         strays = find_strays(X)
         X, labels = np.delete(X, strays, axis=0), np.delete(labels, strays)
-    ladder = rungs(*X.shape)
+    widenings = k_maxes(*X.shape)
     # Some small answers also see the second range, as they do when the first leaves doubt.
     least = max(STREAMS[seed[0]].least_range, 45 if seed[1] % 12 == 0 else 0)
     top = min(
-        next((rung for rung in ladder if rung >= max(k + 4, least)), ladder[-1]), max(45, k + 12, least)
+        next((k_max for k_max in widenings if k_max >= max(k + 4, least)), widenings[-1]),
+        max(45, k + 12, least),
     )
     sweep = whichk.sweep(X, top, random_state=seed[1], n_jobs=1)
     other_shapes = needs_other_shapes(X, labels, sweep, is_figure)
     sample = sweep.sample(SAMPLE_ROWS)
-    specimen = Specimen.of(sample, SAMPLE_ROWS, np.random.default_rng(seed))
-    if other_shapes is None or specimen.n_distinct < 4:
+    clean = CleanSample.of(sample, SAMPLE_ROWS, np.random.default_rng(seed))
+    if other_shapes is None or clean.n_distinct < 4:
         return None
-    examiner = Examiner(sweep, specimen)
+    examiner = Examiner(sweep, clean)
     fits = examiner.examine(sweep, sample, [])
-    true_labels = labels[draw(sweep.rows, SAMPLE_ROWS, sweep.run).index][specimen.source]
+    true_labels = labels[draw(sweep.rows, SAMPLE_ROWS, sweep.run).index][clean.source]
     same = np.concatenate([_same_group(fit, true_labels) for fit in fits])
-    tried = sorted({top, *(rung for rung in ladder if rung < top)})
+    tried = sorted({top, *(k_max for k_max in widenings if k_max < top)})
     return Case(k, other_shapes, tried, list(map(_slim, fits)), same, examiner.facts, examiner.peaks.counts)
 
 

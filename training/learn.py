@@ -12,7 +12,7 @@ from whichk.rules.auto.network import Network
 Gradient = Callable[[np.ndarray], np.ndarray]
 
 
-def untrained(inputs: np.ndarray, widths: list[int], random: Generator) -> Network:
+def untrained(names: tuple[str, ...], inputs: np.ndarray, widths: list[int], random: Generator) -> Network:
     some = inputs[:: len(inputs) // 200_000 + 1].astype(np.float32)
     low, high = np.percentile(some, [0.05, 99.95], axis=0)
     layers = [
@@ -22,7 +22,7 @@ def untrained(inputs: np.ndarray, widths: list[int], random: Generator) -> Netwo
         for before, after in pairwise([inputs.shape[1], *widths])
     ]
     layers[-1] *= 0.1
-    return Network(low, np.maximum(high, low + 1e-3), layers)
+    return Network(names, low, np.maximum(high, low + 1e-3), layers)
 
 
 def descend(

@@ -25,10 +25,11 @@ def teach_borders(cases: list[Case], random: Generator) -> Network:
         ks = np.repeat(np.arange(1, len(case.fits) + 1), [len(fit.borders) for fit in case.fits])
         keys = random.exponential(size=len(ks)) * ks * (1 + np.abs(ks - case.k))
         drawn = np.argsort(keys)[: min(_BORDERS_PER_CASE, 25 + 6 * case.k)]
-        inputs.append(border_inputs(case.fits, case.data_facts)[drawn].astype(np.float32))
+        names, rows = border_inputs(case.fits, case.data_facts)
+        inputs.append(rows[drawn].astype(np.float32))
         answers.append(case.same_group[drawn])
     rows, same = np.concatenate(inputs), np.concatenate(answers)[:, None]
-    network = untrained(rows, [96, 48, 1], random)
+    network = untrained(names, rows, [96, 48, 1], random)
     rows = network.scaled(rows)
 
     def batches() -> Iterator:
@@ -43,6 +44,7 @@ def teach_borders(cases: list[Case], random: Generator) -> Network:
 class Question:
     """A case, cut at some k_max. The right answer is one output of one row."""
 
+    names: tuple[str, ...]
     inputs: np.ndarray
     row: int
     output: int
@@ -53,16 +55,18 @@ def questions(case: Case, borders: Network, random: Generator) -> list[Question]
     fits = judge(case.fits, case.data_facts, borders)
     chosen = int(random.integers(2, min(len(fits), 2 * case.k + 8) + 1))
     asked = []
-    for top in [*case.rungs, chosen]:
-        inputs = ranking_inputs(fits[:top], case.data_facts, case.peak_counts)
+    for top in [*case.k_maxes, chosen]:
+        names, inputs = ranking_inputs(fits[:top], case.data_facts, case.peak_counts)
         output = BEYOND if case.k > top else SHAPES if case.other_shapes else BLOBS
-        asked.append(Question(inputs.astype(np.float16), min(case.k, top) - 1, output))
+        asked.append(Question(names, inputs.astype(np.float16), min(case.k, top) - 1, output))
     return asked
 
 
 def teach_ranking(asked: list[Question], random: Generator) -> Network:
     """One softmax for each question, over every k as blobs, every k as other shapes, and "beyond k_max"."""
-    network = untrained(np.concatenate([each.inputs for each in asked[::3]]), [112, 48, 3], random)
+    network = untrained(
+        asked[0].names, np.concatenate([each.inputs for each in asked[::3]]), [112, 48, 3], random
+    )
     scaled = [network.scaled(each.inputs) for each in asked]
     lengths = np.array([len(each) for each in scaled])
     answers = np.array([(each.row, each.output) for each in asked])

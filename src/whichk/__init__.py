@@ -3,43 +3,36 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from whichk.choose import choose_k
-    from whichk.engine.fits import Sweep
-    from whichk.engine.run import sweep
-    from whichk.engine.textbook import Stop
-    from whichk.estimator import AutoKMeans
-    from whichk.model import Model, load
-    from whichk.result import Result
-    from whichk.rules.elbow import Elbow, find_elbow
+from whichk.version import __version__ as __version__
 
-__version__ = "0.1.0"
-__all__ = [
-    "AutoKMeans",
-    "Elbow",
-    "Model",
-    "Result",
-    "Stop",
-    "Sweep",
-    "choose_k",
-    "find_elbow",
-    "load",
-    "sweep",
-]
+if TYPE_CHECKING:
+    from whichk.choose import choose_k as choose_k
+    from whichk.clustering import Clustering as Clustering
+    from whichk.elbow import Elbow as Elbow
+    from whichk.elbow import find_elbow as find_elbow
+    from whichk.estimator import AutoKMeans as AutoKMeans
+    from whichk.kmeans.fits import Sweep as Sweep
+    from whichk.kmeans.textbook import Stop as Stop
+    from whichk.model import Model as Model
+    from whichk.model import load as load
+    from whichk.result import Result as Result
+    from whichk.sweeps import sweep as sweep
 
 # Each name is imported on first use, so that `whichk --help` loads neither numba nor scikit-learn.
 _HOMES = {
     "AutoKMeans": "estimator",
-    "Elbow": "rules.elbow",
+    "Clustering": "clustering",
+    "Elbow": "elbow",
     "Model": "model",
     "Result": "result",
-    "Stop": "engine.textbook",
-    "Sweep": "engine.fits",
+    "Stop": "kmeans.textbook",
+    "Sweep": "kmeans.fits",
     "choose_k": "choose",
-    "find_elbow": "rules.elbow",
+    "find_elbow": "elbow",
     "load": "model",
-    "sweep": "engine.run",
+    "sweep": "sweeps",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,91 +1,77 @@
-"""The clusters at one k."""
+"""The clusters at one k: an encoder and an assigner, applied to the input."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
+from whichk.describe.findings import Findings
+from whichk.describe.profile import Profile
+from whichk.geometry.base import Assigner
+from whichk.io.output import PathLike, check_output
 from whichk.model import Model
-from whichk.tables.dataset import Dataset
-from whichk.tables.output import PathLike, check_output
-from whichk.tables.profile import Profile, build_profile
-
-if TYPE_CHECKING:
-    from whichk.engine.fits import Sweep
+from whichk.rows.parts import Parts
 
 
 class Clustering:
-    """Labels, centres and a profile for one k. Clusters are numbered by falling size."""
+    """The clusters at one k, as `Result.at` gives them. They are numbered by falling size.
 
-    def __init__(self, dataset: Dataset, sweep: "Sweep", k: int) -> None:
-        self.dataset, self.sweep, self.k = dataset, sweep, k
+    Attributes
+    ----------
+    k : int
+    labels : array of int
+        One for each input row, and -1 for a row with no values. For a Dask collection it is lazy.
+    centers : ndarray
+        The clusters' means, in the input's units.
+    sizes : ndarray of int
+        The number of rows with each label.
+    inertia : float
+        The sum of squared distances to the centres, in encoded units, over the rows that were fitted.
+    """
 
-    @staticmethod
-    def of(dataset: Dataset, sweep: "Sweep", k: int) -> "Clustering":
-        if not sweep.rows.streamed:
-            return Clustering(dataset, sweep, k)
-        from whichk.streamed import StreamedClustering
-
-        return StreamedClustering(dataset, sweep, k)
-
-    @cached_property
-    def model(self) -> Model:
-        fit = self.sweep.fits[self.k]
-        by_centers = fit.labels is None and fit.predict is None
-        return Model(
-            self.dataset.preparation,
-            fit.centers,
-            None if by_centers else partial(self.sweep.predict, k=self.k),
-        )
+    def __init__(self, findings: Findings, assigner: Assigner) -> None:
+        self._findings, self._dataset = findings, findings.dataset
+        self.model = Model(self._dataset.encoder, assigner)
+        self.k = self.model.k
 
     @cached_property
     def labels(self) -> Any:
-        """One for each input row; -1 for a row with no values."""
-        dataset = self.dataset
-        if dataset.kept is None and dataset.all_fitted:
-            return self.sweep.labels(self.k)
-        labels = np.full(dataset.n_rows, -1, np.int32)
-        labels[slice(None) if dataset.kept is None else dataset.kept] = self.sweep.labels(self.k)
-        by_centers = Model(dataset.preparation, self.model.prepared_centers)
-        labels[dataset.unfitted] = by_centers.label_values(dataset.features.values[dataset.unfitted])
-        return labels
+        return self._label_parts.labels(self._dataset.run)
 
     def label_chunks(self) -> Iterator[np.ndarray]:
         """The labels in order, a part at a time where the data is streamed."""
-        yield self.labels
+        return self._label_parts.outcomes(self._dataset.run, "Labelling")
 
     @property
     def centers(self) -> np.ndarray:
-        """In the input's units."""
         return self.model.centers
 
     @property
     def sizes(self) -> np.ndarray:
-        """The number of rows with each label."""
-        return np.bincount(self.labels + 1, minlength=self.k + 1)[1:]
+        return self.profile().sizes.copy()
 
     @property
     def inertia(self) -> float:
-        """In prepared units, over the rows that were fitted."""
-        return self.sweep.fits[self.k].inertia
+        return self._findings.round.sweep_with(self.k).fits[self.k].inertia
 
     def profile(self) -> Profile:
         """Each cluster's size, medians, distinguishing features and left-out columns."""
-        return self._profile
-
-    @cached_property
-    def _profile(self) -> Profile:
-        return build_profile(self.dataset, self.labels, self.model.prepared_centers)
+        return self._findings.profile_at(self.k)
 
     def predict(self, data: Any, **reading: Any) -> np.ndarray:
-        """Label new rows, after the same preparation. See `Model.predict`."""
+        """Label new rows. See `Model.predict`."""
         return self.model.predict(data, **reading)
 
     def save(self, path: PathLike) -> None:
-        """Write the preparation and the centres as JSON, for `whichk.load`."""
-        check_output(path, self.dataset.inputs)
+        """Write a model for `whichk.load`. See `Model.save`."""
+        check_output(path, self._dataset.inputs)
         self.model.save(path)
+
+    @property
+    def _label_parts(self) -> Parts:
+        return self.model.assigner.label(self._dataset).then(itemgetter(1))
 
     def __repr__(self) -> str:
         return f"Clustering(k={self.k})"

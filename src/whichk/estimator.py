@@ -9,21 +9,31 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from whichk.choose import choose_k
-from whichk.engine.nearest import label_all, nearest
-from whichk.engine.rows import Chunk
-from whichk.engine.sources import as_rows
-from whichk.engine.threads import Run
+from whichk.compute.threads import Run
+from whichk.kmeans.nearest import label_all, nearest
+from whichk.rows.base import Chunk, as_weights
+from whichk.rows.sources import as_rows
 from whichk.rules.table import Method
-from whichk.tables.dataset import checked_weights
 
 
 class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
     """Stands in for `KMeans` wherever the number of clusters is not known. Like it, it never rescales.
 
-    The parameters are those of `whichk.choose_k`; `method_params` holds the rule's own options.
+    Parameters
+    ----------
+    method, k_min, k_max, keep_strays, random_state, n_jobs
+        As for `whichk.choose_k`.
+    method_params : dict, optional
+        The rule's own options.
 
-    Attributes: `n_clusters_` (1 where the data has no clusters), `cluster_centers_`, `labels_`,
-    `inertia_`, and `result_`, the whole `whichk.Result`.
+    Attributes
+    ----------
+    n_clusters_ : int
+        1 where the data has no clusters.
+    cluster_centers_, labels_, inertia_
+        As in `KMeans`.
+    result_ : Result
+        The whole answer.
     """
 
     def __init__(
@@ -46,6 +56,7 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Choose k for these rows, and keep the fit at it."""
         X = self._validated(X, reset=True)
         options = self.get_params(deep=False)
         options |= options.pop("method_params") or {}
@@ -107,4 +118,4 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 def _weights(sample_weight: Any, X: Any) -> np.ndarray | None:
     if np.isscalar(sample_weight):
         sample_weight = np.full(X.shape[0], sample_weight)
-    return checked_weights(sample_weight, X.shape[0])
+    return None if sample_weight is None else as_weights(sample_weight, X.shape[0])

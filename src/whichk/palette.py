@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from whichk.engine.fits import Sweep
-from whichk.engine.nearest import nearest
-from whichk.engine.run import sweep
-from whichk.rules.elbow import find_elbow
-from whichk.tables.output import PathLike, atomically, check_output, expanded
+from whichk.elbow import find_elbow
+from whichk.io.output import PathLike, atomically, check_output, expanded
+from whichk.kmeans.fits import Sweep
+from whichk.kmeans.nearest import nearest
+from whichk.sweeps import sweep
 
 BUDGET = 2.0
 MOST_COLOURS = 256

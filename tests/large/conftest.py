@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from whichk.engine import sources, streaming
-from whichk.tables import parted, pieces, sql, text
+from whichk.io import splitting, sql
+from whichk.io.readers import text
+from whichk.prepare import schema
+from whichk.rows import base, streamed
 
 
 @pytest.fixture
@@ -13,14 +15,14 @@ def stream(monkeypatch):
     """Once called, small data counts as large and is cut into many parts."""
 
     def start():
-        monkeypatch.setattr(sources, "_SMALL_MAP", 1000)
-        monkeypatch.setattr(streaming, "PART_VALUES", 20_000)
+        monkeypatch.setattr(base, "_SMALL_MAP", 1000)
+        monkeypatch.setattr(streamed, "PART_VALUES", 20_000)
         monkeypatch.setattr(sql, "HELD_VALUES", 1000)
         monkeypatch.setattr(sql, "_LABEL_ROWS", 25_000)
         monkeypatch.setattr(text, "LARGE_BYTES", 1000)
-        monkeypatch.setattr(pieces, "_PIECE_VALUES", 130_000)
-        monkeypatch.setattr(pieces, "_GROUP_VALUES", 160_000)
-        monkeypatch.setattr(parted, "_DIGEST_ROWS", 12_000)
+        monkeypatch.setattr(splitting, "_PART_VALUES", 130_000)
+        monkeypatch.setattr(splitting, "_GROUP_VALUES", 160_000)
+        monkeypatch.setattr(schema, "_SAMPLE_ROWS", 12_000)
 
     return start
 

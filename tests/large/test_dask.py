@@ -37,7 +37,7 @@ def uneven(array):
 
 
 def test_an_array_with_empty_and_uneven_chunks(client, groups, monkeypatch):
-    monkeypatch.setattr("whichk.engine.cluster._RIDING_BYTES", 2000)
+    monkeypatch.setattr("whichk.rows.dask_parts._RIDING_BYTES", 2000)
     X, weights = groups[0], np.arange(60_000) % 3
     expected = whichk.choose_k(X, sample_weight=weights, **RULE)
     result = whichk.choose_k(uneven(X), sample_weight=da.from_array(weights, 7000), **RULE)

@@ -10,10 +10,10 @@ from sklearn.preprocessing import normalize
 
 import whichk
 from benchmarks.large import noise_matrix, topic_matrix
-from tests.engine import naive
+from tests.kmeans import naive
 from whichk.cli import main
-from whichk.engine import sampling, shadow
-from whichk.engine import sparse as sparse_rows
+from whichk.kmeans import projection, sampling
+from whichk.rows import sparse as sparse_rows
 
 
 def check_against_naive(X, k_max, weights=None):
@@ -66,7 +66,7 @@ def test_fits_beat_one_start(X):
 
 
 def test_a_sample_keeps_a_rare_far_cluster(monkeypatch):
-    for module in (sampling, shadow):
+    for module in (sampling, projection):
         monkeypatch.setattr(module, "POOL_ROWS", 500)
     X, truth = topic_matrix(8000, 300, n_topics=3, strength=0.8)
     X = sparse.vstack([X, sparse.csr_array(np.tile(np.eye(300)[-1] * 30, (6, 1)))])

@@ -12,10 +12,11 @@ from sklearn.mixture import GaussianMixture
 
 import whichk
 from whichk.cli import main
-from whichk.engine import parts, sampling, sources
-from whichk.tables.moments import Moments
-from whichk.tables.write import write_labels
-from whichk.views.description import Description
+from whichk.describe.description import Description
+from whichk.io.writers import write_labels
+from whichk.kmeans import sampling
+from whichk.prepare.moments import Moments
+from whichk.rows import parts, sources
 
 RULE = {"method": "calinski_harabasz", "k_max": 6}
 
@@ -51,15 +52,13 @@ def held(customers):
 def test_a_streamed_table_agrees_with_one_in_memory(form, customers, held, stream, tmp_path):
     stream()
     result = whichk.choose_k(save(customers, tmp_path, form), **RULE)
-    assert len(result.dataset.batches.sizes) > 2
+    assert len(result.dataset.parts.sizes) > 2
     assert (result.k, result.n_rows, result.sweep.n_rows) == (4, 60_000, held.sweep.n_rows)
     assert (result.features, result.left_out) == (held.features, held.left_out)
     assert result.dataset.notes == held.dataset.notes
     assert result.strays.tolist() == [55_555]
-    for step in ("placeholders", "log_offsets", "means", "scales"):
-        np.testing.assert_allclose(
-            *(getattr(each.dataset.preparation, step) for each in (result, held)), 1e-9
-        )
+    for ours, theirs in zip(result.dataset.encoder.steps, held.dataset.encoder.steps, strict=True):
+        np.testing.assert_allclose([*vars(ours).values()], [*vars(theirs).values()], 1e-9)
     np.testing.assert_allclose(result.sweep.inertia, held.sweep.inertia, rtol=0.005)
     np.testing.assert_array_equal(result.labels, held.labels)
     for ours, theirs in zip(result.profile(), held.profile(), strict=True):
@@ -96,7 +95,7 @@ def test_pictures_take_the_fits_sizes(customers, held, stream, tmp_path):
     result = whichk.choose_k(save(customers, tmp_path, "t.parquet"), **RULE)
     view = Description(result, [])
     assert view.approximate
-    np.testing.assert_allclose(view.clusters(4).sizes, held.sizes, atol=30)
+    np.testing.assert_allclose(view.profile(5).tally.weights, result.at(5).sizes, atol=30)
 
 
 def test_late_cells_count(groups, stream, tmp_path):

@@ -13,10 +13,10 @@ import whichk
 from training import __main__ as training
 from training.cases import make_case
 from whichk.rules.auto.kernels import BINS, climb
-from whichk.rules.auto.network import WEIGHTS
+from whichk.rules.auto.network import WEIGHTS, Inputs, trained
 from whichk.rules.auto.partition import Measurer
 from whichk.rules.auto.peaks import agreement, nearest_rows
-from whichk.rules.auto.specimen import Specimen
+from whichk.rules.auto.sample import CleanSample
 
 seeds = pytest.mark.parametrize("seed", range(5))
 
@@ -61,9 +61,9 @@ def test_borders(seed):
     random = np.random.default_rng(seed)
     sweep = whichk.sweep(random.normal(size=(150, 2 + seed)), 5, sample_weight=random.uniform(0.5, 2, 150))
     sample = sweep.sample(150)
-    specimen = Specimen.of(sample, 150, random)
-    X, weights, labels = specimen.rows, specimen.weights, sample.labels(5)[specimen.source]
-    partition = Measurer(specimen).partition(labels)
+    clean = CleanSample.of(sample, 150, random)
+    X, weights, labels = clean.rows, clean.weights, sample.labels(5)[clean.source]
+    partition = Measurer(clean).partition(labels)
 
     def mean(members):
         return np.average(X[members], axis=0, weights=weights[members])
@@ -86,7 +86,7 @@ def test_borders(seed):
     members = labels == 0
     np.testing.assert_allclose(
         partition.covariances[0],
-        np.cov(specimen.leading[members].T, aweights=weights[members], bias=True),
+        np.cov(clean.leading[members].T, aweights=weights[members], bias=True),
         atol=1e-12,
     )
 
@@ -102,3 +102,11 @@ def test_training_makes_networks_of_the_shipped_form(tmp_path):
         }
 
     assert shapes(tmp_path / "weights.json") == shapes(WEIGHTS)
+
+
+def test_a_network_refuses_inputs_in_another_order():
+    network = trained("ranking")[0]
+    first, second, *rest = network.inputs
+    assert network(Inputs.of(dict.fromkeys(network.inputs, 0), 2)).shape == (2, 3)
+    with pytest.raises(RuntimeError, match="other inputs"):
+        network(Inputs.of(dict.fromkeys([second, first, *rest], 0), 2))

@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial import KDTree
 
 from whichk import find_elbow
+from whichk.rules.curves.slopes import hinge
 from whichk.rules.elbow import METHODS
-from whichk.rules.slopes import hinge
 
 pytestmark = pytest.mark.filterwarnings("error")
 

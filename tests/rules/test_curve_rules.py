@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from whichk import find_elbow
-from whichk.rules.curve import SHAPES
+from whichk.rules.curves.curve import SHAPES
 from whichk.rules.elbow import METHODS
 
 PUBLISHED = [name for name in METHODS if name != "auto"]

@@ -8,9 +8,10 @@ from sklearn import metrics
 from sklearn.cluster import AgglomerativeClustering
 
 import whichk
-from whichk.rules.distances import ward_heights
-from whichk.rules.likelihood import _depth
-from whichk.rules.table import RULES, apply
+from whichk.rules.indices.distances import ward_heights
+from whichk.rules.indices.likelihood import _depth
+from whichk.rules.reading import apply
+from whichk.rules.table import RULES
 
 INDICES = [name for name, rule in RULES.items() if rule.family == "index"]
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import whichk
-from whichk.rules.gap import select
-from whichk.rules.resampling import _cross_table, _disputed_pairs, _weakest_cluster
-from whichk.rules.table import apply
+from whichk.rules.reading import apply
+from whichk.rules.resampling.gap import select
+from whichk.rules.resampling.refits import _cross_table, _disputed_pairs, _weakest_cluster
 
 QUICK = {
     "gap": {"references": 8},

@@ -8,7 +8,8 @@ import pytest
 
 import whichk
 from whichk.rules.choice import Choice
-from whichk.rules.table import RULES, apply, default_range, votes
+from whichk.rules.reading import apply, votes
+from whichk.rules.table import RULES, default_range
 
 PUBLISHED = [name for name in RULES if name != "auto"]
 CHEAP = [name for name, rule in RULES.items() if rule.cheap]

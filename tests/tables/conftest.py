@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from whichk.engine.threads import Run
-from whichk.tables.dataset import Selection, prepare
-from whichk.tables.table import ReadOptions
-from whichk.tables.treatment import Treatment
+from whichk.compute.threads import Run
+from whichk.io.table import ReadOptions
+from whichk.prepare.dataset import Selection, prepare
+from whichk.prepare.treatment import Treatment
 
 
 @pytest.fixture

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 
+from whichk.prepare.steps import Blank, Standardise
+
 N = 400
 RANDOM = np.random.default_rng(2)
 
@@ -68,31 +70,31 @@ KEPT = [
     ("name", "values", "reason"), LEFT_OUT, ids=lambda v: v if isinstance(v, str) else ""
 )
 def test_left_out(name, values, reason, prepared):
-    assert prepared(measures(**{name: values})).features.left_out == {name: reason}
+    assert prepared(measures(**{name: values})).schema.left_out == {name: reason}
 
 
 @pytest.mark.parametrize(("name", "values"), KEPT, ids=lambda v: v if isinstance(v, str) else "")
 def test_kept(name, values, prepared):
-    assert prepared(measures(**{name: values})).features.left_out == {}
+    assert prepared(measures(**{name: values})).schema.left_out == {}
 
 
 def test_an_unnamed_last_column_of_many_classes(prepared):
     classes = ints(0, 14)
     points = RANDOM.normal(0, 10, (15, 2))[classes] + RANDOM.normal(size=(N, 2))
-    assert prepared(pd.DataFrame(points).assign(a=classes)).features.left_out == {"a": "category code"}
+    assert prepared(pd.DataFrame(points).assign(a=classes)).schema.left_out == {"a": "category code"}
     trend = classes[:, None] + RANDOM.normal(size=(N, 2))
-    assert prepared(pd.DataFrame(trend).assign(a=classes)).features.left_out == {}
+    assert prepared(pd.DataFrame(trend).assign(a=classes)).schema.left_out == {}
 
 
 def test_a_survey_keeps_its_ratings(prepared):
     items = {name: ints(1, 5) for name in ("price", "staff", "speed", "range")}
     survey = pd.DataFrame({"age": ints(18, 80), "member": ints(0, 1), "area": ints(1, 3), **items})
-    assert prepared(survey).features.names == ["age", *items]
+    assert prepared(survey).schema.features == ["age", *items]
 
 
 def test_a_checklist_keeps_its_flags(prepared):
     flags = {name: ints(0, 1) for name in ("hair", "eggs", "milk", "fins")}
-    assert prepared(pd.DataFrame({"id": np.arange(N), **flags})).features.names == list(flags)
+    assert prepared(pd.DataFrame({"id": np.arange(N), **flags})).schema.features == list(flags)
 
 
 def test_flags_may_be_words(save, prepared):
@@ -100,12 +102,12 @@ def test_flags_may_be_words(save, prepared):
     words = flags.astype(bool).assign(
         hair=flags.hair.map({0: "No", 1: "Yes"}), eggs=flags.eggs.map({0: "n", 1: "Y"})
     )
-    np.testing.assert_array_equal(prepared(save(words.to_csv(index=False))).features.values, flags)
-    assert prepared(measures(a=words.hair)).features.left_out == {"a": "two-valued flag"}
+    np.testing.assert_array_equal(prepared(save(words.to_csv(index=False))).parts.sources[0].features, flags)
+    assert prepared(measures(a=words.hair)).schema.left_out == {"a": "two-valued flag"}
 
 
 def test_numbered_flags_are_still_flags(prepared):
-    assert prepared(measures(**{f"offer{i}": ints(0, 1) for i in range(5)})).features.names == [
+    assert prepared(measures(**{f"offer{i}": ints(0, 1) for i in range(5)})).schema.features == [
         "width",
         "mass",
     ]
@@ -115,27 +117,27 @@ def test_numbered_flags_are_still_flags(prepared):
 def test_pixels_keep_their_dim_columns_and_their_scale(header, save, prepared):
     digits = load_digits(as_frame=True).frame
     dataset = prepared(save(digits.to_csv(index=False, header=header)))
-    assert len(dataset.features.names) == 61
-    assert dataset.preparation.means is None
+    assert len(dataset.schema.features) == 61
+    assert dataset.encoder.step(Standardise) is None
 
 
 def test_a_tiny_table_of_small_numbers_is_kept(prepared):
     frame = pd.DataFrame({"x": [1, 2, 1, 8, 9, 8], "y": [1, 1, 2, 8, 8, 9]})
-    assert prepared(frame).features.names == ["x", "y"]
+    assert prepared(frame).schema.features == ["x", "y"]
 
 
 def test_a_lone_doubtful_column_is_kept_but_a_named_id_is_not(prepared):
-    assert prepared(pd.Series(ints(1950, 2020), name="built")).features.names == ["built"]
+    assert prepared(pd.Series(ints(1950, 2020), name="built")).schema.features == ["built"]
     with pytest.raises(ValueError, match="--columns"):
         prepared(pd.DataFrame({"id": np.arange(N)}))
 
 
 def test_overrides(prepared):
     frame = measures(flag=ints(0, 1), dim_1=ints(0, 99), dim_2=ints(0, 99), town=["a", "b"] * (N // 2))
-    assert prepared(frame, columns=["FLAG", "dim_*"]).features.names == ["flag", "dim_1", "dim_2"]
-    assert prepared(frame, ignore="dim_*").features.names == ["width", "mass"]
-    np.testing.assert_array_equal(prepared(frame, "mass").weights, frame.mass)
-    assert prepared(frame, "mass").features.left_out["mass"] == "weights"
+    assert prepared(frame, columns=["FLAG", "dim_*"]).schema.features == ["flag", "dim_1", "dim_2"]
+    assert prepared(frame, ignore="dim_*").schema.features == ["width", "mass"]
+    np.testing.assert_array_equal(prepared(frame, "mass").rows.weights, frame.mass)
+    assert prepared(frame, "mass").schema.left_out["mass"] == "weights"
     with pytest.raises(ValueError, match="Did you mean 'width'"):
         prepared(frame, columns=["widht"])
     with pytest.raises(ValueError, match=r"'town' .* does not hold numbers"):
@@ -147,14 +149,14 @@ def test_transpose(genes, save, prepared):
     levels = RANDOM.normal(8, 2, (50, 6))
     frame = pd.DataFrame(levels, pd.Index(genes, name="gene"), list("abcdef"))
     dataset = prepared(save(frame.to_csv()), transpose=True)
-    assert dataset.features.names == list(map(str, genes))
+    assert dataset.schema.features == list(map(str, genes))
     assert dataset.table.texts("name") == list("abcdef")
-    np.testing.assert_array_equal(dataset.features.values, levels.T)
+    np.testing.assert_array_equal(dataset.parts.sources[0].features, levels.T)
 
 
 def test_a_rating_with_99_for_no_answer_stays_with_the_others(prepared):
     survey = pd.DataFrame({name: ints(1, 5) for name in ("price", "speed", "taste", "service")})
     survey.loc[::25, "taste"] = 99
     dataset = prepared(survey)
-    assert dataset.features.names == list(survey)
-    assert dataset.preparation.placeholders[2] == 99
+    assert dataset.schema.features == list(survey)
+    assert dataset.encoder.step(Blank).placeholders[2] == 99

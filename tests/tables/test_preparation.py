@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from whichk.tables.gaps import nearest_on_present
-from whichk.tables.strays import find_strays, squared_distances
+from whichk.prepare.gaps import nearest_on_present
+from whichk.prepare.steps import Log, Standardise
+from whichk.prepare.strays import find_strays, squared_distances
 
 
 def frame(values, names=("width", "mass", "speed")):
@@ -13,32 +14,34 @@ def frame(values, names=("width", "mass", "speed")):
 
 def test_tables_are_standardised_and_arrays_are_not_even_copied(prepared, rng):
     values = rng.normal([5, 900, 0], [1, 80, 3], (200, 3))
-    np.testing.assert_allclose(prepared(frame(values)).X, (values - values.mean(0)) / values.std(0))
-    np.testing.assert_array_equal(prepared(frame(values), scale="none").X, values)
-    np.testing.assert_allclose(prepared(values, scale="standard").X, prepared(frame(values)).X)
-    for array in (values, values.astype(np.float32)):
-        assert prepared(array).X is array
+    np.testing.assert_allclose(prepared(frame(values)).rows.X, (values - values.mean(0)) / values.std(0))
+    np.testing.assert_array_equal(prepared(frame(values), scale="none").rows.X, values)
+    np.testing.assert_allclose(prepared(values, scale="standard").rows.X, prepared(frame(values)).rows.X)
+    for array in (values, np.tile(values, (300, 1)).astype(np.float32)):
+        assert np.shares_memory(prepared(array).rows.X, array)
     assert "x1 holds 99" in prepared(values).notes[0]
 
 
 def test_weights_equal_repeated_rows(prepared, rng):
     values, weights = rng.normal(size=(60, 3)), rng.integers(1, 5, 60)
     repeated = prepared(frame(values.repeat(weights, axis=0)))
-    np.testing.assert_allclose(prepared(frame(values), weights).X.repeat(weights, axis=0), repeated.X)
+    np.testing.assert_allclose(
+        prepared(frame(values), weights).rows.X.repeat(weights, axis=0), repeated.rows.X
+    )
 
 
 def test_a_series_needs_both_numbered_names_and_comparable_ranges(prepared, rng):
     values = rng.normal(size=(200, 3))
-    assert prepared(frame(values, ["x0", "x1", "x2"])).preparation.means is None
-    assert prepared(frame(values)).preparation.means is not None
-    assert prepared(frame(values * [1, 100, 1], ["x0", "x1", "x2"])).preparation.means is not None
+    assert prepared(frame(values, ["x0", "x1", "x2"])).encoder.step(Standardise) is None
+    assert prepared(frame(values)).encoder.step(Standardise)
+    assert prepared(frame(values * [1, 100, 1], ["x0", "x1", "x2"])).encoder.step(Standardise)
 
 
 def test_unit_vectors_and_principal_components_keep_their_scale(prepared, rng):
     values = rng.normal(size=(500, 10)) * np.geomspace(30, 1, 10)
-    assert prepared(frame(values, [f"PC{i}" for i in range(10)])).preparation.means is None
+    assert prepared(frame(values, [f"PC{i}" for i in range(10)])).encoder.step(Standardise) is None
     unit = values / np.linalg.norm(values, axis=1, keepdims=True)
-    assert prepared(frame(unit, "abcdefghij")).preparation.means is None
+    assert prepared(frame(unit, "abcdefghij")).encoder.step(Standardise) is None
 
 
 def test_only_skewed_amounts_are_logged(prepared, rng):
@@ -50,22 +53,22 @@ def test_only_skewed_amounts_are_logged(prepared, rng):
         "far cluster": rng.normal(10, 1, 500) + 90 * (np.arange(500) < 30),
     }
     table = pd.DataFrame(columns)
-    preparation = prepared(table).preparation
-    assert (~np.isnan(preparation.log_offsets)).tolist() == [True, False, False, False]
-    np.testing.assert_allclose(preparation.restore(preparation.apply(table.to_numpy())), table, atol=1e-9)
-    np.testing.assert_allclose(prepared(table * 1000.5).X, prepared(table).X, atol=1e-9)
-    assert prepared(table, log=False).preparation.log_offsets is None
-    assert prepared(table, scale="standard").preparation.log_offsets is None
-    assert not np.isnan(prepared(table, log="far cluster").preparation.log_offsets[3])
+    encoder = prepared(table).encoder
+    assert (~np.isnan(encoder.step(Log).offsets)).tolist() == [True, False, False, False]
+    np.testing.assert_allclose(encoder.restore(encoder.encode(table.to_numpy())), table, atol=1e-9)
+    np.testing.assert_allclose(prepared(table * 1000.5).rows.X, prepared(table).rows.X, atol=1e-9)
+    assert prepared(table, log=False).encoder.step(Log) is None
+    assert prepared(table, scale="standard").encoder.step(Log) is None
+    assert not np.isnan(prepared(table, log="far cluster").encoder.step(Log).offsets[3])
     with pytest.raises(ValueError, match="negative"):
         prepared(table, log="signed")
 
 
 def test_chunks_are_prepared_like_the_whole(prepared, rng):
     values = rng.lognormal(size=(30_000, 3))
-    preparation = prepared(frame(values)).preparation
-    chunks = [preparation.apply(chunk) for chunk in np.array_split(values, 7)]
-    np.testing.assert_array_equal(np.vstack(chunks), preparation.apply(values))
+    encoder = prepared(frame(values)).encoder
+    chunks = [encoder.encode(chunk) for chunk in np.array_split(values, 7)]
+    np.testing.assert_array_equal(np.vstack(chunks), encoder.encode(values))
 
 
 def test_gaps_are_filled_within_their_cluster(prepared, rng):
@@ -73,11 +76,11 @@ def test_gaps_are_filled_within_their_cluster(prepared, rng):
     gappy = values.copy()
     gappy[:60, 0], gappy[299] = np.nan, np.nan
     dataset = prepared(frame(gappy), scale="none")
-    assert np.abs(dataset.X - values[:299]).max() < 10
-    assert dataset.kept.tolist() == list(range(299))
+    assert np.abs(dataset.rows.X - values[:299]).max() < 10
+    assert dataset.rows.n_rows == 299
     assert "Imputed 60 missing values in 60 rows from similar rows." in dataset.notes
-    assert len(prepared(frame(gappy), gaps="skip").X) == 239
-    assert not np.isnan(prepared(gappy, gaps="impute").X).any()
+    assert len(prepared(frame(gappy), gaps="skip").rows.X) == 239
+    assert not np.isnan(prepared(gappy, gaps="impute").rows.X).any()
     assert np.isnan(gappy[0, 0])
 
 
@@ -92,16 +95,18 @@ def test_a_repeated_placeholder_is_missing(prepared, rng):
     values = rng.normal(20, 3, (200, 3))
     values[:15, 1] = -999
     dataset = prepared(frame(values))
-    assert np.abs(dataset.X).max() < 4 and dataset.preparation.means[1] == pytest.approx(20, abs=1)
+    assert np.abs(dataset.rows.X).max() < 4 and dataset.encoder.step(Standardise).means[1] == pytest.approx(
+        20, abs=1
+    )
     assert any("-999 in mass" in note for note in dataset.notes)
 
 
 def test_cosine_gives_unit_rows_and_sparse_stays_sparse(prepared, rng):
     matrix = sparse.random_array((50, 30), density=0.3, rng=rng, format="csr")
     expected = matrix.toarray() / np.linalg.norm(matrix.toarray(), axis=1, keepdims=True)
-    assert prepared(matrix).X is matrix
-    np.testing.assert_allclose(prepared(matrix, metric="cosine").X.toarray(), expected)
-    np.testing.assert_allclose(prepared(matrix.toarray() * 1e200, metric="cosine").X, expected)
+    assert np.shares_memory(prepared(matrix).rows.X.data, matrix.data)
+    np.testing.assert_allclose(prepared(matrix, metric="cosine").rows.X.toarray(), expected)
+    np.testing.assert_allclose(prepared(matrix.toarray() * 1e200, metric="cosine").rows.X, expected)
     with pytest.raises(ValueError, match="dense"):
         prepared(matrix, scale="standard")
 
@@ -126,9 +131,9 @@ def test_a_typo_is_set_aside_and_does_not_stretch_the_scale(prepared, rng):
     values = rng.normal([5, 900, 0], [1, 80, 3], (200, 3))
     values[7, 0] *= 10
     dataset = prepared(frame(values))
-    assert dataset.strays.tolist() == [7] and len(dataset.X) == 199
-    np.testing.assert_allclose(dataset.X.std(axis=0), 1)
-    assert len(prepared(frame(values), keep_strays=True).X) == 200
+    assert dataset.row_filter.strays.tolist() == [7] and len(dataset.rows.X) == 199
+    np.testing.assert_allclose(dataset.rows.X.std(axis=0), 1)
+    assert len(prepared(frame(values), keep_strays=True).rows.X) == 200
 
 
 @pytest.mark.parametrize(("n", "size"), [(40, 3), (1000, 5), (123_456, 12)])

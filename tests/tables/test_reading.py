@@ -12,8 +12,8 @@ import pyarrow as pa
 import pytest
 import xlsxwriter
 
-from whichk.tables import text as text_module
-from whichk.tables.table import MAX_COLUMNS
+from whichk.io.readers import text as text_module
+from whichk.io.table import MAX_COLUMNS
 
 RANDOM = np.random.default_rng(1)
 NAMES = ["income", "height", "balance"]
@@ -99,8 +99,8 @@ TWINS = {
 
 
 def assert_clean(dataset):
-    assert dataset.features.names == NAMES
-    np.testing.assert_allclose(dataset.features.values, VALUES, rtol=1e-12)
+    assert dataset.schema.features == NAMES
+    np.testing.assert_allclose(dataset.parts.sources[0].features, VALUES, rtol=1e-12)
 
 
 @pytest.mark.parametrize("form", TWINS)
@@ -173,26 +173,26 @@ def test_workbook(tmp_path, prepared):
 def test_an_accounting_dash_is_zero_and_a_bare_one_is_missing(zero, save, prepared):
     cells = [zero, "$1.50", zero, "-", "($2.25)", zero]
     content = "fee\tn\n" + "".join(f"{cell}\t{i}\n" for i, cell in enumerate(cells))
-    values = prepared(save(content), columns="fee").features.values
+    values = prepared(save(content), columns="fee").parts.sources[0].features
     np.testing.assert_array_equal(values[:, 0], [0, 1.5, 0, np.nan, -2.25, 0])
 
 
 def test_npy_is_an_array(tmp_path, prepared):
     np.save(tmp_path / "a.npy", VALUES)
-    np.testing.assert_array_equal(prepared(tmp_path / "a.npy").X, VALUES)
+    np.testing.assert_array_equal(prepared(tmp_path / "a.npy").rows.X, VALUES)
 
 
 @pytest.mark.parametrize("delimiter", [",", "\t", " "])
 def test_no_header(delimiter, save, prepared):
     dataset = prepared(save(text(delimiter, town=lambda t: t[0], header=())))
-    assert dataset.features.names == ["col2", "col3", "col4"]
-    np.testing.assert_array_equal(dataset.features.values, VALUES)
+    assert dataset.schema.features == ["col2", "col3", "col4"]
+    np.testing.assert_array_equal(dataset.parts.sources[0].features, VALUES)
 
 
 @pytest.mark.parametrize("header", ["0,1,2", "1990,1995,2000"])
 def test_numbers_as_column_names(header, save, prepared):
     path = save(header + "\n" + "".join(",".join(map(str, row)) + "\n" for row in VALUES.tolist()))
-    assert prepared(path).features.names == header.split(",")
+    assert prepared(path).schema.features == header.split(",")
     assert prepared(path, header=False).n_rows == 41
 
 
@@ -201,51 +201,51 @@ def test_numbers_as_column_names(header, save, prepared):
 def test_one_column(header, mark, save, prepared):
     heights = [2.0, *VALUES[:, 1]]
     dataset = prepared(save(header + "".join(f"{v:g}\n".replace(".", mark) for v in heights)))
-    np.testing.assert_array_equal(dataset.features.values[:, 0], heights)
+    np.testing.assert_array_equal(dataset.parts.sources[0].features[:, 0], heights)
 
 
 @pytest.mark.parametrize("token", ["", "NA", "n/a", "NaN", "null", "?", "-", "#N/A", " "])
 def test_spellings_of_missing(token, save, prepared):
     dataset = prepared(save(CLEAN.replace(str(VALUES[0, 0]), token)))
-    assert np.argwhere(np.isnan(dataset.features.values)).tolist() == [[0, 0]]
+    assert np.argwhere(np.isnan(dataset.parts.sources[0].features)).tolist() == [[0, 0]]
     assert not any("usable number" in note for note in dataset.notes)
 
 
 @pytest.mark.parametrize("word", ["about 5", "#DIV/0!", "inf"])
 def test_a_stray_word_is_reported_and_does_not_cost_the_column(word, save, prepared):
     dataset = prepared(save(CLEAN.replace(str(VALUES[6, 0]), word)))
-    assert dataset.features.names == NAMES
+    assert dataset.schema.features == NAMES
     assert any(word in note and "row 7" in note for note in dataset.notes)
 
 
 @pytest.mark.filterwarnings("error")
 def test_the_largest_double_marks_a_gap(save, prepared):
     dataset = prepared(save(CLEAN + "Ayr,-1.79e308,1.7,5\n" * 3))
-    assert np.isnan(dataset.features.values[-3:, 0]).all() and np.abs(dataset.X).max() < 5
+    assert np.isnan(dataset.parts.sources[0].features[-3:, 0]).all() and np.abs(dataset.rows.X).max() < 5
 
 
 def test_mixed_units_are_not_read_as_one(save, prepared):
     dataset = prepared(save(TWINS["units"].replace(f"{VALUES[3, 0]} kg", "300 g")))
-    assert np.isnan(dataset.features.values[3, 0])
+    assert np.isnan(dataset.parts.sources[0].features[3, 0])
 
 
 @pytest.mark.parametrize(("late", "value"), [("1.6", 1.6), ('"1,234.5"', 1234.5), ("$7", 7)])
 def test_a_spelling_that_first_appears_late(late, value, save, prepared):
     body = "".join(f"{i % 97},{i % 89}\n" for i in range(3000))
-    assert prepared(save(f"a,b\n{body}{late},3\n")).features.values[-1, 0] == value
+    assert prepared(save(f"a,b\n{body}{late},3\n")).parts.sources[0].features[-1, 0] == value
 
 
 def test_an_ambiguous_mark_is_named_with_its_option(save, prepared):
     path = save("a\tb\n" + "".join(f"{i % 9 + 1},{100 + 7 * i}\t{i * i % 31}\n" for i in range(30)))
-    assert prepared(path).features.values[0, 0] == 1100
+    assert prepared(path).parts.sources[0].features[0, 0] == 1100
     assert any("--decimal ','" in note for note in prepared(path).notes)
-    assert prepared(path, decimal=",").features.values[0, 0] == 1.1
+    assert prepared(path, decimal=",").parts.sources[0].features[0, 0] == 1.1
 
 
 def test_whole_numbers_beside_groups_of_three_prove_thousands(save, prepared):
     amounts = [635, 1012, 88, 426, 1493, 173, 520, 11, 2045, 76]
     path = save("a;b\n" + "".join(f"{european(a)[:-3]};{a % 17}\n" for a in amounts))
-    assert prepared(path).features.values[:, 0].tolist() == amounts
+    assert prepared(path).parts.sources[0].features[:, 0].tolist() == amounts
 
 
 def test_a_last_row_with_only_a_name_is_a_row(save, prepared):
@@ -264,7 +264,7 @@ def test_a_wide_table_of_mixed_spellings(save, prepared, rng):
     values[3, 4] = np.nan
     frame = pd.DataFrame(values).add_prefix("v").assign(v7=[f"{v}%" for v in values[:, 7]])
     for content in (frame.to_csv(index=False), frame.to_parquet()):
-        np.testing.assert_array_equal(prepared(save(content)).features.values, values)
+        np.testing.assert_array_equal(prepared(save(content)).parts.sources[0].features, values)
 
 
 @pytest.mark.parametrize("kind", ["parquet", "json", "pandas", "polars"])
@@ -277,7 +277,7 @@ def test_a_list_column_is_a_vector(kind, save, prepared, rng):
         "pandas": lambda: pd.DataFrame(rows),
         "polars": lambda: pl.DataFrame(rows),
     }[kind]()
-    np.testing.assert_allclose(prepared(data, columns="v").X, vectors)
+    np.testing.assert_allclose(prepared(data, columns="v").rows.X, vectors)
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ import pytest
 import xlsxwriter
 from python_calamine import CalamineWorkbook
 
-from whichk.tables import text
-from whichk.tables.files import open_file
-from whichk.tables.output import atomically, check_output
-from whichk.tables.table import ReadOptions
-from whichk.tables.write import write_labels
+from whichk.io.files import open_file
+from whichk.io.output import atomically, check_output
+from whichk.io.readers import text
+from whichk.io.table import ReadOptions
+from whichk.io.writers import write_labels
 
 ROWS = [
     ["", 'it\'s "x"', "Cluster", "note", "note"],

@@ -9,9 +9,10 @@ from sklearn.decomposition import PCA
 
 import whichk
 from whichk.cli import main
-from whichk.views.colours import colour, inherited
-from whichk.views.command import around_k
-from whichk.views.description import Description
+from whichk.describe.colours import colour, inherited
+from whichk.describe.command import around_k
+from whichk.describe.description import Description
+from whichk.describe.profile import grouped_medians
 from whichk.views.report import page_data
 
 RANDOM = np.random.default_rng(0)
@@ -23,15 +24,15 @@ def test_sizes_and_phrases_are_those_of_the_labels(table, options):
     view = Description(result, [30])
     for k in (1, 4, 9, 30):
         counted = np.bincount(result.at(k).labels + 1, options.get("sample_weight"))[1:]
-        np.testing.assert_allclose(view.clusters(k).sizes, counted)
-        assert view.clusters(k).phrases == [each.phrase for each in result.at(k).profile()]
+        np.testing.assert_allclose(view.profile(k).tally.weights, counted)
+        assert view.profile(k).phrases == [each.phrase for each in result.at(k).profile()]
 
 
 def test_a_large_array_is_sampled_but_its_sizes_are_exact():
     result = whichk.choose_k(RANDOM.normal(size=(20_000, 4)), "chord")
     view = Description(result)
     assert len(view.plane.points) <= 3000 and view.sampled.startswith("a sample")
-    np.testing.assert_array_equal(view.clusters(11).sizes, result.at(11).sizes)
+    np.testing.assert_array_equal(view.profile(11).tally.weights, result.at(11).sizes)
 
 
 def test_the_sample_shows_equal_clusters_alike_and_keeps_a_tiny_one():
@@ -67,17 +68,16 @@ def test_a_cluster_of_one_or_two_rows_is_not_described(table):
 def test_an_estimator_is_not_fitted_past_its_range(table):
     result = whichk.choose_k(table, "chord", estimator=AgglomerativeClustering(), k_max=6)
     page = page_data(result)
-    assert page["ks"][-1] == 6 and result.at(8).sweep.ks[-1] == 8
+    assert page["ks"][-1] == 6 and result.round.sweep_with(8).ks[-1] == 8
     assert [int(row["size"]) for row in page["clusters"][6]["rows"]] == result.at(6).sizes.tolist()
 
 
-def test_streamed_data_is_described_from_its_fits(table, tmp_path):
+def test_streamed_data_has_its_sizes_described(table, tmp_path):
     for i, part in enumerate([table[:150], table[150:]]):
         part.to_csv(tmp_path / f"{i}.csv", index=False)
     result = whichk.choose_k(tmp_path, "calinski_harabasz")
     page = page_data(result)
-    assert [int(row["size"]) for row in page["clusters"][4]["rows"]] == result.sweep.sizes(4).tolist()
-    assert "may differ by the strays" in page["notes"][-1]
+    assert [int(row["size"]) for row in page["clusters"][4]["rows"]] == result.at(4).sizes.tolist()
 
 
 def test_sparse_data_is_described_as_it_is():
@@ -107,7 +107,7 @@ def test_the_command_gives_the_same_labels(table, options, rows, tmp_path, monke
             main(shlex.split(str(k).join(around_k(result)))[1:])
         labels = pd.read_csv("labelled.csv")["cluster"].fillna(-1).astype(int)
         np.testing.assert_array_equal(labels, result.at(k).labels)
-        np.testing.assert_array_equal(np.bincount(labels + 1)[1:], view.clusters(k).sizes)
+        np.testing.assert_array_equal(np.bincount(labels + 1)[1:], view.profile(k).tally.weights)
 
 
 def test_data_in_memory_gets_a_line_of_python_without_the_data(table):
@@ -117,3 +117,21 @@ def test_data_in_memory_gets_a_line_of_python_without_the_data(table):
     assert "sample_weight=sample_weight" in line
     labels = eval(line, {"whichk": whichk, "data": table, "sample_weight": weights})
     np.testing.assert_array_equal(labels, result.at(25).labels)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_grouped_medians_equal_those_of_repeated_rows(seed):
+    random = np.random.default_rng(seed)
+    values, labels, weights = (
+        random.normal(size=(60, 3)).round(1),
+        random.integers(4, size=60),
+        random.integers(4, size=60),
+    )
+    values[random.random(values.shape) < 0.2] = np.nan
+    expected = (
+        pd.DataFrame(values.repeat(weights, axis=0))
+        .groupby(labels.repeat(weights))
+        .median()
+        .reindex(range(5))
+    )
+    np.testing.assert_allclose(grouped_medians(values, labels, weights, 5), expected)

@@ -43,14 +43,16 @@ def test_it_opens_with_the_printed_answer(visit, report, result):
     assert (max_k.get_attribute("min"), max_k.get_attribute("max")) == ("2", "50")
     assert int(max_k.input_value()) == result.sweep.ks[-1]
     assert sizes(page) == result.sizes.tolist() and votes(page) == result.votes
-    assert page.locator("td.value").all_inner_texts() == list(map(figure, result.centers.ravel()))
+    assert page.locator("td.value").all_inner_texts() == [
+        figure(value) for each in result.profile() for value in each.medians.values()
+    ]
     assert page.locator("td.category").first.inner_text() == "Ayr 100%"
     text = page.locator("article").inner_text()
     assert all(note in text for note in result.notes) and "not your table" in text
 
 
 def test_every_quick_rule_follows_max_k(visit, report, result):
-    page, sweep = visit(report), result.at(50).sweep
+    page, sweep = visit(report), result.round.sweep_with(50)
     quick = [name for name, rule in RULES.items() if rule.cheap or name == "auto"]
     assert page.get_by_label("Rule").locator("option").all_inner_texts() == quick
     for top in (2, 3, 9, 50):
@@ -85,7 +87,7 @@ def test_a_click_and_the_slider_pick_k_and_the_command_gives_its_labels(
     dots = page.locator("path.dots").evaluate_all(
         "paths => paths.map(p => p.getAttribute('d').split('M').length - 1)"
     )
-    assert dots == result.at(33).sweep.sizes(33).tolist()
+    assert dots == result.round.sweep_with(33).sizes(33).tolist()
     with pytest.raises(SystemExit, match="0"):
         main(shlex.split(page.locator("code").inner_text())[1:])
     assert np.bincount(pd.read_csv("labelled.csv")["cluster"].dropna().astype(int)).tolist() == sizes(page)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from whichk import __version__
 from whichk.cli.console import screen_width, show, show_json, tell, working
 from whichk.cli.options import (
     FILE,
@@ -17,8 +16,9 @@ from whichk.cli.options import (
     reading_options,
     rule_option,
 )
-from whichk.engine.ranges import LARGEST_K
-from whichk.rules.table import RULES, check_options, lookup
+from whichk.kmeans.ranges import LARGEST_K
+from whichk.rules.table import DEFAULT, RULES, check_options, lookup
+from whichk.version import __version__
 from whichk.words import count
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def choose(
     if no_log and options["log"]:
         raise ValueError("--log and --no-log contradict each other. Give one of them.")
     every_rule = method.lower() == "all"
-    rule = lookup("auto" if every_rule else method)
+    rule = DEFAULT if every_rule else lookup(method)
     if option:
         check_options(rule, option, ["measure"])
     options |= option | ({"log": False} if no_log else {})
@@ -139,7 +139,7 @@ def _write(result: "Result", k: int | None, labels: Path | None, save: Path | No
     what = count(clustering.k, "cluster") if natural else f"{clustering.k} segments, as k is {result.k}"
     written = []
     if labels:
-        from whichk.tables.write import write_labels
+        from whichk.io.writers import write_labels
 
         assert result.dataset.table is not None
         column = write_labels(result.dataset.table, clustering.label_chunks(), labels)

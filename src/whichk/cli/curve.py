@@ -37,10 +37,11 @@ def curve(
     **reading: Any,
 ) -> None:
     """Find the elbow of any curve in a file."""
-    from whichk.result import plain
-    from whichk.rules.elbow import curve_rule, find_elbow
-    from whichk.tables.curve import read_curve
-    from whichk.tables.table import ReadOptions
+    from whichk.elbow import find_elbow
+    from whichk.io.curve import read_curve
+    from whichk.io.table import ReadOptions
+    from whichk.rules.elbow import curve_rule
+    from whichk.stored import plain
     from whichk.views.terminal import elbow_screen
 
     check_outputs([plot], [file])

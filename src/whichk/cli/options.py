@@ -39,7 +39,7 @@ def names_option(flag: str, help: str) -> Decorator:
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
     """Refuses, before any work, outputs that cannot be written or would replace an input or each other."""
-    from whichk.tables.output import check_output, expanded
+    from whichk.io.output import check_output, expanded
 
     inputs = [Path("/dev/stdin") if str(path) == "-" else path for path in inputs]
     seen = set()
@@ -70,7 +70,7 @@ def _rule_options(_: click.Context, __: click.Parameter, texts: tuple[str, ...])
 
 def _labels_path(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
     if path is not None:
-        from whichk.tables.write import label_format
+        from whichk.io.writers import label_format
 
         label_format(path)
     return path

@@ -26,21 +26,18 @@ def predict(
     """
     import numpy as np
 
-    from whichk.engine.threads import Run
+    from whichk.compute.threads import Run
+    from whichk.io.table import ReadOptions, empty_source
+    from whichk.io.writers import write_labels
     from whichk.model import load
-    from whichk.tables.dataset import open_table
-    from whichk.tables.features import transposed
-    from whichk.tables.table import ReadOptions, empty_source
-    from whichk.tables.write import write_labels
     from whichk.views.terminal import bullets, wrap
 
     check_outputs([labels], [model_file, file])
     model, options = load(model_file), ReadOptions(**reading)
     with working() as progress:
-        table = open_table(file, options, Run.of(progress=progress), whole=transpose)
-        assert table is not None
-        table = transposed(table, None, None, options.decimal) if transpose else table
-        found, notes = model.label_table(table, options)
+        prediction = model.apply(file, options, Run.of(progress=progress), transpose)
+    found, table, notes = prediction.labels, prediction.table, prediction.notes
+    assert table is not None
     if not len(found):
         raise empty_source(table.source)
     unlabelled, *sizes = np.bincount(found + 1, minlength=model.k + 1).tolist()

@@ -1,28 +1,23 @@
-"""The elbow of any curve."""
+"""Reads any curve with one of the curve rules."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from whichk.rules import corners
 from whichk.rules.choice import Refusal
-from whichk.rules.curve import SHAPES, TOLERANCE, Curve, Floats, Reading, leaders, shape_at_middle
+from whichk.rules.curves import corners
+from whichk.rules.curves.curve import SHAPES, TOLERANCE, Curve, Floats, Reading, leaders, shape_at_middle
 from whichk.rules.table import RULES, Rule, check_options, lookup
 from whichk.words import suggestion
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from whichk.tables.output import PathLike
-
-_AUTO = Rule("auto", "curve", "corners.auto", "sharpest corner, or else first bend", "whichk")
+_AUTO = Rule("auto", "curve", "curves.corners.auto", "sharpest corner, or else first bend", "whichk")
 METHODS = {"auto": _AUTO} | {name: rule for name, rule in RULES.items() if rule.family == "curve"}
 
 
 @dataclass(frozen=True, eq=False)
-class Elbow:
+class Bend:
     """Where a curve bends. `x` and `y` are None when it has no elbow."""
 
     x: float | None  # one of the given x, and an int if they were
@@ -37,29 +32,9 @@ class Elbow:
     xs: NDArray[Any] = field(repr=False)  # the curve, by rising x
     ys: Floats = field(repr=False)
 
-    def plot(
-        self,
-        *,
-        ax: "Axes | None" = None,
-        names: tuple[str, str] = ("x", "y"),
-        log: bool = False,
-        path: "PathLike | None" = None,
-    ) -> "Axes":
-        """Draw the curve with its elbow marked. `names` label the axes; `path` writes .png, .svg or .pdf."""
-        from whichk.views.plots import plot_elbow
 
-        return plot_elbow(self, ax, names, log, path)
-
-
-def find_elbow(
-    x: ArrayLike, y: ArrayLike, method: str = "auto", shape: str | None = None, **options: Any
-) -> Elbow:
-    """Find the elbow, or knee, of the curve through three or more points, given in any order.
-
-    `method` is "auto", which copes with noise and stays put as the tail grows, or a published curve rule
-    such as "kneedle", whose own `options` follow. `shape` is inferred unless it is one of
-    "convex_decreasing", "convex_increasing", "concave_increasing" and "concave_decreasing".
-    """
+def read_points(x: ArrayLike, y: ArrayLike, method: str, shape: str | None, options: dict[str, Any]) -> Bend:
+    """Check and sort the points, and read them with the named rule."""
     try:
         return read_curve(curve_rule(method), *_sorted_points(x, y), shape, options)
     except Refusal as refusal:
@@ -73,8 +48,8 @@ def curve_rule(method: str) -> Rule:
     return rule
 
 
-def read_curve(rule: Rule, xs: NDArray[Any], ys: Floats, shape: str | None, options: dict[str, Any]) -> Elbow:
-    """`find_elbow` for points that are known to be finite and sorted."""
+def read_curve(rule: Rule, xs: NDArray[Any], ys: Floats, shape: str | None, options: dict[str, Any]) -> Bend:
+    """Read points that are known to be finite and sorted."""
     check_options(rule, options)
     if shape is not None and shape not in SHAPES:
         raise ValueError(f"There is no shape {shape!r}. {suggestion(str(shape), SHAPES)}")
@@ -86,7 +61,7 @@ def read_curve(rule: Rule, xs: NDArray[Any], ys: Floats, shape: str | None, opti
     if not (nothing or shape) and ys[0] == ys[-1]:
         nothing = "The curve ends at the height where it starts, so it has no direction. Pass a shape."
     if nothing:
-        return Elbow(None, None, nothing, False, shape, rule.name, (), (), {}, xs, ys)
+        return Bend(None, None, nothing, False, shape, rule.name, (), (), {}, xs, ys)
 
     reading = rule.function(curve, **options)
     scored = ~np.isnan(reading.scores[curve.order])
@@ -94,13 +69,15 @@ def read_curve(rule: Rule, xs: NDArray[Any], ys: Floats, shape: str | None, opti
     notes += reading.notes + _wrong_way(curve)
     point = reading.point
     if point is None:
-        return Elbow(None, None, reading.reason, False, curve.shape, rule.name, (), notes, scores, xs, ys)
+        return Bend(None, None, reading.reason, False, curve.shape, rule.name, (), notes, scores, xs, ys)
     if point in (0, len(curve) - 1):
         notes += (f"{curve.name(point)} is at the edge of the range, where no bend can be seen.",)
-    decisive = corners.surveyed(curve).is_decisive(point) if reading.decisive is None else reading.decisive
+    decisive = (
+        corners.find_corners(curve).is_decisive(point) if reading.decisive is None else reading.decisive
+    )
     runners_up = tuple(curve.x[each].item() for each in _runners_up(reading, point))
     at, height = curve.x[point].item(), curve.y[point].item()
-    return Elbow(
+    return Bend(
         at, height, reading.reason, decisive, curve.shape, rule.name, runners_up, notes, scores, xs, ys
     )
 

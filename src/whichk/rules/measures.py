@@ -1,21 +1,17 @@
 """The curves that a sweep offers to the curve rules, and a curve rule's answer as a `Choice`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from math import isfinite, log
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from whichk.kmeans.fits import Sweep
 from whichk.rules.choice import Choice
 from whichk.rules.elbow import read_curve
 from whichk.rules.scoring import SCORED_ON, no_answer
 from whichk.rules.table import RULES, Method, Rule
 from whichk.words import suggestion
-
-if TYPE_CHECKING:
-    from whichk.engine.fits import Sweep
 
 FALLING = "convex_decreasing"
 _INDICES = [name for name, rule in RULES.items() if rule.family in ("index", "resampling")]
@@ -41,7 +37,7 @@ def measured(measure: Method, sweep: Sweep) -> Measured:
         floor = min((each for each in inertia.values() if each > 0), default=1.0) / 1000
         return Measured({k: log(max(each, floor)) for k, each in inertia.items()}, FALLING)
     if measure == "mean_distance":
-        from whichk.rules.geometry import mean_distances
+        from whichk.rules.indices.separation import mean_distances
 
         values, notes = mean_distances(sweep)
         return Measured(values, FALLING, notes)

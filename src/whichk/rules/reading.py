@@ -1,27 +1,75 @@
 """Runs a rule on a sweep, and judges how far its answer can be trusted."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from whichk.kmeans.fits import Sweep
 from whichk.rules.choice import Choice, Refusal
-from whichk.rules.corners import DECISIVE, surveyed
-from whichk.rules.curve import Curve
+from whichk.rules.curves.corners import DECISIVE, find_corners
+from whichk.rules.curves.curve import Curve
 from whichk.rules.measures import FALLING, as_scores, elbow_of, measured
 from whichk.rules.scoring import best, inertia_by_k, no_answer, perfect_fit
-from whichk.rules.table import Method, Rule, check_options, default_range
-
-if TYPE_CHECKING:
-    from whichk.engine.fits import Sweep
+from whichk.rules.table import RULES, Method, Rule, check_options, default_range, imported, lookup
 
 
-def read(
+def choose(
+    method: Method,
+    fit: Callable[[int, int], Sweep],
+    n_rows: int,
+    k_min: int | None,
+    k_max: int | None,
+    options: dict[str, Any],
+) -> tuple[Sweep, Choice]:
+    """Sweep the range that the rule needs, with `fit(k_min, k_max)`, and read it."""
+    rule = None if callable(method) else lookup(method)
+    if rule and rule.explorer and k_max is None:
+        return imported(rule.explorer)(
+            lambda top: fit(1, min(top, max(n_rows, 1))), k_min=k_min or 1, **options
+        )
+    low, high = default_range(method, n_rows, k_min, k_max)
+    return read_range(method, fit(1 if rule and rule.from_one else low, high), k_min, None, options)
+
+
+def read_range(
+    method: Method, sweep: Sweep, k_min: int | None, k_max: int | None, options: dict[str, Any]
+) -> tuple[Sweep, Choice]:
+    """Cut a sweep to a range, as far as the rule allows, and read it."""
+    if k_min and not callable(method) and lookup(method).from_one:
+        k_min, options = None, options | {"k_min": k_min}
+    if (k_min or 1) > sweep.ks[0] or k_max is not None:
+        sweep = sweep.cut(int(sweep.ks[-1]) if k_max is None else k_max, k_min or 1)
+    return sweep, apply(method, sweep, **options)
+
+
+def apply(method: Method, sweep: Sweep, *, measure: Method | None = None, **options: Any) -> Choice:
+    """Read the whole of `sweep` with a rule. Where the rule cannot, `k` is None and a note says why.
+
+    `method` is a name in `RULES`, or a function of the sweep that returns a k, None, a `Choice`, or a
+    {k: score} mapping whose highest score wins. `measure` gives a curve rule another curve to read:
+    "inertia", "log_inertia", "mean_distance", an index's name, or a function of the sweep that returns
+    one number per k.
+    """
+    return _read(method if callable(method) else lookup(method), sweep, measure, options)
+
+
+def votes(
+    sweep: Sweep, everything: bool = False, *, k_min: int | None = None, k_max: int | None = None
+) -> dict[str, int | None]:
+    """Each cheap rule's k, or with `everything` each published rule's. A rule that refuses votes None.
+
+    Where the sweep covers the range that a rule would sweep by itself, the rule reads just that.
+    Pass `k_min` and `k_max` if the user set them, or if the sweep was extended past the defaults.
+    """
+    voters = [rule for rule in RULES.values() if rule.cheap or (everything and rule.family != "default")]
+    return _poll(voters, sweep, k_min, k_max)
+
+
+def _read(
     rule: Rule | Callable[..., Any], sweep: Sweep, measure: Method | None, options: dict[str, Any]
 ) -> Choice:
     if measure is not None and not (isinstance(rule, Rule) and rule.family == "curve"):
@@ -90,7 +138,7 @@ def _backed_by_curve(choice: Choice, sweep: Sweep) -> Choice:
     if choice.verdict != "clear" or choice.k == perfect_fit(sweep):
         return choice
     curve = _inertia_curve(sweep)
-    found = [] if len(curve) < 3 or curve.featureless else surveyed(curve).corners
+    found = [] if len(curve) < 3 or curve.featureless else find_corners(curve).corners
     corners = [int(curve.x[each.point]) for each in found if each.sharpness >= DECISIVE]
     if choice.k in corners or (choice.k == 1 and not corners):
         return choice
@@ -127,7 +175,7 @@ def _edge(choice: Choice, sweep: Sweep) -> str | None:
     return "a smaller k_min" if choice.k == ks[0] > 2 else None
 
 
-def poll(rules: list[Rule], sweep: Sweep, k_min: int | None, k_max: int | None) -> dict[str, int | None]:
+def _poll(rules: list[Rule], sweep: Sweep, k_min: int | None, k_max: int | None) -> dict[str, int | None]:
     """Each rule's bare answer: the judging that `read` adds would cost more than the cheap rules do."""
     ks = sweep.ks.tolist()
 

@@ -1,17 +1,13 @@
 """What the rules that score each k have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import wraps
 from math import isinf
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from whichk.kmeans.fits import Sample, Sweep
 from whichk.rules.choice import Choice, Refusal
-
-if TYPE_CHECKING:
-    from whichk.engine.fits import Sample, Sweep
 
 _NEAR_TIE = 0.01
 SCORED_ON = "Scored on"  # opens each note about what stood in for the data

@@ -8,13 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from math import isqrt
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from whichk.rules.choice import Choice
 from whichk.words import suggestion
-
-if TYPE_CHECKING:
-    from whichk.engine.fits import Sweep
 
 Method = str | Callable[..., Any]
 
@@ -35,11 +31,21 @@ class Rule:
     source: str
     cheap: bool = False  # needs only the inertia curve and the cluster sizes
     span: Callable[[int], tuple[int, int]] = _to_20  # the default range of k for so many rows
+    explorer: str = ""  # the home of a function that widens the range until the rule has its answer
 
     @cached_property
     def function(self) -> Callable[..., Any]:
-        module, name = self.home.split(".")
-        return getattr(import_module(f"whichk.rules.{module}"), name)
+        return imported(self.home)
+
+    @property
+    def from_one(self) -> bool:
+        """Whether it reads the sweep from k = 1 whatever the range, and so takes `k_min` as an option."""
+        return self.family == "default"
+
+    @property
+    def quick(self) -> bool:
+        """Whether it is quick enough to read the sweep again for every range."""
+        return self.cheap or self.family == "default"
 
     @cached_property
     def options(self) -> tuple[str, ...]:
@@ -51,71 +57,78 @@ class Rule:
         return {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
 
 
+def imported(home: str) -> Callable[..., Any]:
+    module, name = home.rsplit(".", 1)
+    return getattr(import_module(f"whichk.rules.{module}"), name)
+
+
 # fmt: off
 RULES: dict[str, Rule] = {rule.name: rule for rule in (
     Rule("auto", "default", "auto.read",
-         "weighs the curve and the gaps between clusters; can answer 1", "whichk", span=lambda n: (1, 20)),
+         "weighs the curve and the gaps between clusters; can answer 1", "whichk",
+         span=lambda n: (1, 20), explorer="auto.explore"),
 
-    Rule("second_difference", "curve", "curves.second_difference",
+    Rule("second_difference", "curve", "curves.published.second_difference",
          "largest second difference of the curve", "Thorndike (1953)",
          cheap=True, span=lambda n: (2, 10)),
-    Rule("chord", "curve", "curves.chord",
+    Rule("chord", "curve", "curves.published.chord",
          "farthest point below the line between the curve's ends", "folklore",
          cheap=True, span=lambda n: (1, min(max(isqrt(n), 10), 20))),
-    Rule("autoelbow", "curve", "curves.autoelbow",
+    Rule("autoelbow", "curve", "curves.published.autoelbow",
          "best ratio of distances to the plot's corners", "Onumanyi et al. (2022)",
          cheap=True, span=lambda n: (1, 10)),
-    Rule("angle", "curve", "curves.angle",
+    Rule("angle", "curve", "curves.published.angle",
          "sharpest angle between neighbouring points", "Shi et al. (2021)",
          cheap=True, span=lambda n: (1, min(max(isqrt(n), 2), 100) + 1)),
-    Rule("kneedle", "curve", "curves.kneedle",
+    Rule("kneedle", "curve", "curves.published.kneedle",
          "first lasting peak of the gap to the diagonal, as in kneed", "Satopää et al. (2011)", cheap=True),
-    Rule("l_method", "curve", "two_lines.l_method",
+    Rule("l_method", "curve", "curves.two_lines.l_method",
          "best split into two straight lines", "Salvador & Chan (2004)", cheap=True),
-    Rule("knee_point", "curve", "two_lines.knee_point",
+    Rule("knee_point", "curve", "curves.two_lines.knee_point",
          "best two lines that share a point, by absolute error", "Kaplan (2012)", cheap=True),
-    Rule("elbow_strength", "curve", "curves.elbow_strength",
+    Rule("elbow_strength", "curve", "curves.published.elbow_strength",
          "drop that most exceeds twice the next one", "Granville (2019)", cheap=True),
-    Rule("slope_ratio", "curve", "curves.slope_ratio",
+    Rule("slope_ratio", "curve", "curves.published.slope_ratio",
          "where the tangents at the bend and in the tail meet", "after Diao et al. (2019)", cheap=True),
 
-    Rule("calinski_harabasz", "index", "indices.calinski_harabasz",
+    Rule("calinski_harabasz", "index", "indices.variance.calinski_harabasz",
          "largest ratio of variance between and within clusters", "Caliński & Harabasz (1974)", cheap=True),
-    Rule("hartigan", "index", "indices.hartigan",
+    Rule("hartigan", "index", "indices.variance.hartigan",
          "first k after which another cluster gains little", "Hartigan (1975)", cheap=True),
-    Rule("krzanowski_lai", "index", "indices.krzanowski_lai",
+    Rule("krzanowski_lai", "index", "indices.variance.krzanowski_lai",
          "largest ratio of successive drops, allowing for dimension", "Krzanowski & Lai (1988)", cheap=True),
-    Rule("pham", "index", "indices.pham",
+    Rule("pham", "index", "indices.variance.pham",
          "largest drop against that of uniform data; can answer 1", "Pham, Dimov & Nguyen (2005)",
          cheap=True),
-    Rule("jump", "index", "indices.jump",
+    Rule("jump", "index", "indices.variance.jump",
          "largest jump in transformed distortion", "Sugar & James (2003)", cheap=True),
-    Rule("bic", "index", "likelihood.bic",
+    Rule("bic", "index", "indices.likelihood.bic",
          "Bayesian information criterion of round, equal Gaussians", "Pelleg & Moore (2000)", cheap=True),
-    Rule("aic", "index", "likelihood.aic",
+    Rule("aic", "index", "indices.likelihood.aic",
          "Akaike's information criterion of the same model", "Akaike (1974); Pelleg & Moore (2000)",
          cheap=True),
-    Rule("bic_angle", "index", "likelihood.bic_angle",
+    Rule("bic_angle", "index", "indices.likelihood.bic_angle",
          "sharpest knee of the BIC curve", "Zhao, Hautamäki & Fränti (2008)", cheap=True),
-    Rule("silhouette", "index", "geometry.silhouette",
+    Rule("silhouette", "index", "indices.separation.silhouette",
          "rows nearest their own cluster, relative to the next", "Rousseeuw (1987)"),
-    Rule("davies_bouldin", "index", "geometry.davies_bouldin",
+    Rule("davies_bouldin", "index", "indices.separation.davies_bouldin",
          "least overlap of each cluster with its worst neighbour", "Davies & Bouldin (1979)"),
-    Rule("dunn", "index", "geometry.dunn",
+    Rule("dunn", "index", "indices.separation.dunn",
          "smallest gap between clusters over the largest diameter", "Dunn (1974)"),
-    Rule("dendrogram", "index", "geometry.dendrogram",
+    Rule("dendrogram", "index", "indices.separation.dendrogram",
          "widest gap between merges in Ward's tree", "after Ward (1963)"),
 
-    Rule("gap", "resampling", "gap.gap",
+    Rule("gap", "resampling", "resampling.gap.gap",
          "log inertia against that of uniform data; can answer 1", "Tibshirani, Walther & Hastie (2001)"),
-    Rule("prediction_strength", "resampling", "resampling.prediction_strength",
+    Rule("prediction_strength", "resampling", "resampling.refits.prediction_strength",
          "largest k on which two halves of the data agree; can answer 1", "Tibshirani & Walther (2005)"),
-    Rule("stability", "resampling", "resampling.stability",
+    Rule("stability", "resampling", "resampling.refits.stability",
          "least disagreement between bootstrap samples", "Fang & Wang (2012)"),
-    Rule("cross_validation", "resampling", "resampling.cross_validation",
+    Rule("cross_validation", "resampling", "resampling.refits.cross_validation",
          "elbow of the inertia of held-out rows", "after Smyth (1996)"),
 )}
 # fmt: on
+DEFAULT = RULES["auto"]
 
 
 def lookup(name: str) -> Rule:
@@ -161,30 +174,3 @@ def default_range(
         reach = high if k_min + 2 <= high else k_min + high - low
         k_max = max(min(reach, n_rows), k_min)
     return k_min, k_max
-
-
-def apply(method: Method, sweep: Sweep, *, measure: Method | None = None, **options: Any) -> Choice:
-    """Read the whole of `sweep` with a rule. Where the rule cannot, `k` is None and a note says why.
-
-    `method` is a name in `RULES`, or a function of the sweep that returns a k, None, a `Choice`, or a
-    {k: score} mapping whose highest score wins. `measure` gives a curve rule another curve to read:
-    "inertia", "log_inertia", "mean_distance", an index's name, or a function of the sweep that returns
-    one number per k.
-    """
-    from whichk.rules import reading
-
-    return reading.read(method if callable(method) else lookup(method), sweep, measure, options)
-
-
-def votes(
-    sweep: Sweep, everything: bool = False, *, k_min: int | None = None, k_max: int | None = None
-) -> dict[str, int | None]:
-    """Each cheap rule's k, or with `everything` each published rule's. A rule that refuses votes None.
-
-    Where the sweep covers the range that a rule would sweep by itself, the rule reads just that.
-    Pass `k_min` and `k_max` if the user set them, or if the sweep was extended past the defaults.
-    """
-    from whichk.rules import reading
-
-    voters = [rule for rule in RULES.values() if rule.cheap or (everything and rule.family != "default")]
-    return reading.poll(voters, sweep, k_min, k_max)

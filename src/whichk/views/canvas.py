@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from whichk.tables.output import PathLike, atomically
+from whichk.io.output import PathLike, atomically
 
 INK, MUTED, FAINT, GRID, ACCENT = "#1c2430", "#5c6675", "#9aa5b3", "#e6e9ee", "#0a7564"
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # for text that holds the user's names

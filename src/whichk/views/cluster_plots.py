@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patheffects import withStroke
 
-from whichk.engine.fits import Sample
+from whichk.describe.description import Description
+from whichk.describe.profile import Profile
+from whichk.kmeans.fits import Sample
 from whichk.views.canvas import ACCENT, GRID, INK, LITERAL, MUTED, dress
-from whichk.views.description import Clusters, Description
 from whichk.words import figure, shorten
 
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low_to_high", ["#bd9bd0", "#f7f7f7", "#78bf8a"])
@@ -19,14 +20,18 @@ _SPLIT_STEPS = 10
 
 
 def scatter(ax: Axes, view: Description, k: int) -> None:
-    plane, clusters = view.plane, view.clusters(k)
-    dress(ax, view.caption(k) + ("" if view.sample.complete else f", in {view.sampled}"), *plane.axes)
+    plane, spots = view.plane, view.spots(k)
+    dress(
+        ax,
+        view.caption(k, view.answer.one_group) + ("" if view.sample.complete else f", in {view.sampled}"),
+        *plane.axes,
+    )
     size = np.clip(7000 / len(plane.points), 5, 36)
-    colours = np.array(clusters.colours)[view.labels(k)]
+    colours = np.array(view.colours(k))[view.labels(k)]
     ax.scatter(plane.points[:, 0], plane.points[:, 1], size, colours, alpha=0.8, linewidths=0)
     if k > 1:
-        ax.update_datalim(clusters.spots)
-        _number(ax, clusters.spots, 0.04 * plane.spans)
+        ax.update_datalim(spots)
+        _number(ax, spots, 0.04 * plane.spans)
     ax.spines[:].set(visible=True, color=GRID)
     if plane.to_scale:
         ax.set_aspect("equal", adjustable="datalim")
@@ -47,20 +52,20 @@ def _number(ax: Axes, spots: np.ndarray, room: np.ndarray) -> None:
 
 def profiles(ax: Axes, view: Description, k: int) -> None:
     """Lines for a series, and otherwise a grid of the features that differ most."""
-    (_lines if view.is_series else _grid)(ax, view, view.clusters(k))
+    (_lines if view.is_series else _grid)(ax, view, view.profile(k), view.colours(k))
 
 
-def _lines(ax: Axes, view: Description, clusters: Clusters) -> None:
-    dress(ax, "Centres along the series", grid="y")
+def _lines(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> None:
+    dress(ax, "Medians along the series", grid="y")
     steps = np.unique(np.linspace(0, len(view.features) - 1, 2000).round().astype(int))
-    few = len(clusters.sizes) <= _FEW
-    for i, (center, colour) in enumerate(zip(clusters.centers, clusters.colours, strict=True)):
+    few = len(profile) <= _FEW
+    for i, (medians, colour) in enumerate(zip(profile.medians(steps), colours, strict=True)):
         ax.plot(
             steps,
-            center[steps],
+            medians,
             color=colour,
             linewidth=2 if few else 1,
-            label=f"{i} ({_percent(clusters.shares[i])})",
+            label=f"{i} ({_percent(profile.shares[i])})",
         )
     ticks = np.unique(np.linspace(0, steps[-1], 6).round().astype(int))
     ax.set_xticks(ticks, [shorten(view.features[i], 12) for i in ticks], **LITERAL)
@@ -75,24 +80,24 @@ def _lines(ax: Axes, view: Description, clusters: Clusters) -> None:
         )
 
 
-def _grid(ax: Axes, view: Description, clusters: Clusters) -> None:
-    k, shown = len(clusters.sizes), clusters.telling(_MOST_FEATURES)
+def _grid(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> None:
+    k, shown = len(profile), profile.telling_features(_MOST_FEATURES)
     which = f", in {len(shown)} of {len(view.features):,} features" if len(shown) < len(view.features) else ""
-    dress(ax, f"Centres{which}", "green is above average, purple below")
+    dress(ax, f"Medians{which}", "green is above average, purple below")
     columns, rows = np.arange(k + 1) - 0.5, np.arange(len(shown) + 1) - 0.5
-    deviations = clusters.deviations[:, shown].T
+    deviations = profile.deviations[:, shown].T
     ax.pcolormesh(
         columns, rows, deviations, cmap=_LOW_TO_HIGH, vmin=-2, vmax=2, ec="white", lw=1 if k <= 30 else 0
     )
     band = 0.03 * len(shown)
-    ax.bar(range(k), band, 0.94, len(shown) - 0.5 + band / 3, color=clusters.colours)
+    ax.bar(range(k), band, 0.94, len(shown) - 0.5 + band / 3, color=colours)
     if k <= _FEW:
-        for (cluster, row), value in np.ndenumerate(clusters.centers[:, shown]):
+        for (cluster, row), value in np.ndenumerate(profile.medians(shown)):
             ax.text(
                 cluster, row, figure(value), ha="center", va="center", fontsize=9 if k <= 5 else 7, color=INK
             )
     ticks = range(0, k, -(-k // 18))
-    ax.set_xticks(ticks, [f"{i}\n{_percent(clusters.shares[i])}" if k <= 12 else str(i) for i in ticks])
+    ax.set_xticks(ticks, [f"{i}\n{_percent(profile.shares[i])}" if k <= 12 else str(i) for i in ticks])
     ax.set_yticks(range(len(shown)), [shorten(view.features[i], 24) for i in shown], **LITERAL)
     ax.set(xlim=(-0.5, k - 0.5), ylim=(len(shown) - 0.5 + 1.4 * band, -0.5))
 

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from whichk.rules.elbow import Elbow
+from whichk.describe.description import Description
+from whichk.rules.elbow import Bend
 from whichk.views.canvas import ACCENT, FAINT, INK, LITERAL, MUTED, dress
-from whichk.views.description import Description
 from whichk.words import figure, printable, shorten
 
 _K_AXIS = "number of clusters, k"
@@ -82,7 +82,7 @@ def votes(ax: Axes, view: Description, k: int | None, every_rule: bool) -> None:
     _whole_numbers(ax, np.array([min(ks[0], chosen or ks[0]), max(ks[-1], chosen or 0)]))
 
 
-def any_curve(ax: Axes, found: Elbow, names: tuple[str, str], log: bool) -> None:
+def any_curve(ax: Axes, found: Bend, names: tuple[str, str], log: bool) -> None:
     x_name, y_name = (printable(shorten(name)) for name in names)
     strength = "decisive" if found.decisive else "marginal"
     place = "" if found.x is None else f"{x_name} = {found.x:.{5 if found.x % 1 else 15}g}"

@@ -1,21 +1,18 @@
 """A result as a few lines of HTML, with no script."""
 
 import html
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from whichk.views.description import Description
+from whichk.describe.description import Description
+from whichk.describe.findings import Findings
 from whichk.words import printable
-
-if TYPE_CHECKING:
-    from whichk.result import Result
 
 _MOST_CLUSTERS = 8
 _WIDTH, _HEIGHT, _MARGIN = 220, 110, 16
 
 
-def summary(result: "Result") -> str:
+def summary(result: Findings) -> str:
     view = Description(result)
     answer = view.answer
     notes = "".join(f"<li>{_text(note)}</li>" for note in result.notes)
@@ -35,7 +32,7 @@ def _text(text: str) -> str:
     return html.escape(printable(text)).replace("$", "<span>$</span>")
 
 
-def _curve(result: "Result") -> str:
+def _curve(result: Findings) -> str:
     ks, inertia = result.sweep.ks, result.sweep.inertia
     xs = np.interp(ks, ks[[0, -1]], [_MARGIN, _WIDTH - _MARGIN])
     ys = np.interp(inertia, [0, inertia.max() or 1], [_HEIGHT - _MARGIN, 8])
@@ -55,14 +52,14 @@ def _curve(result: "Result") -> str:
 
 def _clusters(view: Description) -> str:
     k = view.answer.shown
-    clusters = view.clusters(k)
+    profile, colours = view.profile(k), view.colours(k)
     unit = "by weight" if view.sweep.weighted else "rows"
     lines = [
-        f'<div><span style="color:{clusters.colours[i]}">●</span> <b>{i}</b>&ensp;'
-        f"{view.size(clusters.sizes[i])} {unit} ({clusters.shares[i]:.0%}): "
-        f"{_text(clusters.phrases[i])}</div>"
+        f'<div><span style="color:{colours[i]}">●</span> <b>{i}</b>&ensp;'
+        f"{view.size(profile.tally.weights[i])} {unit} ({profile.shares[i]:.0%}): "
+        f"{_text(profile.phrases[i])}</div>"
         for i in range(min(k, _MOST_CLUSTERS))
     ]
-    before = f"<div>{view.caption(k)}, if you need them:</div>" if view.answer.one_group else ""
+    before = f"<div>{view.caption(k, True)}, if you need them:</div>" if view.answer.one_group else ""
     after = f"<div>and {k - _MOST_CLUSTERS} more</div>" if k > _MOST_CLUSTERS else ""
     return f"<div>{before}{''.join(lines)}{after}</div>"

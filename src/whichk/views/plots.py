@@ -2,26 +2,23 @@
 
 import textwrap
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from whichk.tables.output import PathLike, check_output
+from whichk.describe.description import Description
+from whichk.describe.findings import Findings
+from whichk.io.output import PathLike, check_output
+from whichk.rules.elbow import Bend
 from whichk.views import cluster_plots, curve_plots
 from whichk.views.canvas import INK, LITERAL, MUTED, new_figure, picture_format, save
-from whichk.views.description import Description
 from whichk.words import count, printable, shorten, suggestion
-
-if TYPE_CHECKING:
-    from whichk.result import Result
-    from whichk.rules.elbow import Elbow
 
 KINDS = ("overview", "elbow", "probabilities", "votes", "scatter", "silhouette", "profiles", "splits")
 
 
 def plot_result(
-    result: "Result",
+    result: Findings,
     kind: str | None,
     ax: Axes | None,
     k: int | None,
@@ -37,8 +34,10 @@ def plot_result(
     inputs = result.dataset.inputs
     _check(path, inputs)
     # Colours pass from each k to the next, so a k past the range needs those on the way to it.
-    view = Description(result, [] if k is None else [*range(result.sweep.ks[-1], result.at(k).k), k])
-    shown = k or view.answer.shown
+    view = Description(
+        result, [] if k is None else range(result.sweep.ks[-1], len(result.assigner(k).centers)), k
+    )
+    shown = view.shown
     logged = view.needs_log(shown) if log is None else log
     if kind == "overview":
         figure = _overview(view, k, logged, every_rule, path is not None)
@@ -58,7 +57,7 @@ def plot_result(
 
 
 def plot_elbow(
-    elbow: "Elbow", ax: Axes | None, names: tuple[str, str], log: bool, path: PathLike | None
+    elbow: Bend, ax: Axes | None, names: tuple[str, str], log: bool, path: PathLike | None
 ) -> Axes:
     _check(path, ())
     if log and elbow.ys.min() <= 0:
@@ -92,9 +91,9 @@ def _overview(view: Description, k: int | None, log: bool, every_rule: bool, for
     curve_plots.inertia(curve, view, k, log)
     curve.set_xlabel("")
     # Each has a grid of its own, so that long names beside the profiles do not narrow the scatter.
-    cluster_plots.scatter(figure.add_subplot(grid[:2, 1].subgridspec(1, 1)[0]), view, k or view.answer.shown)
+    cluster_plots.scatter(figure.add_subplot(grid[:2, 1].subgridspec(1, 1)[0]), view, view.shown)
     curve_plots.votes(figure.add_subplot(grid[2, 0]), view, k, every_rule)
-    cluster_plots.profiles(figure.add_subplot(grid[2, 1].subgridspec(1, 1)[0]), view, k or view.answer.shown)
+    cluster_plots.profiles(figure.add_subplot(grid[2, 1].subgridspec(1, 1)[0]), view, view.shown)
     return figure
 
 

@@ -6,32 +6,28 @@ import json
 import zlib
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from whichk.result import plain
+from whichk.describe.answers import Answer, by_rule_and_range
+from whichk.describe.command import around_k
+from whichk.describe.description import Description
+from whichk.describe.findings import Findings
+from whichk.io.output import PathLike, atomically, check_output
 from whichk.rules.table import RULES
-from whichk.tables.output import PathLike, atomically, check_output
-from whichk.views.answers import Answer, by_rule_and_range
-from whichk.views.command import around_k
-from whichk.views.description import Description
+from whichk.stored import plain
 from whichk.views.notebook import summary
-from whichk.views.terminal import commonest, telling_categories
-from whichk.words import figure, listing, printable
-
-if TYPE_CHECKING:
-    from whichk.result import Result
+from whichk.words import count, figure, listing, printable
 
 _PLAIN_BYTES = 3_000_000  # more data, from a sweep far past k = 50, is compressed
 _GRID = 1000  # points are rounded to this many steps across the plot
 _FEWEST_ROWS = 3  # the centre of a smaller cluster would give its rows away
 _COLUMNS = 6
 _LINE_VALUES = 150_000  # for the lines of a series, over every cluster at every k
-_TALLIED_ROWS, _TALLIED_K = 20_000, 12  # beyond either, left-out columns are shown only at the starting k
 
 
-def write_report(result: "Result", path: PathLike, k: int | None = None, program: str | None = None) -> None:
+def write_report(result: Findings, path: PathLike, k: int | None = None, program: str | None = None) -> None:
     check_output(path, result.dataset.inputs)
     data = json.dumps(page_data(result, k, program), separators=(",", ":"))
     if len(data) > _PLAIN_BYTES:
@@ -58,13 +54,11 @@ def script(opening: str) -> str:
     )
 
 
-def page_data(result: "Result", k: int | None = None, program: str | None = None) -> dict[str, Any]:
+def page_data(result: Findings, k: int | None = None, program: str | None = None) -> dict[str, Any]:
     """All that the page shows, as plain data. With a `k`, the page starts in Manual mode."""
-    view = Description(result, [*range(1, result.reach + 1), *([] if k is None else [k])])
+    view = Description(result, range(1, result.reach + 1), k)
     ks, plane = view.sweep.ks.tolist(), view.plane
     answers = by_rule_and_range(result, view.sweep)
-    first = k or view.answer.shown
-    tallied = _TALLIED_K if result.n_rows <= _TALLIED_ROWS else 0
     steps = min(100, max(12, _LINE_VALUES // sum(ks)))
     return {
         "start": {
@@ -75,19 +69,17 @@ def page_data(result: "Result", k: int | None = None, program: str | None = None
         },
         "data": view.data,
         "used": listing(view.features, 20),
-        "n_features": len(view.features),
         "notes": _notes(view),
         "command": around_k(result, program),
         "ks": ks,
         "inertia": plain(view.sweep.inertia),
-        "log": view.needs_log(first),
+        "log": view.needs_log(view.shown),
         "rules": {name: RULES[name].summary if name in RULES else "your own function" for name in answers},
         "answers": {
-            name: {top: _answer(each) for top, each in cuts.items()} for name, cuts in answers.items()
+            name: {top: _answer(each, name) for top, each in cuts.items()} for name, cuts in answers.items()
         },
         "votes": plain(result.votes),
         "weighted": view.sweep.weighted,
-        "logged": result.dataset.preparation.log_offsets is not None,
         "series": view.is_series,
         "sampled": view.sampled,
         "plane": {
@@ -96,7 +88,7 @@ def page_data(result: "Result", k: int | None = None, program: str | None = None
             "to_scale": bool(plane.to_scale),
             "note": _plane_note(view),
         },
-        "clusters": {each: _clusters(view, each, steps, each == first or each <= tallied) for each in ks},
+        "clusters": {each: _clusters(view, each, steps) for each in ks},
     }
 
 
@@ -115,57 +107,63 @@ def _plane_note(view: Description) -> str:
     return f"A dot for each of {view.sampled}.{flat}"
 
 
-def _answer(answer: Answer) -> dict[str, Any]:
+def _answer(answer: Answer, rule: str) -> dict[str, Any]:
     scored = {k: value for k, value in answer.evidence.items() if np.isfinite(value)}
     values = np.round(list(scored.values()), 3) if answer.probable else list(scored.values())
     return vars(answer) | {
         "k": plain(answer.k),
         "explanation": printable(answer.explanation),
+        "opinions": [
+            f"The rule {rule} {each}."
+            for each in ("agrees", f"prefers {answer.k}" if answer.k else "has no answer")
+        ],
         "evidence": dict(zip(map(int, scored), _rounded(values), strict=True)),
     }
 
 
-def _clusters(view: Description, k: int, steps: int, tallied: bool) -> dict[str, Any]:
-    clusters = view.clusters(k)
-    width = len(view.features)
-    evenly = np.unique(np.linspace(0, width - 1, steps).round().astype(int))
-    columns = evenly if view.is_series else clusters.telling(_COLUMNS)
-    names, cells = _categories(view, k) if tallied and k > 1 and view.result.left_out else ([], [[]] * k)
-    spots = _gridded(clusters.spots, view)
-    members = np.bincount(view.labels(k), minlength=k) if view.sweep.weighted else clusters.sizes
+def _clusters(view: Description, k: int, steps: int) -> dict[str, Any]:
+    profile, colours, spots = view.profile(k), view.colours(k), _gridded(view.spots(k), view)
+    evenly = np.unique(np.linspace(0, len(view.features) - 1, steps).round().astype(int))
+    columns = evenly if view.is_series else profile.telling_features(_COLUMNS)
+    categories, medians = profile.telling_categories(), profile.medians(columns).tolist()
     rows = []
-    for i, size in enumerate(clusters.sizes.tolist()):
+    for i, size in enumerate(profile.tally.weights.tolist()):
         row = {
             "size": view.size(size),
-            "share": round(clusters.shares[i], 4),
-            "colour": clusters.colours[i],
+            "share": round(profile.shares[i], 4),
+            "colour": colours[i],
             "spot": spots[i],
         }
-        if members[i] >= _FEWEST_ROWS:
-            centers = clusters.centers[i, columns]
-            row |= {"phrase": clusters.phrases[i], "categories": cells[i]}
+        if (profile.sizes[i] if view.sweep.weighted else size) >= _FEWEST_ROWS:
+            row["phrase"] = printable(profile.phrases[i])
+            row["categories"] = [printable(profile.commonest(name, i)).rsplit(" ", 1) for name in categories]
             if view.is_series:
-                row["line"] = _rounded(centers)
+                row["line"] = _rounded(medians[i])
             else:
-                row["values"] = [figure(value) for value in centers.tolist()]
-                row["deviations"] = clusters.deviations[i, columns].round(1).tolist()
+                row["values"] = list(map(figure, medians[i]))
+                row["deviations"] = profile.deviations[i, columns].round(1).tolist()
         rows.append(row)
+    explained = 1 - view.sweep.fits[k].inertia / view.sweep.total_inertia if view.sweep.total_inertia else 0
     return {
         "labels": view.labels(k).tolist(),
         "columns": [view.features[i] for i in columns],
-        "categories": names,
+        "categories": list(map(printable, categories)),
         "rows": rows,
+        "captions": [view.caption(k, one_group) for one_group in (False, True)],
+        "note": _profile_note(view, len(columns), bool(categories)),
+        "by_hand": {
+            "title": count(k, "cluster"),
+            "detail": f"k = {k} · chosen by hand",
+            "explanation": f"This accounts for {explained:.0%} of the variation between rows.",
+        },
     }
 
 
-def _categories(view: Description, k: int) -> tuple[list[str], list[list[list[str]]]]:
-    """The left-out columns that the clusters tell most about, and each cluster's commonest value in them."""
-    profile = view.result.at(k).profile()
-    names = telling_categories(profile)
-    cells = [
-        [printable(commonest(each.categories[name])).rsplit(" ", 1) for name in names] for each in profile
-    ]
-    return list(map(printable, names)), cells
+def _profile_note(view: Description, n_columns: int, categories: bool) -> str:
+    which = f", for the {n_columns} features that differ most" if n_columns < len(view.features) else ""
+    note = f"Each cluster’s median in the data’s own units{which}. Green is above average, and purple below."
+    note = "Each line is a cluster’s median." if view.is_series else note
+    return note + " In italics: the commonest value of columns that were left out." * categories
 
 
 def _gridded(points: np.ndarray, view: Description) -> list[list[int] | None]:

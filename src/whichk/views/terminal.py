@@ -12,15 +12,15 @@ from whichk.views.chart import column_chart
 from whichk.words import count, figure, listing, printable, shorten
 
 if TYPE_CHECKING:
-    from whichk.result import Result
-    from whichk.rules.elbow import Elbow
-    from whichk.tables.profile import ClusterProfile, Profile
+    from whichk.describe.findings import Findings
+    from whichk.describe.profile import Profile
+    from whichk.rules.elbow import Bend
 
 _COLOURS = {"clear": "green", "ambiguous": "yellow", "no_clusters": "cyan", "other_shapes": "yellow"}
 _MAX_CLUSTERS = 12
 
 
-def result_screen(result: "Result", width: int, *, k: int | None = None, every_rule: bool = False) -> str:
+def result_screen(result: "Findings", width: int, *, k: int | None = None, every_rule: bool = False) -> str:
     """`k` is a number of clusters chosen by hand."""
     shown = k or result.segments
     data = f"{result.source}: {count(result.n_rows, 'row')}, {count(len(result.features), 'feature')}"
@@ -31,13 +31,13 @@ def result_screen(result: "Result", width: int, *, k: int | None = None, every_r
         verdict + wrap(result.explanation, width) + wrap(f"{data} ({listing(result.features, 4)})", width),
         column_chart("Inertia by k", result.sweep.ks, result.sweep.inertia, k or result.k, width),
         _every_rule(result.all_votes, width) if every_rule else _votes(result.votes, width),
-        _profile(result.at(shown).profile(), shown == (k or result.k), width) if shown and shown > 1 else [],
+        _profile(result.profile_at(shown), shown == (k or result.k), width) if shown and shown > 1 else [],
         bullets(result.notes, width),
     ]
     return _joined(sections)
 
 
-def elbow_screen(elbow: "Elbow", x_name: str, y_name: str, notes: Sequence[str], width: int) -> str:
+def elbow_screen(elbow: "Bend", x_name: str, y_name: str, notes: Sequence[str], width: int) -> str:
     strength = "decisive" if elbow.decisive else "marginal"
     title = (
         "No elbow" if elbow.x is None else f"Elbow at {x_name} = {elbow.x:.10g} ({strength}; {elbow.method})"
@@ -53,7 +53,7 @@ def elbow_screen(elbow: "Elbow", x_name: str, y_name: str, notes: Sequence[str],
     return _joined([verdict + wrap(f"{elbow.reason} {others}", width), chart, bullets(notes, width)])
 
 
-def headline(result: "Result", k: int | None = None) -> str:
+def headline(result: "Findings", k: int | None = None) -> str:
     """The verdict in one line."""
     sure = "" if result.confidence is None else f", confidence {min(result.confidence, 0.99):.0%}"
     if result.k is None:
@@ -100,42 +100,21 @@ def _every_rule(votes: Mapping[str, int | None], width: int) -> list[str]:
 
 
 def _profile(profile: "Profile", natural: bool, width: int) -> list[str]:
-    shown = profile[:_MAX_CLUSTERS]
+    shown = range(min(len(profile), _MAX_CLUSTERS))
     lines = [] if natural else [f"If you need groups anyway, {len(profile)} segments are practical:"]
-    rows = [[str(c.cluster), f"{c.size:,}", f"{c.share:.0%}", c.phrase] for c in shown]
+    rows = [[str(i), f"{profile.sizes[i]:,}", f"{profile.shares[i]:.0%}", profile.phrases[i]] for i in shown]
     lines += _grid([["cluster", "rows", "share", "what sets it apart"], *rows], ">>><", width)
     if len(profile) > len(shown):
         return [*lines, f"and {len(profile) - len(shown)} more; --json has them all"]
-    details = [[name, *(figure(c.medians[name]) for c in shown)] for name in _telling_features(shown)]
-    details += [[name, *(commonest(c.categories[name]) for c in shown)] for name in telling_categories(shown)]
-    heads = ["median or commonest", *(str(c.cluster) for c in shown)]
-    table = _grid([heads, *details], "<" + ">" * len(shown), None)
+    telling = profile.telling_features(0 if profile.dataset.rows.sparse else 5)
+    details = [
+        [profile.features[i], *map(figure, row)]
+        for i, row in zip(telling, profile.medians(telling).T, strict=True)
+    ]
+    details += [[name, *(profile.commonest(name, i) for i in shown)] for name in profile.telling_categories()]
+    table = _grid([["median or commonest", *map(str, shown)], *details], "<" + ">" * len(shown), None)
     fits = details and max(cell_len(click.unstyle(line)) for line in table) <= width
     return [*lines, "", *table] if fits else lines
-
-
-def _telling_features(clusters: Sequence["ClusterProfile"], limit: int = 5) -> list[str]:
-    names = list(clusters[0].medians)
-    top = set(
-        sorted(names, key=lambda name: -sum(c.share * c.deviations[name] ** 2 for c in clusters))[:limit]
-    )
-    return [name for name in names if name in top]
-
-
-def telling_categories(clusters: Sequence["ClusterProfile"], limit: int = 2) -> list[str]:
-    """The left-out columns whose value the cluster helps most to guess."""
-
-    def gain(name: str) -> int:
-        tallies = [c.categories[name] for c in clusters]
-        overall = max(sum(tally.get(level, 0) for tally in tallies) for level in set().union(*tallies))
-        return sum(max(tally.values(), default=0) for tally in tallies) - overall
-
-    return sorted(filter(gain, clusters[0].categories), key=gain, reverse=True)[:limit]
-
-
-def commonest(tally: Mapping[str, int]) -> str:
-    level = next(iter(tally), None)
-    return "" if level is None else f"{shorten(level, 12)} {tally[level] / sum(tally.values()):.0%}"
 
 
 def _grid(rows: Sequence[Sequence[str]], aligns: str, width: int | None) -> list[str]:

@@ -1,10 +1,12 @@
 """The report's controls in a notebook, with the choice readable in Python."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from whichk.describe.findings import Findings
 from whichk.views.report import asset, page_data, script
 from whichk.words import listing, suggestion
 
@@ -13,9 +15,6 @@ try:
     import traitlets
 except ImportError as error:
     raise ImportError("The widget needs anywidget: pip install 'whichk[widget]'") from error
-
-if TYPE_CHECKING:
-    from whichk.result import Result
 
 
 class Chooser(anywidget.AnyWidget):
@@ -30,9 +29,9 @@ class Chooser(anywidget.AnyWidget):
     max_k = traitlets.CInt().tag(sync=True)
     k = traitlets.CInt(allow_none=True).tag(sync=True)
 
-    def __init__(self, result: "Result", k: int | None = None) -> None:
+    def __init__(self, result: Findings, labels_at: Callable[[int], Any], k: int | None = None) -> None:
         page = page_data(result, k)
-        self.result, self._answers, self._ks = result, page["answers"], page["ks"]
+        self._labels_at, self._answers, self._ks = labels_at, page["answers"], page["ks"]
         super().__init__(_page=json.dumps(page, separators=(",", ":")), **page["start"])
         self.observe(self._follow_rule, ["mode", "rule", "max_k"])
         self.observe(self._follow_hand, "k")
@@ -44,7 +43,7 @@ class Chooser(anywidget.AnyWidget):
             raise ValueError(
                 f"{self.rule} chose no k, so there are no labels. Choose another rule, or set k."
             )
-        return self.result.at(self.k).labels
+        return self._labels_at(self.k)
 
     @property
     def _answer(self) -> dict[str, Any]:

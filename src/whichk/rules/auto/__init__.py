@@ -1,16 +1,16 @@
 """The default rule. It weighs evidence for every k, and for none, and says how sure it is.
 
-specimen, peaks, partition, borders and examine measure; evidence and weighing turn that into probabilities;
+sample, peaks, partition, borders and examine measure; evidence and weighing turn that into probabilities;
 verdict and explanation put them into words.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 
-from whichk.engine.fits import Sweep
+from whichk.kmeans.fits import Sweep
 from whichk.rules.auto.close_up import hidden_count
 from whichk.rules.auto.examine import LOOK_AHEAD
-from whichk.rules.auto.ladder import FIRST_RUNG, rungs
+from whichk.rules.auto.ranges import FIRST_K_MAX, k_maxes
 from whichk.rules.auto.verdict import decide
 from whichk.rules.auto.weighing import weigh
 from whichk.rules.choice import Choice
@@ -30,10 +30,10 @@ def read(sweep: Sweep, *, k_min: int = 1) -> Choice:
 
 def explore(fit: Callable[[int], Sweep], *, k_min: int = 1) -> tuple[Sweep, Choice]:
     """Sweep with `fit(k_max)`, and go further for as long as the evidence points further."""
-    sweep = fit(max(FIRST_RUNG, k_min + LOOK_AHEAD))
+    sweep = fit(max(FIRST_K_MAX, k_min + LOOK_AHEAD))
     hidden = None
-    for rung in rungs(sweep.n_rows, sweep.n_features):
-        top = max(rung, k_min + LOOK_AHEAD)
+    for k_max in k_maxes(sweep.n_rows, sweep.n_features):
+        top = max(k_max, k_min + LOOK_AHEAD)
         sweep = sweep.extend(top).cut(top)
         weighed = weigh(sweep)
         if sweep.inertia[-1] == 0 or weighed.blobs[1:-LOOK_AHEAD].sum() > 1 - _WORTH_A_LOOK:

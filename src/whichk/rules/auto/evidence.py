@@ -1,14 +1,16 @@
-"""The evidence for each k, as the networks read it."""
+"""The evidence for each k, as the networks read it. In an input's name, +1 means "in the fit at k + 1"."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from whichk.rules.auto.examine import LOOK_AHEAD, Examined
-from whichk.rules.auto.network import Network
+from whichk.rules.auto.network import Inputs, Network
 from whichk.rules.auto.partition import Border, Partition
+from whichk.rules.auto.peaks import CUT_NAMES
 
+Columns = dict[str, np.ndarray]
 Shift = Callable[[np.ndarray, int], np.ndarray]
 
 _SURE = 10  # log odds go no further
@@ -31,14 +33,19 @@ class Judged:
         return self.examined.partition.border(self.links[0]) if len(self.links) else None
 
 
-def border_inputs(fits: Sequence[Examined], data_facts: np.ndarray) -> np.ndarray:
-    counts = [len(fit.borders) for fit in fits]
-    log_k = np.repeat(np.log([len(fit.partition.sizes) for fit in fits]), counts)
-    context = np.broadcast_to(data_facts[:_BORDER_CONTEXT], (len(log_k), _BORDER_CONTEXT))
-    return np.column_stack([np.concatenate([fit.borders for fit in fits]), context, log_k])
+def border_inputs(fits: Sequence[Examined], data_facts: dict[str, float]) -> Inputs:
+    """One row for each border of each fit."""
+    log_k = np.repeat(np.log([len(fit.partition.sizes) for fit in fits]), [len(fit.borders) for fit in fits])
+    own = _named("{}", fits[0].border_names, np.concatenate([fit.borders for fit in fits]))
+    context = {f"data_{name}": value for name, value in list(data_facts.items())[:_BORDER_CONTEXT]}
+    return Inputs.of(own | context | {"k": log_k}, len(log_k))
 
 
-def judge(fits: Sequence[Examined], data_facts: np.ndarray, network: Network) -> list[Judged]:
+def _named(pattern: str, names: Iterable[object], columns: np.ndarray) -> Columns:
+    return dict(zip(map(pattern.format, names), columns.T, strict=True))
+
+
+def judge(fits: Sequence[Examined], data_facts: dict[str, float], network: Network) -> list[Judged]:
     odds = network(border_inputs(fits, data_facts))[:, 0].clip(-_SURE, _SURE)
     ends = np.cumsum([len(fit.borders) for fit in fits])
     return [_judged(fit, own) for fit, own in zip(fits, np.split(odds, ends[:-1]), strict=True)]
@@ -64,7 +71,7 @@ def _weakest_links(partition: Partition, oneness: np.ndarray) -> np.ndarray:
     return np.array(links, dtype=np.intp)
 
 
-def ranking_inputs(fits: Sequence[Judged], data_facts: np.ndarray, peak_counts: np.ndarray) -> np.ndarray:
+def ranking_inputs(fits: Sequence[Judged], data_facts: dict[str, float], peak_counts: np.ndarray) -> Inputs:
     """One row for each k from 1. It draws on the fits near its own, so that a wider range changes little."""
     top = len(fits)
     ks, steps = np.arange(1, top + 1), range(1, LOOK_AHEAD + 1)
@@ -80,29 +87,29 @@ def ranking_inputs(fits: Sequence[Judged], data_facts: np.ndarray, peak_counts: 
 
     whole, straddling = gathered("facts"), gathered("straddling")
     smallest = np.log(gathered("smallest") * ks + 1e-6)
-    columns = [
-        np.log(ks),
-        ks == 1,
-        ks == 2,
-        *(ks + step > top for step in steps),
-        *_curve_columns(gathered("inertia"), at, ahead),
-        *_border_columns(fits, at, ahead),
-        smallest,
-        ahead(smallest, 1),
-        straddling[:, 0],
-        *(ahead(straddling[:, step - 1], step) for step in steps),
-        ahead(straddling[:, 0], 2),
-        ahead(straddling[:, 1], 3),
-        np.arcsinh(whole),
-        np.arcsinh(3 * (whole - at(whole, -1)) * np.sqrt(ks)[:, None]),
-        np.arcsinh(3 * (at(whole, 1) - whole) * np.sqrt(ks)[:, None]),
-        np.arcsinh(2 * (peak_counts[None, :] - ks[:, None])),
-        np.broadcast_to(data_facts, (top, len(data_facts))),
-    ]
-    return np.column_stack(columns)
+    names = fits[0].examined.fact_names
+    columns = {
+        "k": np.log(ks),
+        "k_is_1": ks == 1,
+        "k_is_2": ks == 2,
+        **{f"past_range{step:+}": ks + step > top for step in steps},
+        **_curve_columns(gathered("inertia"), at, ahead),
+        **_border_columns(fits, at, ahead),
+        "smallest": smallest,
+        "smallest+1": ahead(smallest, 1),
+        "straddling_1": straddling[:, 0],
+        **{f"straddling_{step}{step:+}": ahead(straddling[:, step - 1], step) for step in steps},
+        "straddling_1+2": ahead(straddling[:, 0], 2),
+        "straddling_2+3": ahead(straddling[:, 1], 3),
+        **_named("{}", names, np.arcsinh(whole)),
+        **_named("{}_change", names, np.arcsinh(3 * (whole - at(whole, -1)) * np.sqrt(ks)[:, None])),
+        **_named("{}_change+1", names, np.arcsinh(3 * (at(whole, 1) - whole) * np.sqrt(ks)[:, None])),
+        **_named("surplus_peaks_{}", CUT_NAMES, np.arcsinh(2 * (peak_counts[None, :] - ks[:, None]))),
+    }
+    return Inputs.of(columns | {f"data_{name}": value for name, value in data_facts.items()}, top)
 
 
-def _border_columns(fits: Sequence[Judged], at: Shift, ahead: Shift) -> list[np.ndarray]:
+def _border_columns(fits: Sequence[Judged], at: Shift, ahead: Shift) -> Columns:
     """If there are k groups, then the fit at k + j has j false links, and its next weakest is true."""
     top = len(fits)
     ks, steps = np.arange(1, top + 1), range(1, LOOK_AHEAD + 1)
@@ -119,26 +126,31 @@ def _border_columns(fits: Sequence[Judged], at: Shift, ahead: Shift) -> list[np.
     excess = np.arcsinh(further - surplus)
     last_false, first_true = (oneness[ks - 1, (further - back).clip(0)] for back in (1, 0))
     agrees = (last_false > 0) & (first_true < 0)
-    return [
-        np.arcsinh(surplus),
-        surplus / ks,
-        oneness[ks - 1, (ks - 1) // 2],
-        oneness[:, :3],
-        at(oneness[:, 0], -1),
-        *(ahead(oneness[:, step - 1], step) for step in steps),
-        *(ahead(oneness[:, step], step) for step in steps),
-        *(np.arcsinh(at(surplus, step) - step) * (ks + step <= top) for step in steps),
-        seen / (ks + 5),
-        *(
-            (window * each).sum(axis=1) / seen.clip(1)
-            for each in (excess, abs(excess), last_false, first_true, agrees)
-        ),
-        weakest,
-        ahead(weakest, 1),
-    ]
+    finer = {
+        "excess": excess,
+        "error": abs(excess),
+        "last_false": last_false,
+        "first_true": first_true,
+        "agrees": agrees,
+    }
+    names = fits[0].examined.border_names[:_WEAKEST_FACTS]
+    return {
+        "surplus": np.arcsinh(surplus),
+        "surplus_share": surplus / ks,
+        "median_oneness": oneness[ks - 1, (ks - 1) // 2],
+        **_named("oneness_{}", range(3), oneness[:, :3]),
+        "oneness_0-1": at(oneness[:, 0], -1),
+        **{f"oneness_{step - 1}{step:+}": ahead(oneness[:, step - 1], step) for step in steps},
+        **{f"oneness_{step}{step:+}": ahead(oneness[:, step], step) for step in steps},
+        **{f"surplus{step:+}": np.arcsinh(at(surplus, step) - step) * (ks + step <= top) for step in steps},
+        "finer_seen": seen / (ks + 5),
+        **{f"finer_{name}": (window * each).sum(axis=1) / seen.clip(1) for name, each in finer.items()},
+        **_named("weakest_{}", names, weakest),
+        **_named("weakest_{}+1", names, ahead(weakest, 1)),
+    }
 
 
-def _curve_columns(inertia: np.ndarray, at: Shift, ahead: Shift) -> list[np.ndarray]:
+def _curve_columns(inertia: np.ndarray, at: Shift, ahead: Shift) -> Columns:
     ks = np.arange(1, len(inertia) + 1)
     logs = np.log(np.maximum(inertia / inertia[0], 1e-18))
     falls = np.maximum(at(logs, -1) - logs, 0)
@@ -147,11 +159,11 @@ def _curve_columns(inertia: np.ndarray, at: Shift, ahead: Shift) -> list[np.ndar
     bends = np.arcsinh(2 * (drops - at(drops, 1))) * (ks > 1)
     # Calinski and Harabasz's ratio
     per_cluster = np.log(-np.expm1(logs).clip(max=0) / np.maximum(ks - 1, 1) + 1e-9) - logs
-    return [
-        np.arcsinh(logs),
-        *(ahead(pace, step) for step in range(-1, LOOK_AHEAD + 1)),
-        *(ahead(bends, step) for step in range(-1, LOOK_AHEAD)),
-        np.arcsinh(bends - np.maximum.accumulate(at(bends, -1))),
-        np.arcsinh(5 * (per_cluster - np.maximum.accumulate(at(per_cluster, -1)))) * (ks > 2),
-        np.arcsinh(5 * ks * (at(per_cluster, 1) - per_cluster)) * (ks > 1),
-    ]
+    return {
+        "inertia": np.arcsinh(logs),
+        **{f"pace{step:+}": ahead(pace, step) for step in range(-1, LOOK_AHEAD + 1)},
+        **{f"bend{step:+}": ahead(bends, step) for step in range(-1, LOOK_AHEAD)},
+        "bend_lead": np.arcsinh(bends - np.maximum.accumulate(at(bends, -1))),
+        "ratio_lead": np.arcsinh(5 * (per_cluster - np.maximum.accumulate(at(per_cluster, -1)))) * (ks > 2),
+        "ratio_change+1": np.arcsinh(5 * ks * (at(per_cluster, 1) - per_cluster)) * (ks > 1),
+    }

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from whichk.engine.fits import Sample, Sweep
-from whichk.engine.nearest import nearest
+from whichk.kmeans.fits import Sample, Sweep
+from whichk.kmeans.nearest import nearest
 from whichk.rules.auto.borders import Pool, border_facts
 from whichk.rules.auto.partition import Measurer, Partition
-from whichk.rules.auto.peaks import Peaks, agreement
-from whichk.rules.auto.specimen import Specimen
+from whichk.rules.auto.peaks import CUT_NAMES, Peaks, agreement
+from whichk.rules.auto.sample import CleanSample
 
 SAMPLE_ROWS = 4000
 _WORTH_THREADS = 2000  # rows
@@ -23,49 +23,51 @@ class Examined:
 
     labels: np.ndarray
     partition: Partition
-    inertia: float  # as the specimen shows it
+    inertia: float  # as the cleaned sample shows it
     smallest: float  # the share of the weight in its smallest cluster
     facts: np.ndarray
     straddling: np.ndarray  # how far its clusters lie across the borders of each of the few fits before
     borders: np.ndarray  # [border, fact]
+    fact_names: tuple[str, ...]
+    border_names: tuple[str, ...]
 
 
 class Examiner:
     """Needs at least two distinct rows."""
 
-    def __init__(self, sweep: Sweep, specimen: Specimen) -> None:
-        self.specimen, self._measurer = specimen, Measurer(specimen)
-        self.peaks = Peaks.of(specimen, sweep.run.random(10))
-        self._blur = specimen.blur * sweep.total_weight  # what spreading out the ties adds to every inertia
+    def __init__(self, sweep: Sweep, clean: CleanSample) -> None:
+        self.clean, self._measurer = clean, Measurer(clean)
+        self.peaks = Peaks.of(clean, sweep.run.random(10))
+        self._blur = clean.blur * sweep.total_weight  # what spreading out the ties adds to every inertia
         self.facts = self._facts(sweep)
 
-    def _facts(self, sweep: Sweep) -> np.ndarray:
-        specimen = self.specimen
-        variances = np.average(specimen.leading**2, axis=0, weights=specimen.weights) + 1e-9
-        scores = specimen.leading[:, :2] / np.sqrt(variances[:2])
-        rest = max(1 - variances.sum(), 0) ** 2 / max(specimen.rows.shape[1] - len(variances), 1)
-        facts = [
-            np.log(specimen.effective_rows),
-            np.log(specimen.rows.shape[1]),
-            -np.log(np.sum(variances**2) + rest),
-            np.log(variances[0]),
-            np.log(variances[:2].sum()),
-            np.log(np.average(scores**4, axis=0, weights=specimen.weights).max() + 0.1),
-            np.arcsinh(np.abs(np.average(scores**3, axis=0, weights=specimen.weights)).max()),
-            np.sqrt(self._blur / (sweep.total_inertia + self._blur)),
-        ]
-        return np.array([*facts, *self.peaks.facts])
+    def _facts(self, sweep: Sweep) -> dict[str, float]:
+        clean = self.clean
+        variances = np.average(clean.leading**2, axis=0, weights=clean.weights) + 1e-9
+        scores = clean.leading[:, :2] / np.sqrt(variances[:2])
+        rest = max(1 - variances.sum(), 0) ** 2 / max(clean.rows.shape[1] - len(variances), 1)
+        return {
+            "rows": np.log(clean.effective_rows),
+            "columns": np.log(clean.rows.shape[1]),
+            "effective_columns": -np.log(np.sum(variances**2) + rest),
+            "first_variance": np.log(variances[0]),
+            "first_two_variances": np.log(variances[:2].sum()),
+            "kurtosis": np.log(np.average(scores**4, axis=0, weights=clean.weights).max() + 0.1),
+            "skew": np.arcsinh(np.abs(np.average(scores**3, axis=0, weights=clean.weights)).max()),
+            "jitter": np.sqrt(self._blur / (sweep.total_inertia + self._blur)),
+        } | self.peaks.facts
 
     def examine(self, sweep: Sweep, sample: Sample, earlier: list[Examined]) -> list[Examined]:
         """The sweep's fits after the first few, which are `earlier`."""
         ks = range(len(earlier) + 1, len(sweep.fits) + 1)
-        spread = sweep.run.map if len(self.specimen.rows) >= _WORTH_THREADS else map
+        spread = sweep.run.map if len(self.clean.rows) >= _WORTH_THREADS else map
         fresh, partitions = zip(*spread(partial(self._measured, sample), ks), strict=True)
         labels, pool = [*(fit.labels for fit in earlier), *fresh], Pool.of(list(partitions))
         thinned = np.array([each[self.peaks.rows] for each in labels])
-        borders = np.column_stack(list(border_facts(pool, self.peaks, thinned[len(earlier) :]).values()))
+        of_borders, of_fits = border_facts(pool, self.peaks, thinned[len(earlier) :]), _fit_facts(pool)
+        borders, facts = (np.column_stack(list(each.values())) for each in (of_borders, of_fits))
+        names = (*of_fits, *(f"agreement_{cut}" for cut in CUT_NAMES)), tuple(of_borders)
         ends = np.cumsum([len(each.sides) for each in pool.partitions])
-        facts = np.column_stack(list(_fit_facts(pool).values()))
         return [
             Examined(
                 labels[k - 1],
@@ -75,6 +77,7 @@ class Examiner:
                 np.concatenate([own_facts, agreement(self.peaks.labels, thinned[k - 1])]),
                 _straddling(thinned, k),
                 own_borders,
+                *names,
             )
             for k, partition, own_facts, own_borders in zip(
                 ks, pool.partitions, facts, np.split(borders, ends[:-1]), strict=True
@@ -92,12 +95,12 @@ class Examiner:
         return sweep.fits[k].inertia + self._blur
 
     def _labels(self, sample: Sample, k: int) -> np.ndarray:
-        labels = _without_gaps(sample.labels(k)[self.specimen.source])
-        if self.specimen.blur < 1e-3 * self.specimen.unit**2:
+        labels = _without_gaps(sample.labels(k)[self.clean.source])
+        if self.clean.blur < 1e-3 * self.clean.unit**2:
             return labels
         # Spread-out ties must be shared between centres, or the cells' edges would show as borders.
         means = self._measurer.means(labels)
-        return _without_gaps(nearest(self.specimen.rows, means[:, : self.specimen.rows.shape[1]], 1)[0])
+        return _without_gaps(nearest(self.clean.rows, means[:, : self.clean.rows.shape[1]], 1)[0])
 
 
 def _fit_facts(pool: Pool) -> dict[str, np.ndarray]:

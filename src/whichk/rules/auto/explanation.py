@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whichk.engine.fits import Sweep
+from whichk.kmeans.fits import Sweep
 from whichk.rules.auto.partition import Border
 from whichk.rules.auto.weighing import Weighed
 
@@ -17,7 +17,7 @@ def of_clusters(sweep: Sweep, weighed: Weighed, k: int) -> str:
     if k == 1:
         return "Only k = 1 was fitted, so there is nothing to compare it with."
     if not weighed.fits:
-        points = weighed.specimen.n_distinct
+        points = weighed.clean.n_distinct
         return f"The data holds only {points} distinct rows. With {points} clusters the inertia falls to 0."
     sentences = [f"Going from {k - 1} to {k} clusters cuts the inertia by {_cut(sweep, k)}"]
     sentences[0] += f", and going on to {k + 1} by {_cut(sweep, k + 1)}." if k < top else "."

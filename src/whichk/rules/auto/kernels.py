@@ -1,12 +1,12 @@
-"""The loops over rows behind the default rule. They use the engine's lines and tiles, in float64."""
+"""The loops over rows behind the default rule. They use the k-means kernels' lines and tiles, in float64."""
 
 from typing import Any
 
 import numpy as np
 
-from whichk.engine.compiled import inlined, lean_kernel
-from whichk.engine.kernels.lanes import bits, lowest_bit, store
-from whichk.engine.kernels.tiles import TILE, Array, add_line, differences, fill_tile, integer, separation
+from whichk.compute.jit import inlined, lean_kernel
+from whichk.compute.lanes import bits, lowest_bit, store
+from whichk.kmeans.kernels.tiles import TILE, Array, add_line, differences, fill_tile, integer, separation
 
 BINS = 32  # along the line through two centres at 0 and 1, from -0.5 to 1.5
 

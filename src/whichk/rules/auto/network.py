@@ -1,21 +1,37 @@
 """Small neural networks, stored as plain numbers. `python -m training` rebuilds them."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 WEIGHTS = Path(__file__).with_name("weights.json")
-# A larger matrix product wakes OpenBLAS's threads, which would then spin against the engine's.
+# A larger matrix product wakes OpenBLAS's threads, which would then spin against ours.
 _SMALL_PRODUCT = 2**18
+
+
+class Inputs(NamedTuple):
+    names: tuple[str, ...]
+    rows: np.ndarray
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Any], n_rows: int) -> "Inputs":
+        """Each column is an array, or one number for all the rows."""
+        table = np.empty((len(columns), n_rows))
+        for place, column in enumerate(columns.values()):
+            table[place] = column
+        return cls(tuple(columns), np.ascontiguousarray(table.T))
 
 
 @dataclass(frozen=True)
 class Network:
     """Inputs are held to the range seen in training and mapped to -1..1. Hidden layers are rectified."""
 
+    inputs: tuple[str, ...]  # their names, in order
     low: np.ndarray
     high: np.ndarray
     layers: list[np.ndarray]  # the last row of each is its bias
@@ -31,9 +47,11 @@ class Network:
                 np.maximum(values[-1], 0, out=values[-1])
         return values
 
-    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+    def __call__(self, inputs: Inputs) -> np.ndarray:
+        if inputs.names != self.inputs:
+            raise RuntimeError("The network was trained on other inputs. Rebuild it: python -m training")
         rows = _SMALL_PRODUCT // max(layer.size for layer in self.layers)
-        blocks = np.array_split(self.scaled(inputs), len(inputs) // rows + 1)
+        blocks = np.array_split(self.scaled(inputs.rows), len(inputs.rows) // rows + 1)
         return np.concatenate([self.activations(block)[-1] for block in blocks]).astype(np.float64)
 
 
@@ -41,6 +59,7 @@ class Network:
 def trained(name: str) -> list[Network]:
     return [
         Network(
+            tuple(each["inputs"]),
             np.array(each["low"]),
             np.array(each["high"]),
             [np.array(layer, np.float32) for layer in each["layers"]],

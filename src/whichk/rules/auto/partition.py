@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichk.engine.kernels.tiles import as_lines
+from whichk.kmeans.kernels.tiles import as_lines
 from whichk.rules.auto.kernels import BINS, project_rows, sum_by_label
-from whichk.rules.auto.specimen import Specimen
+from whichk.rules.auto.sample import CleanSample
 
 _NEIGHBOURS = 3
 _ROWS, _COST, _DISTANCE, _CLOSENESS = range(4)  # the columns of a cluster's totals
@@ -48,12 +48,12 @@ class Partition:
 
 
 class Measurer:
-    """Measures labellings of a specimen. Labels must have no gaps."""
+    """Measures labellings of a cleaned sample. Labels must have no gaps."""
 
-    def __init__(self, specimen: Specimen) -> None:
-        places, width = specimen.leading, specimen.leading.shape[1]
+    def __init__(self, clean: CleanSample) -> None:
+        places, width = clean.leading, clean.leading.shape[1]
         first, second = np.triu_indices(width)
-        self._weights, self._lines = specimen.weights, _counted_lines(specimen.rows)
+        self._weights, self._lines = clean.weights, _counted_lines(clean.rows)
         self._moment_lines = _counted_lines(np.hstack([places, places[:, first] * places[:, second]]))
         self._products = np.empty((width, width), np.intp)  # where in a moment line each product is
         self._products[first, second] = self._products[second, first] = width + np.arange(len(first))

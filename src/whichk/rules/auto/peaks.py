@@ -4,31 +4,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichk.engine.kernels.tiles import TILE, as_lines
-from whichk.engine.nearest import nearest
+from whichk.kmeans.kernels.tiles import TILE, as_lines
+from whichk.kmeans.nearest import nearest
 from whichk.rules.auto.kernels import climb, find_neighbours
-from whichk.rules.auto.specimen import Specimen
+from whichk.rules.auto.sample import CleanSample
 
 _MOST_ROWS = 1536
 _NEIGHBOURS = 16
 # Ways to cut the density into peaks: how many neighbours join rows, and the depth of a pass in log density.
 _CUTS = ((4, 3.0), (6, 1.2), (9, 2.0), (16, 0.35), (16, 0.8))
+CUT_NAMES = [f"{width}_{depth}" for width, depth in _CUTS]
 
 
 @dataclass(frozen=True)
 class Peaks:
-    rows: np.ndarray  # the rows of the specimen that were used, densest first
+    rows: np.ndarray  # the rows of the cleaned sample that were used, densest first
     density: np.ndarray  # its logarithm at each
     neighbours: np.ndarray  # the nearest few of each
     labels: np.ndarray  # [cut, row]
     counts: np.ndarray  # per cut, the peaks that are not tiny
-    facts: list[float]
+    facts: dict[str, float]
 
     @classmethod
-    def of(cls, specimen: Specimen, random: np.random.Generator) -> "Peaks":
-        rows = _thinned(specimen.weights, random)
-        rows = rows[np.argsort(specimen.leading[rows, 0])]
-        neighbours, radii = nearest_rows(specimen.leading[rows], min(_NEIGHBOURS, len(rows) - 1))
+    def of(cls, clean: CleanSample, random: np.random.Generator) -> "Peaks":
+        rows = _thinned(clean.weights, random)
+        rows = rows[np.argsort(clean.leading[rows, 0])]
+        neighbours, radii = nearest_rows(clean.leading[rows], min(_NEIGHBOURS, len(rows) - 1))
         logs = np.log(np.maximum(radii, 1e-9))
         reach = max(1, min(_NEIGHBOURS, len(rows) // 8))
         dimension = np.clip(1 / (np.mean(logs[:, -1:] - logs) + 1e-9), 1, 8)
@@ -46,25 +47,26 @@ class Peaks:
         labels = np.array(
             [_cut(neighbours[:, : min(width, reach + 1)], density, depth, least) for width, depth in _CUTS]
         )
-        places = specimen.leading[rows]
+        places = clean.leading[rows]
         sizes = [np.bincount(each) for each in labels]
         # How well giving each row the nearest peak's mean reproduces the peaks.
         convexity = agreement(labels, np.array([_by_nearest_mean(places, each) for each in labels]))
         counts = np.array([max(1, np.count_nonzero(each >= least)) for each in sizes])
         evenness = [-np.log(np.sum((each / len(rows)) ** 2)) for each in sizes]
         shift = places[neighbours[::3]].mean(axis=1) - places[::3]
-        facts = [
-            np.log(dimension),
-            np.mean(logs[:, -1] - logs[:, logs.shape[1] // 2]),
-            np.mean(logs[:, -1] - logs[:, 0]),
-            np.log(np.std(logs[:, -1]) * dimension + 0.01),
-            np.log(np.std(logs[:, -1] - logs[:, logs.shape[1] // 4]) + 0.01),
-            np.median(logs[:, -1]) + np.log(len(rows) / logs.shape[1]) / dimension,
-            np.mean(logs[:, -1]) - np.median(logs[:, -1]),
-            np.mean(np.linalg.norm(shift, axis=1) / np.exp(logs[::3, -1])),
-            np.log(len(rows)),
-        ]
-        facts += [*np.log(counts), *evenness, *convexity]
+        facts = {
+            "dimension": np.log(dimension),
+            "far_growth": np.mean(logs[:, -1] - logs[:, logs.shape[1] // 2]),
+            "near_growth": np.mean(logs[:, -1] - logs[:, 0]),
+            "density_spread": np.log(np.std(logs[:, -1]) * dimension + 0.01),
+            "growth_spread": np.log(np.std(logs[:, -1] - logs[:, logs.shape[1] // 4]) + 0.01),
+            "volume": np.median(logs[:, -1]) + np.log(len(rows) / logs.shape[1]) / dimension,
+            "radius_skew": np.mean(logs[:, -1]) - np.median(logs[:, -1]),
+            "mean_shift": np.mean(np.linalg.norm(shift, axis=1) / np.exp(logs[::3, -1])),
+            "peak_rows": np.log(len(rows)),
+        }
+        for name, values in (("peaks", np.log(counts)), ("evenness", evenness), ("convexity", convexity)):
+            facts |= {f"{name}_{cut}": value for cut, value in zip(CUT_NAMES, values, strict=True)}
         return cls(rows, density, neighbours[:, :5:2].copy(), labels, counts, facts)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whichk.engine.fits import Sweep
+from whichk.kmeans.fits import Sweep
 from whichk.rules.auto import explanation
 from whichk.rules.auto.weighing import Weighed
 from whichk.rules.choice import Choice, Verdict

@@ -7,12 +7,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from whichk.engine.fits import Fit, Sweep
+from whichk.kmeans.fits import Fit, Sweep
 from whichk.rules.auto.evidence import Judged, judge, ranking_inputs
 from whichk.rules.auto.examine import SAMPLE_ROWS, Examiner
-from whichk.rules.auto.ladder import FIRST_RUNG
 from whichk.rules.auto.network import trained
-from whichk.rules.auto.specimen import Specimen
+from whichk.rules.auto.ranges import FIRST_K_MAX
+from whichk.rules.auto.sample import CleanSample
 
 BLOBS, SHAPES, BEYOND = range(3)  # the ranking network's outputs
 
@@ -25,7 +25,7 @@ class Weighed:
     shapes: np.ndarray  # there are k groups, in shapes that k-means cannot cut
     beyond: float  # there are more groups than the sweep covers
     fits: list[Judged]  # none where there was nothing to weigh
-    specimen: Specimen
+    clean: CleanSample
 
     @property
     def probabilities(self) -> np.ndarray:
@@ -36,30 +36,30 @@ class Weighed:
 
 
 @dataclass(frozen=True)
-class _Notebook:
+class _Measured:
     """What has been measured on one set of rows, so that cuts and extensions of a sweep cost little."""
 
-    specimen: Specimen
+    clean: CleanSample
     examiner: Examiner | None
     fits: list[Fit]
     judged: list[Judged]
 
 
-_notebooks: WeakKeyDictionary[object, _Notebook] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[object, _Measured] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
 def weigh(sweep: Sweep) -> Weighed:
     """The sweep must hold every k from 1."""
-    notebook, top = _measure(sweep), len(sweep.fits)
-    specimen, examiner, odds = notebook.specimen, notebook.examiner, np.zeros((top, 3))
+    measured, top = _measure(sweep), len(sweep.fits)
+    clean, examiner, odds = measured.clean, measured.examiner, np.zeros((top, 3))
     if examiner is None:
-        odds[min(specimen.n_distinct, top) - 1, BLOBS if specimen.n_distinct <= top else BEYOND] = 1
+        odds[min(clean.n_distinct, top) - 1, BLOBS if clean.n_distinct <= top else BEYOND] = 1
     else:
-        inputs = ranking_inputs(notebook.judged[:top], examiner.facts, examiner.peaks.counts)
-        most = max(1, specimen.n_distinct - 1)
+        inputs = ranking_inputs(measured.judged[:top], examiner.facts, examiner.peaks.counts)
+        most = max(1, clean.n_distinct - 1)
         odds = np.mean([_odds(network(inputs), most) for network in trained("ranking")], axis=0)
-    return Weighed(odds[:, BLOBS], odds[:, SHAPES], float(odds[-1, BEYOND]), notebook.judged[:top], specimen)
+    return Weighed(odds[:, BLOBS], odds[:, SHAPES], float(odds[-1, BEYOND]), measured.judged[:top], clean)
 
 
 def _odds(scores: np.ndarray, most: int) -> np.ndarray:
@@ -69,27 +69,27 @@ def _odds(scores: np.ndarray, most: int) -> np.ndarray:
     return odds / odds.sum()
 
 
-def _is_a_few_points(sweep: Sweep, specimen: Specimen) -> bool:
+def _is_a_few_points(sweep: Sweep, clean: CleanSample) -> bool:
     """Whether the rows are copies of a few points. Points that fill a grid are ratings, not clusters."""
-    points = specimen.n_distinct
-    scattered = specimen.lattice_points >= points * (2 if points <= 4 else 4)
-    return points == 1 or (points < FIRST_RUNG and sweep.n_rows >= 4 * points and scattered)
+    points = clean.n_distinct
+    scattered = clean.lattice_points >= points * (2 if points <= 4 else 4)
+    return points == 1 or (points < FIRST_K_MAX and sweep.n_rows >= 4 * points and scattered)
 
 
-def _measure(sweep: Sweep) -> _Notebook:
+def _measure(sweep: Sweep) -> _Measured:
     with _lock:
-        notebook = _notebooks.get(sweep.rows)
+        measured = _cache.get(sweep.rows)
     fits, sample = list(sweep.fits.values()), cache(lambda: sweep.sample(SAMPLE_ROWS))
-    if notebook is None:
-        specimen = Specimen.of(sample(), SAMPLE_ROWS, sweep.run.random(9))
-        examiner = None if _is_a_few_points(sweep, specimen) else Examiner(sweep, specimen)
-        notebook = _Notebook(specimen, examiner, [], [])
-    same = [*(ours is theirs for ours, theirs in zip(fits, notebook.fits, strict=False)), False].index(False)
-    if notebook.examiner is not None and same < len(fits):
-        known = notebook.judged[:same]
-        examined = notebook.examiner.examine(sweep, sample(), [each.examined for each in known])
-        judged = judge(examined, notebook.examiner.facts, trained("borders")[0])
-        notebook = replace(notebook, fits=fits, judged=known + judged)
+    if measured is None:
+        clean = CleanSample.of(sample(), SAMPLE_ROWS, sweep.run.random(9))
+        examiner = None if _is_a_few_points(sweep, clean) else Examiner(sweep, clean)
+        measured = _Measured(clean, examiner, [], [])
+    same = [*(ours is theirs for ours, theirs in zip(fits, measured.fits, strict=False)), False].index(False)
+    if measured.examiner is not None and same < len(fits):
+        known = measured.judged[:same]
+        examined = measured.examiner.examine(sweep, sample(), [each.examined for each in known])
+        judged = judge(examined, measured.examiner.facts, trained("borders")[0])
+        measured = replace(measured, fits=fits, judged=known + judged)
     with _lock:
-        _notebooks[sweep.rows] = notebook
-    return notebook
+        _cache[sweep.rows] = measured
+    return measured

@@ -11,7 +11,6 @@ function mount(root, page, onChange = () => {}) {
     curve: html("div", { class: "curve-chart" }),
     scatterTitle: html("h2"),
     scatter: html("div", { class: "scatter-chart" }),
-    profileTitle: html("h2"),
     profileNote: html("p"),
     lines: html("div", { class: "lines" }),
     profile: html("div", { class: "profile", tabindex: 0, role: "group", "aria-label": "Profiles" }),
@@ -83,7 +82,7 @@ function write(page, state, slots) {
   const manual = state.mode === "manual";
   const segments = !manual && answer.one_group && k > 1;
   const top = rangeOf(page, state);
-  const words = manual ? byHand(page, k, answer, state.rule) : { ...answer, detail: `${answer.detail} · k up to ${top}` };
+  const words = manual ? byHand(page.clusters[k], k, answer) : { ...answer, detail: `${answer.detail} · k up to ${top}` };
   put(
     slots.status,
     html("h1", {}, words.title),
@@ -94,10 +93,8 @@ function write(page, state, slots) {
   );
   put(slots.cautions, words.notes.map((note) => html("li", {}, note)));
 
-  const groups = k === 1 ? "All rows as one group" : `The ${k} ${segments ? "segments" : "clusters"}`;
-  put(slots.scatterTitle, segments ? `One group, cut into ${k} segments` : groups);
-  put(slots.profileTitle, segments ? `If you need groups anyway: ${k} segments` : "Profiles");
-  put(slots.profileNote, profileNote(page, page.clusters[k]));
+  put(slots.scatterTitle, page.clusters[k].captions[Number(segments)]);
+  put(slots.profileNote, page.clusters[k].note);
   put(slots.profile, profileTable(page, page.clusters[k]));
 
   const asPrinted = state.rule === page.start.rule && top === page.start.max_k;
@@ -109,25 +106,9 @@ function write(page, state, slots) {
   put(slots.command, page.command.join(k));
 }
 
-function byHand(page, k, answer, rule) {
-  const gain = page.inertia[0] > 0 ? 1 - page.inertia[page.ks.indexOf(k)] / page.inertia[0] : 0;
-  const opinion = answer.k === null ? "has no answer" : answer.k === k ? "agrees" : `prefers ${answer.k}`;
-  return {
-    title: k === 1 ? "1 cluster" : `${k} clusters`,
-    detail: `k = ${k} · chosen by hand`,
-    verdict: "manual",
-    explanation: `This accounts for ${percent(gain)} of the variation between rows. The rule ${rule} ${opinion}.`,
-    notes: [`Its reasons: ${answer.explanation}`],
-  };
-}
-
-function profileNote(page, { columns, categories }) {
-  const which = columns.length < page.n_features ? `, for the ${columns.length} features that differ most` : "";
-  const centres = page.series
-    ? "Each line is a cluster’s centre."
-    : `Each cluster’s centre in the data’s own units${which}. Green is above average, and purple below.`;
-  const logged = page.logged ? " For a logged column this is a typical value, below the mean." : "";
-  return centres + logged + (categories.length ? " In italics: the commonest value of columns that were left out." : "");
+function byHand({ by_hand }, k, answer) {
+  const explanation = `${by_hand.explanation} ${answer.opinions[Number(answer.k !== k)]}`;
+  return { ...by_hand, verdict: "manual", explanation, notes: [answer.explanation] };
 }
 
 function layout(page, slots, controls, logScale) {
@@ -149,7 +130,7 @@ function layout(page, slots, controls, logScale) {
       ),
       section(slots.scatterTitle, html("p", {}, page.plane.note), slots.scatter),
     ),
-    section(slots.profileTitle, slots.profileNote, slots.lines, slots.profile),
+    section(title("Profiles"), slots.profileNote, slots.lines, slots.profile),
     html(
       "div",
       { class: "pair" },

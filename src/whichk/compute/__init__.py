@@ -1,0 +1,1 @@
+"""Compiling loops with numba, vector lanes, and threads."""

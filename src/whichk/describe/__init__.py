@@ -1,0 +1,1 @@
+"""Describes clusters as plain data, which every view draws from."""

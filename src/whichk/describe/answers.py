@@ -1,0 +1,82 @@
+"""A rule's answer in words, and every quick rule's answer for every largest k."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from whichk.describe.findings import Findings
+from whichk.kmeans.fits import Sweep
+from whichk.rules import reading
+from whichk.rules import table as rules
+from whichk.rules.choice import Choice
+from whichk.words import count
+
+_EVERY_K = 110  # past this, reading a long sweep at more than each tenth k would take many seconds
+_VERDICTS = {
+    "clear": "clear",
+    "ambiguous": "ambiguous",
+    "no_clusters": "one group",
+    "other_shapes": "other shapes",
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    k: int | None
+    shown: int  # the k to draw: the practical segments where there are no clusters
+    one_group: bool
+    verdict: str
+    title: str  # "3 clusters"
+    detail: str  # "k = 3 · clear · 93% confidence · rule: auto"
+    explanation: str
+    notes: tuple[str, ...]
+    evidence: dict[int, float]  # by k
+    evidence_name: str
+    probable: bool  # the evidence is probabilities
+
+
+def worded(choice: Choice, method: str) -> Answer:
+    k = choice.k
+    one_group = k == 1 or choice.verdict == "no_clusters"
+    title = "No answer" if k is None else "No natural clusters" if one_group else count(k, "cluster")
+    if k and choice.verdict == "other_shapes":
+        title = f"{count(k, 'group')} that k-means cannot cut out"
+    detail = [] if k is None else [f"k = {k}", _VERDICTS[choice.verdict]]
+    if choice.confidence is not None:
+        detail.append(f"{min(choice.confidence, 0.99):.0%} confidence")
+    return Answer(
+        k,
+        choice.segments or k or 1,
+        one_group,
+        choice.verdict,
+        title,
+        " · ".join([*detail, f"rule: {method}"]),
+        choice.explanation,
+        tuple(note for note in choice.notes if note != choice.explanation),
+        choice.probabilities or choice.scores,
+        "Probability of each k" if choice.probabilities else f"Score of {method}",
+        bool(choice.probabilities),
+    )
+
+
+def by_rule_and_range(result: Findings, sweep: Sweep) -> dict[str, dict[int, Answer]]:
+    """Each quick rule's reading of `sweep` cut at each k. A slow rule has just the answer that it gave."""
+    quick = [name for name, rule in rules.RULES.items() if rule.quick]
+    if "measure" in result.options and result.method in quick:
+        quick.remove(result.method)
+    lowest, own_top = max(2, result.options.get("k_min") or 1), int(result.sweep.ks[-1])
+    tops = [k for k in sweep.ks.tolist() if k >= lowest and (k <= _EVERY_K or k % 10 == 0 or k == own_top)]
+    answers: dict[str, dict[int, Answer]] = {name: {} for name in quick}
+    for top, name in product(tops, quick):  # a range at a time, so that the rules share its corners
+        answers[name][top] = worded(_reading(name, result, sweep, top), name)
+    answers.setdefault(result.method, {})[own_top] = worded(result.choice, result.method)
+    return answers
+
+
+def _reading(name: str, result: Findings, sweep: Sweep, top: int) -> Choice:
+    k_min = result.options.get("k_min")
+    own = rules.RULES[name].options if name == result.method else ()
+    options: dict[str, Any] = {key: result.options[key] for key in own if key in result.options}
+    return reading.read_range(
+        name, sweep, rules.default_range(name, sweep.n_rows, k_min, top)[0], top, options
+    )[1]

@@ -1,0 +1,144 @@
+"""Everything that was found about one input. `Result` adds the methods that label, save and draw."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from whichk.describe.profile import Profile
+from whichk.describe.tally import Tally
+from whichk.geometry.base import Assigner
+from whichk.geometry.round import Round
+from whichk.kmeans.fits import Sweep
+from whichk.prepare.dataset import Dataset
+from whichk.prepare.steps import Standardise
+from whichk.rules import reading
+from whichk.rules.choice import Choice, Verdict
+from whichk.rules.table import DEFAULT
+from whichk.words import listing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings:
+    choice: Choice
+    sweep: Sweep
+    dataset: Dataset
+    method: str
+    options: dict[str, Any]  # those of `choose_k` that were not at their defaults
+    _profiles: dict[int, Profile] = field(default_factory=dict)
+
+    @property
+    def k(self) -> int | None:
+        """The number of clusters: 1 means none, and None that the rule has no answer."""
+        return self.choice.k
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.choice.verdict
+
+    @property
+    def confidence(self) -> float | None:
+        """The probability of `k`, for a rule that gives one."""
+        return self.choice.confidence
+
+    @property
+    def probabilities(self) -> dict[int, float]:
+        return self.choice.probabilities
+
+    @property
+    def segments(self) -> int | None:
+        """A practical count for those who need groups anyway. It equals `k` when that is above 1."""
+        return self.choice.segments or self.k
+
+    @property
+    def scores(self) -> dict[int, float]:
+        return self.choice.scores
+
+    @property
+    def explanation(self) -> str:
+        return self.choice.explanation
+
+    @property
+    def notes(self) -> list[str]:
+        """What was done to the data, and what to beware of."""
+        reasons = dict.fromkeys(self.left_out.values())
+        groups = "; ".join(
+            f"{listing(n for n, r in self.left_out.items() if r == each)} ({each})" for each in reasons
+        )
+        left_out = [f"Left out {groups}."] if groups else []
+        return [*left_out, *self.dataset.notes, *self.sweep.notes, *self.choice.notes]
+
+    @cached_property
+    def votes(self) -> dict[str, int | None]:
+        """The k of the chosen rule and of each cheap one."""
+        return self._poll(everything=False)
+
+    @cached_property
+    def all_votes(self) -> dict[str, int | None]:
+        """The k of every rule, the resampling ones included."""
+        return self._poll(everything=True)
+
+    @property
+    def source(self) -> str:
+        """The name of the file, or "the array" or "the data frame"."""
+        return self.dataset.source
+
+    @property
+    def n_rows(self) -> int:
+        return self.dataset.n_rows
+
+    @property
+    def features(self) -> list[str]:
+        return self.dataset.schema.features
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The other columns, each with its reason."""
+        return self.dataset.schema.left_out
+
+    @property
+    def standardised(self) -> bool:
+        return self.dataset.encoder.step(Standardise) is not None
+
+    @property
+    def strays(self) -> np.ndarray:
+        """The positions of the rows that were set aside from the fit, and labelled afterwards."""
+        return self.dataset.row_filter.strays
+
+    @property
+    def seed(self) -> int:
+        return self.sweep.run.seed
+
+    @cached_property
+    def round(self) -> Round:
+        """The k-means fits at any k, within the sweep or beyond it."""
+        return Round(self.sweep)
+
+    @property
+    def reach(self) -> int:
+        """The largest k that the report offers, unless the sweep went further."""
+        return self.round.reach
+
+    def assigner(self, k: int | None) -> Assigner:
+        if not isinstance(k, Integral) or isinstance(k, bool):
+            raise TypeError(f"k must be a whole number, not {k!r}.")
+        if not 1 <= k <= self.sweep.n_rows:
+            raise ValueError(f"k must be from 1 to the number of rows, {self.sweep.n_rows:,}, not {k}.")
+        return self.round.at(int(k))
+
+    def profile_at(self, k: int) -> Profile:
+        """The profile of the clusters at k, from one pass over all the rows."""
+        if k not in self._profiles:
+            assigner = self.assigner(k)
+            labelled = assigner.label(self.dataset)
+            self._profiles[k] = Profile(self.dataset, assigner.centers, Tally.of(self.dataset, labelled, k))
+        return self._profiles[k]
+
+    def _poll(self, everything: bool) -> dict[str, int | None]:
+        k_min, k_max = self.options.get("k_min"), self.options.get("k_max")
+        if self.sweep.ks[-1] > DEFAULT.span(self.sweep.n_rows)[1]:
+            k_max = int(self.sweep.ks[-1])
+        own = {self.method: self.k}
+        return own | reading.votes(self.sweep, everything, k_min=k_min, k_max=k_max) | own

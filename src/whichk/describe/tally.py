@@ -1,0 +1,77 @@
+"""One pass over labelled rows: it counts each cluster, and keeps a sample of its rows for the medians."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from whichk.prepare.dataset import Dataset
+from whichk.prepare.values import Values, joined
+from whichk.rows.parts import Parts
+
+_MEMBERS = 10_000  # of each cluster
+_MOST_VALUES = 2**23  # in the members of all clusters
+
+
+@dataclass(frozen=True)
+class Tally:
+    sizes: np.ndarray  # rows
+    weights: np.ndarray
+    levels: dict[str, np.ndarray]  # [cluster, level]: the weight; the last level is "missing"
+    members: Values
+    labels: np.ndarray  # of the members
+    keys: np.ndarray  # random, from 0 to 1; the members are the rows with the lowest in their cluster
+
+    @classmethod
+    def of(cls, dataset: Dataset, labelled: Parts, k: int) -> "Tally":
+        schema = dataset.schema
+        width = len(schema.features) + len(schema.left_out)
+        each = min(_MEMBERS, max(100, _MOST_VALUES // (width * k)))
+        levels = {name: np.array(sorted(names)) for name, names in schema.levels.items()}
+        parts = labelled.then(partial(_tally, k=k, levels=levels, each=each))
+        return parts.fold(partial(_merged, each=each), dataset.run, "Counting")
+
+    def thinned(self, each: int) -> "Tally":
+        """With about so many members of each cluster, or all of a smaller one."""
+        rates = np.append(each / self.sizes.clip(1), 0)  # the last is for the label -1
+        kept = np.flatnonzero(self.keys < rates[self.labels])
+        if len(kept) == len(self.keys):
+            return self
+        return replace(self, members=self.members.take(kept), labels=self.labels[kept], keys=self.keys[kept])
+
+    def stand_ins(self, n_rows: int) -> Values:
+        """About so many members, weighted so that they stand for all the rows."""
+        few = self.thinned(max(20, n_rows // len(self.sizes)))
+        weights = np.ones(len(few.labels)) if few.members.weights is None else few.members.weights
+        drawn = np.bincount(few.labels, weights, len(self.sizes))
+        return replace(
+            few.members, weights=weights * (self.weights / np.where(drawn > 0, drawn, 1))[few.labels]
+        )
+
+
+def cluster_weights(labels: np.ndarray, weights: np.ndarray | None, k: int) -> np.ndarray:
+    return np.bincount(labels + 1, weights, k + 1)[1:]
+
+
+def _tally(pair: tuple[Values, np.ndarray], k: int, levels: Mapping[str, np.ndarray], each: int) -> Tally:
+    part, labels = pair
+    by_level = {}
+    for name, values in levels.items():
+        width = len(values) + 1
+        cells = (labels + 1) * width + np.searchsorted(values, part.others[name])  # NaN sorts last
+        by_level[name] = np.bincount(cells, part.weights, (k + 1) * width).reshape(-1, width)[1:]
+    sizes, keys = cluster_weights(labels, None, k), np.random.default_rng(part.start).random(len(labels))
+    weights = sizes if part.weights is None else cluster_weights(labels, part.weights, k)
+    return Tally(sizes, weights, by_level, replace(part, encoded=None), labels, keys).thinned(each)
+
+
+def _merged(first: Tally, second: Tally, each: int) -> Tally:
+    return Tally(
+        first.sizes + second.sizes,
+        first.weights + second.weights,
+        {name: table + second.levels[name] for name, table in first.levels.items()},
+        joined([first.members, second.members]),
+        np.concatenate([first.labels, second.labels]),
+        np.concatenate([first.keys, second.keys]),
+    ).thinned(each)

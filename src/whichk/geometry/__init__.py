@@ -1,0 +1,1 @@
+"""Kinds of cluster. Each gives an `Assigner` for any k."""

@@ -1,0 +1,1 @@
+"""Reads files and frames as a `Table`, and writes labels beside their rows."""

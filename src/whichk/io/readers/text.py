@@ -1,0 +1,233 @@
+"""Delimited text files: their encoding, their delimiter, and a clean form of them for DuckDB."""
+
+import csv
+import io
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Any
+
+from whichk.io.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, find_layout
+from whichk.io.spelling import is_missing, is_number, literal
+from whichk.io.sql import MAX_ROW_BYTES, Database, SqlTable, path_literal
+from whichk.io.table import ReadOptions, check_width, empty_source
+from whichk.words import count
+
+LARGE_BYTES = 64_000_000  # a larger file is read where it lies, as UTF-8, and its text is never held
+_DELIMITERS = ",;\t| "
+_NO_DELIMITER = "\x1f"
+_LAST_ROW = "\x1e\x03"
+_END_BYTES = 200_000
+
+
+def read_text(database: Database, path: Path, options: ReadOptions) -> SqlTable:
+    large = path.stat().st_size > LARGE_BYTES
+    if options.encoding or not large:
+        path = utf8_copy(database, path, options.encoding)
+    with _splitting(database.source):
+        head, tail = _ends(path, database.source)
+        delimiter = options.delimiter or _delimiter(head)
+        if delimiter == " " or (delimiter == "\t" and _has_stray_tabs(head if large else _lines(path))):
+            path, delimiter = _collapsed(path, delimiter, database.folder / "collapsed.txt"), "\t"
+            head, tail = _ends(path, database.source)
+        top = list(islice(_split(head, delimiter), HEAD_ROWS))
+        tail = _last_records(tail, delimiter)
+        bottom = [next(_split([record], delimiter)) for record in tail]
+    if not any(cell.strip() for row in top for cell in row):
+        raise empty_source(database.source)
+    check_width(database.source, max(map(len, top)))
+    layout = find_layout(top, bottom, options.header)
+    end = len(bottom) - layout.footer
+    ragged = any(0 < len(row) < layout.width for row in top[layout.skip :] + bottom[:end])
+    if not layout.footer and not tail[-1].endswith(("\n", "\r")) and _ends_short(bottom, layout.width):
+        raise ValueError(
+            f"{database.source} ends in the middle of a row, so it may be cut short. "
+            "Fetch it again, or end its last line with a line break."
+        )
+    if ragged or any(bottom[end:]):
+        path = _without_end(path, tail[end:], database.folder)
+    table = (view_csv if large and not ragged else load_csv)(database, path, delimiter, layout)
+    table.delimiter = delimiter
+    return table
+
+
+def view_csv(database: Database, path: Path, delimiter: str, layout: Layout) -> SqlTable:
+    """A table that scans the file, on all threads, each time it is asked for something."""
+    database.rows(f"CREATE VIEW cells AS FROM {_scan(path, delimiter, layout, padded=False)}")
+    table = _table(database, layout)
+    table.lines = path.resolve(), layout.skip
+    return table
+
+
+def load_csv(database: Database, copy: Path, delimiter: str, layout: Layout) -> SqlTable:
+    """A table that holds the cells of a scratch file, with short rows padded and empty ones dropped."""
+    # While it pads, DuckDB says nothing when an open quotation mark swallows the rest of the file.
+    with copy.open("r+b") as raw:
+        raw.seek(-1, os.SEEK_END)
+        raw.write((b"" if raw.read() in b"\r\n" else b"\n") + _LAST_ROW.encode())
+    database.rows(f"CREATE TABLE cells AS FROM {_scan(copy, delimiter, layout, padded=True)}")
+    copy.unlink()
+    table = _table(database, layout)
+    if database.rows(f"DELETE FROM cells WHERE c0 = {literal(_LAST_ROW)}") == [(0,)]:
+        [(row,)] = database.rows("SELECT count(*) FROM cells")
+        raise ValueError(f"{database.source} has an open quotation mark near row {row}. Close it.")
+    cells = ", ".join(f"c{i}" for i in range(layout.width))
+    [(empty,)] = database.rows(f"DELETE FROM cells WHERE trim(concat({cells})) = ''")
+    table.notes += [f"Skipped {count(empty, 'empty row')}."] if empty else []
+    return table
+
+
+def _scan(path: Path, delimiter: str, layout: Layout, padded: bool) -> str:
+    """Every cell is read as text, so that nothing is retyped and labels go beside the same cells."""
+    columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(layout.width))
+    return f"""read_csv({path_literal(path)}, auto_detect = false, header = false, skip = {layout.skip},
+        columns = {{{columns}}}, delim = {literal(delimiter)}, quote = '"', escape = '"',
+        null_padding = {padded}, parallel = {not padded}, max_line_size = {MAX_ROW_BYTES},
+        buffer_size = {2 * MAX_ROW_BYTES}, compression = 'none', hive_partitioning = false)"""
+
+
+def _table(database: Database, layout: Layout) -> SqlTable:
+    headers = layout.headers or [f"col{i + 1}" for i in range(layout.width)]
+    table = SqlTable(database, headers, ["VARCHAR"] * layout.width, named=layout.headers is not None)
+    table.notes += layout.notes
+    return table
+
+
+def utf8_copy(database: Database, path: Path, encoding: str | None) -> Path:
+    """The file as UTF-8 with one kind of line end, which is all that DuckDB reads."""
+    if encoding is None:
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        if match is None:
+            raise ValueError(
+                f"{database.source} is not a table in UTF-8, UTF-16 or Windows-1252 text. "
+                "If it is text, name its encoding with --encoding."
+            )
+        encoding = match.encoding
+    copy = database.folder / "utf8.txt"
+    try:
+        with path.open(encoding=encoding) as text, copy.open("w", encoding="utf-8", newline="") as out:
+            out.write(text.read(1).lstrip("\ufeff"))
+            shutil.copyfileobj(text, out)
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(
+            f"Cannot read {database.source} as {encoding} ({error}). Check --encoding."
+        ) from None
+    return copy
+
+
+def _ends(path: Path, source: str) -> tuple[list[str], list[str]]:
+    """The first and last whole lines."""
+    head: list[str] = []
+    size = 0
+    with _open(path) as text:
+        while (len(head) < 12 or size < _END_BYTES) and (line := text.readline(MAX_ROW_BYTES + 1)):
+            if len(line) > MAX_ROW_BYTES:
+                raise ValueError(f"A line of {source} is longer than the limit of {MAX_ROW_BYTES:,} bytes.")
+            head.append(line)
+            size += len(line)
+    with path.open("rb") as raw:
+        start = raw.seek(max(0, path.stat().st_size - 2 * size - 8))
+        tail = io.StringIO(raw.read().decode(errors="surrogateescape"), newline="").readlines()
+    return head, tail[bool(start) :]
+
+
+def _last_records(lines: list[str], delimiter: str) -> list[str]:
+    """The text of the last rows, of which one may take several lines."""
+    reader = _split([*lines, ""], delimiter)
+    ends = [0, *(reader.line_num for _ in reader)][-TAIL_ROWS - 2 : -1]
+    if ends[-1] < len(lines):  # a quotation mark that is never closed took the rest, as DuckDB will report
+        return lines[-1:]
+    return ["".join(lines[start:end]) for start, end in pairwise(ends)]
+
+
+def _ends_short(rows: Sequence[Row], width: int) -> bool:
+    """Whether the last row, and it alone, lacks fields."""
+    *others, last = rows[-10:]
+    return len(others) > 1 and any(map(str.strip, last)) and len(last) < width <= min(map(len, others))
+
+
+def _delimiter(head: Sequence[str]) -> str:
+    lines = [line[:2000].rstrip("\r\n").replace("\0", "") for line in head[:60] if line.strip()]
+    sample = "\n".join(lines)
+    candidates = [] if _is_one_column(lines) else [each for each in _DELIMITERS if each in sample]
+    if (
+        len(candidates) < 2
+    ):  # nothing to choose between, and importing the sniffer adds 0.1 s to a run of 0.4 s
+        return "".join(candidates) or _NO_DELIMITER
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample[:16_000], delimiters=candidates)
+    if dialect is None:
+        raise csv.Error("the delimiter is unclear, so give it with --delimiter")
+    return dialect.delimiter or _NO_DELIMITER
+
+
+def _is_one_column(lines: Sequence[str]) -> bool:
+    """A sniffer takes lone numbers such as 1,5 for two fields, though the lines disagree on how many."""
+    body = [line.strip() for line in lines[len(lines) // 3 or 1 :]]
+    numbers = [line for line in body if is_number(line) or is_missing(line)]
+    if len(numbers) <= 0.9 * len(body):
+        return False
+    header = [line for line in lines if not is_number(line.strip())][-1:]
+    alike = [line for line in lines if is_number(line.strip())]
+    marks = [mark for mark in ", " if any(mark in line for line in numbers)]
+    return all(len({line.strip().count(mark) for line in header + alike}) > 1 for mark in marks)
+
+
+def _has_stray_tabs(lines: Iterable[str]) -> bool:
+    """Whether tabs were doubled to line things up: the rows agree on a width only without empty fields."""
+    widths = set()
+    for line in lines:
+        if "\t" in line.strip():
+            fields = line.rstrip("\r\n").split("\t")
+            widths.add((len(fields), len(fields) - fields.count("")))
+    return len(widths) > 1 and len({filled for _, filled in widths}) == 1
+
+
+def _collapsed(path: Path, delimiter: str, copy: Path) -> Path:
+    """A tab-separated copy, in which a run of delimiters counts as one."""
+    lines = (line.replace("\t", delimiter).strip().removeprefix("# ") for line in _lines(path))
+    with copy.open("w", encoding="utf-8", newline="") as out:
+        rows = (filter(None, row) if delimiter == "\t" else row for row in _split(lines, delimiter))
+        csv.writer(out, delimiter="\t", lineterminator="\n").writerows(rows)
+    return copy
+
+
+def _without_end(path: Path, lines: Sequence[str], scratch: Path) -> Path:
+    copy = path if path.parent == scratch else shutil.copyfile(path, scratch / "cut.txt")
+    os.truncate(copy, copy.stat().st_size - len("".join(lines).encode(errors="surrogateescape")))
+    return copy
+
+
+def _open(path: Path) -> io.TextIOWrapper:
+    return path.open(encoding="utf-8-sig")
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with _open(path) as text:
+        yield from text
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+@contextmanager
+def _splitting(source: str) -> Iterator[None]:
+    """Lifts the csv module's limit on a cell to ours, and explains what goes wrong."""
+    previous = csv.field_size_limit(MAX_ROW_BYTES)
+    try:
+        yield
+    except csv.Error as error:
+        raise ValueError(
+            f"Cannot split {source} into cells: {error}. Check its quotation marks too."
+        ) from None
+    except UnicodeDecodeError:
+        raise ValueError(f"{source} is not UTF-8. Name its encoding with --encoding.") from None
+    finally:
+        csv.field_size_limit(previous)

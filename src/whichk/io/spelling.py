@@ -1,0 +1,171 @@
+"""How numbers are spelled in text: decimal and thousands marks, currencies, units, and "missing".
+
+Python works out a column's spelling from some of its cells; DuckDB applies it to all of them.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+_MISSING_WORDS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "missing", r"\n")
+MISSING = frozenset([*_MISSING_WORDS, "", "?", "-", "--", "–", "—", ".", "..", "...", "…"])
+PLACEHOLDERS = [sign * (10.0**digits - 1) for digits in range(2, 10) for sign in (1, -1)]  # 99, -999, ...
+
+_SPACES = " \u00a0\u202f\u2009"
+_GAPS = _SPACES + "'’"
+_TYPESET, _ASCII = "−" + "".join(map(chr, range(0xFF0C, 0xFF1A))), "-,-./0123456789"  # and full-width forms
+_TO_ASCII = str.maketrans(_TYPESET, _ASCII)
+_EXPONENT = "(?:[eE][-+]?[0-9]+)?"
+# The digits of a number, by decimal mark. Python and DuckDB both read these patterns.
+_DIGITS = {
+    ".": rf"(?:(?:[1-9][0-9]{{0,2}}(?:,[0-9]{{2}})*(?:[,{_GAPS}][0-9]{{3}})+|[0-9]+)(?:\.[0-9]*)?|\.[0-9]+)",
+    ",": rf"(?:(?:[1-9][0-9]{{0,2}}(?:[.{_GAPS}][0-9]{{3}})+|[0-9]+)(?:,[0-9]+)?|,[0-9]+)",
+}
+_FITS = {mark: re.compile(pattern).fullmatch for mark, pattern in _DIGITS.items()}
+_PLAIN = re.compile(rf"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}").fullmatch
+_DRESSED = re.compile(
+    r"\(?[-+]?(?P<before>[A-Z]{0,2}[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|INR|Rs\.?|kr\.?)?\s?[-+]?"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GAPS}]{{0,40}}[0-9])?\.?){_EXPONENT}"
+    r"\s?(?P<after>(?:[^\W\d_]|[%‰°$€£¥₹₩₽₺₪℃])(?:[^\W\d_]|[/²³$.]){0,9})?\)?"
+).fullmatch
+_NIL = r"^ *(?:[$€£¥₹] *-|- *[$€£¥₹]) *$"  # how a spreadsheet's accounting format shows zero
+_is_nil = re.compile(_NIL).match
+_DATE = re.compile(
+    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b(?!\.\d{1,3}$)|\d{4}[-/]\d\d$|\d{1,2}:\d\d"
+    r"|(\d{1,2}[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+\d",
+    re.IGNORECASE,
+).match
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How one column writes its numbers. The default is how a program would."""
+
+    decimal: str = "."
+    dressed: bool = False  # has thousands marks, a currency, a unit or an unusual minus
+    affixes: tuple[str, ...] = ()
+
+    def sql(self, cell: str) -> str:
+        """SQL for the cell's number: NaN where it is missing, infinity where it cannot be read."""
+        missing = f"{cell} IS NULL OR lower(trim({cell})) IN ({', '.join(map(literal, sorted(MISSING)))})"
+        otherwise = f"CASE WHEN {missing} THEN 'nan'::DOUBLE ELSE 'inf'::DOUBLE END"
+        return f"coalesce(try_cast({self._undressed(cell)} AS DOUBLE), {otherwise})"
+
+    def _undressed(self, cell: str) -> str:
+        if not self.dressed:
+            return cell if self.decimal == "." else f"translate({cell}, ',.', '.x')"
+        cell = f"regexp_replace({cell}, '{_NIL}', '0')"
+        for affix in self.affixes:
+            cell = f"replace({cell}, {literal(affix)}, '')"
+        cell = rf"regexp_replace(trim(translate({cell}, '{_TYPESET}', '{_ASCII}')), '^\((.*)\)$', '-\1')"
+        number = f"^[-+]?[{_SPACES}]*{_DIGITS[self.decimal]}{_EXPONENT}[{_SPACES}]*$"
+        marks = self.decimal + _other(self.decimal) + _GAPS
+        return f"translate(regexp_extract({cell}, {literal(number)}), {literal(marks)}, '.')"
+
+
+@dataclass(frozen=True)
+class Levels:
+    """How a column of a few texts becomes numbers. Letter case and outer spaces do not matter."""
+
+    texts: tuple[str, ...] = ()
+    values: tuple[float, ...] = ()  # of each text; any other text is missing
+
+    def sql(self, cell: str) -> str:
+        texts, keys = (
+            "[" + ", ".join(map(literal, each)) + "]" for each in (self.texts, map(level_key, self.texts))
+        )
+        place = f"coalesce(list_position({texts}, {cell}), list_position({keys}, lower(trim({cell}))))"
+        return f"coalesce({list(self.values)}[{place}]::DOUBLE, 'nan'::DOUBLE)"
+
+    def numbers(self, texts: Iterable[str]) -> list[float]:
+        known = dict(zip(map(level_key, self.texts), self.values, strict=True))
+        return [known.get(level_key(text), float("nan")) for text in texts]
+
+    @property
+    def names(self) -> dict[float, str]:
+        """The first text for each value."""
+        return {value: text.strip() for text, value in zip(self.texts[::-1], self.values[::-1], strict=True)}
+
+
+Reader = Spelling | Levels
+
+
+def level_key(text: str) -> str:
+    return text.strip().lower()
+
+
+def literal(text: str) -> str:
+    """The text as an SQL string."""
+    return "(" + " || chr(0) || ".join("'" + part.replace("'", "''") + "'" for part in text.split("\0")) + ")"
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in MISSING
+
+
+def is_number(cell: str) -> bool:
+    return bool(_PLAIN(cell)) or _parts(cell.strip()) is not None
+
+
+def are_dates(cells: Sequence[str]) -> bool:
+    return sum(bool(_DATE(cell)) for cell in cells) > 0.8 * len(cells)
+
+
+def are_padded(cells: Sequence[str]) -> bool:
+    """Whether these are codes such as 0042, whose zeros a quantity would not have."""
+    return all(map(str.isdigit, cells)) and any(len(cell) > 2 and cell[0] == "0" for cell in cells)
+
+
+def are_numbers(cells: Sequence[str]) -> bool:
+    """Whether the cells are numbers in one unit, but for a few stray words."""
+    odd = [cell for cell in cells if not _PLAIN(cell)]
+    affixes = {"", *_affixes(odd)}
+    words = [cell for cell in odd if not (parts := _parts(cell)) or not affixes.issuperset(parts[1:])]
+    return 2 * len(words) < max(len(cells), 1) and len(set(words)) <= max(2, len(cells) // 20)
+
+
+def decimal_mark(cells: Sequence[str]) -> str | None:
+    """The decimal mark that these cells prove, if they prove one."""
+    if all(map(_PLAIN, cells)) and any("." in cell and not _FITS[","](cell.lstrip("+-")) for cell in cells):
+        return "."
+    digits = [parts[0] for parts in map(_parts, set(cells)) if parts]
+    proofs = Counter(_other(mark) for text in digits for mark in ".," if not _FITS[mark](text))
+    if proofs:
+        return max(".,", key=proofs.__getitem__)
+    # 635 and 88 beside 1.012: decimals would come out whole only once in a thousand.
+    bare = [text for text in digits if text.isdigit() and len(text) > 1]
+    marks = {mark for text in digits for mark in ".," if mark in text}
+    if len(marks) == 1 and len(bare) >= 5 and max(map(len, bare)) <= 3:
+        return _other(marks.pop())
+    return None
+
+
+def two_way_cell(cells: Iterable[str]) -> str | None:
+    """A cell such as 1,234, whose value depends on the decimal mark."""
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    return next((c for c in marked if (p := _parts(c)) and all(fits(p[0]) for fits in _FITS.values())), None)
+
+
+def spelling_of(cells: Sequence[str], decimal: str) -> Spelling:
+    swap = str.maketrans(",.", ".x") if decimal == "," else {}
+    odd = [cell for cell in cells if not _PLAIN(cell.translate(swap)) and _parts(cell)]
+    return Spelling(decimal, bool(odd), _affixes(odd))
+
+
+def _parts(cell: str) -> tuple[str, str, str] | None:
+    """A number's digits, and what stands before and after them."""
+    match = _DRESSED("0" if _is_nil(cell) else cell.translate(_TO_ASCII))
+    if not match or not any(fits(match["digits"]) for fits in _FITS.values()):
+        return None
+    return match["digits"], match["before"] or "", match["after"] or ""
+
+
+def _affixes(cells: Iterable[str]) -> tuple[str, ...]:
+    """The commonest currency and unit. Others are not stripped: 300 g is not 300 kg."""
+    pairs = Counter(parts[1:] for parts in map(_parts, cells) if parts and any(parts[1:]))
+    return tuple(filter(None, pairs.most_common(1)[0][0])) if pairs else ()
+
+
+def _other(mark: str) -> str:
+    return "," if mark == "." else "."

@@ -1,0 +1,157 @@
+"""Cuts files into parts that any thread or machine can open as a small table of its own."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from whichk.io.files import open_file
+from whichk.io.layout import Layout
+from whichk.io.output import data_format
+from whichk.io.readers.text import LARGE_BYTES, view_csv
+from whichk.io.spelling import literal
+from whichk.io.sql import Database, SqlTable, estimated_lines, path_literal
+from whichk.io.table import LocalTable, ReadOptions
+from whichk.rows.parts import MOST_THREADS, Parts, spans
+from whichk.rows.streamed import Matrix
+
+Source = tuple[Callable[[], LocalTable], int]  # how to open it, and about how many rows it has
+
+_PART_VALUES = 2**22
+_GROUP_VALUES = 2**23  # a Parquet row group up to this size stays whole: it is decoded from its start
+_PART_BYTES = 2**25
+_VALUES_AT_ONCE = 2**24
+_PACKING = 8  # about how much gzip saves
+
+
+def folder_files(folder: Path) -> list[Path]:
+    """The data files in and below a folder, with numbers in their names in numerical order."""
+    files = [
+        path
+        for path in folder.rglob("*")
+        if data_format(path)
+        and not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
+        and path.is_file()
+        and path.stat().st_size
+    ]
+    formats = sorted({str(data_format(path)) for path in files})
+    if len(formats) != 1:
+        found = f"both {' and '.join(formats)} files" if formats else "no Parquet, CSV or JSON Lines files"
+        raise ValueError(f"The folder {folder} holds {found}. Name a file, or a folder of one kind.")
+    return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
+
+
+def split_folder(files: Sequence[Path], options: ReadOptions, opened: list[LocalTable]) -> Iterator[Source]:
+    """`opened` gains the tables whose scratch files the parts need."""
+    database = Database(files[0].parent.name)
+    for path in files:
+        if data_format(path) == "Parquet":
+            database.source = path.name
+            yield from _split_parquet(database, path)
+        elif path.stat().st_size * (_PACKING if path.suffix.lower() == ".gz" else 1) <= LARGE_BYTES:
+            yield whole_file(path, options)
+        else:
+            opened.append(table := open_file(path, options))
+            assert isinstance(table, SqlTable)
+            yield from split_table(table)
+
+
+def whole_file(path: Path, options: ReadOptions) -> Source:
+    return partial(_open_whole, path, options), estimated_lines(path)
+
+
+def split_table(table: SqlTable) -> list[Source]:
+    if table.parquet:
+        return list(_split_parquet(table.database, table.parquet))
+    if table.lines:
+        return list(_split_text(table, *table.lines))
+    # JSON, or text that needed mending, can only be read from its start.
+    copy = table.database.folder / "cells.parquet"
+    table.database.rows(f"COPY cells TO {literal(str(copy))} (FORMAT parquet)")
+    return list(_split_parquet(table.database, copy, table.headers))
+
+
+def as_parts(parts: Sequence[Source], width: int) -> Parts:
+    sources, sizes = zip(*parts, strict=True)
+    threads = np.clip(_VALUES_AT_ONCE // (max(sizes) * width + 1), 2, MOST_THREADS)
+    return Parts(sources, sizes, most_threads=int(threads))
+
+
+def split_npy(array: np.ndarray, path: Path) -> Matrix:
+    return Matrix.cut(array, lambda rows: partial(_open_npy, path, rows))
+
+
+def _split_parquet(database: Database, path: Path, headers: Sequence[str] = ()) -> Iterator[Source]:
+    groups = database.rows(
+        f"""SELECT any_value(row_group_num_rows), sum(num_values) FROM parquet_metadata({path_literal(path)})
+        GROUP BY row_group_id ORDER BY row_group_id"""
+    )
+    cuts, end, held = [0], 0, 0
+    for n_rows, values in groups:
+        if held and held + values > _PART_VALUES:
+            cuts.append(end)
+            held = 0
+        cuts += [end + start for start, _ in spans(n_rows, -(-values // max(n_rows, 1)), _GROUP_VALUES)[1:]]
+        end, held = end + n_rows, held + values
+    for start, stop in pairwise([*cuts, end]):
+        yield partial(_open_parquet, database.source, path, start, stop, headers), stop - start
+
+
+def _split_text(table: SqlTable, path: Path, skip: int) -> Iterator[Source]:
+    """Each ends with a line, after an even number of quotation marks, and so outside any cell."""
+    # Finding the ends of rows with the csv module would take 1.6 s for 100 MB; counting marks takes 0.05 s.
+    size, width = path.stat().st_size, len(table.headers)
+    row_bytes = size / estimated_lines(path)
+    length = min(_PART_BYTES, int(row_bytes * _PART_VALUES / width))
+    with path.open("rb") as file:
+        while (start := file.tell()) < size:
+            block = file.read(length) + file.readline()
+            quotes = block.count(b'"') if b'"' in block else 0
+            while quotes % 2 and file.tell() < start + 2 * _PART_BYTES and (line := file.readline()):
+                quotes += line.count(b'"')  # the limit is for a lone mark, as in 5" nail
+            layout = Layout(table.headers if table.named else None, width, 0 if start else skip, 0, [])
+            opener = partial(_open_text, table.source, path, start, file.tell(), str(table.delimiter), layout)
+            yield opener, round((file.tell() - start) / row_bytes)
+
+
+def _open_whole(path: Path, options: ReadOptions) -> LocalTable:
+    return open_file(_found(path), options, n_jobs=1)
+
+
+def _open_parquet(source: str, path: Path, start: int, stop: int, headers: Sequence[str]) -> LocalTable:
+    database = Database(source, n_jobs=1)
+    scan = f"read_parquet({path_literal(_found(path))}, hive_partitioning = false)"
+    query = f"FROM {scan} WHERE file_row_number >= {start} AND file_row_number < {stop}"
+    return SqlTable.from_query(database, query, headers=headers)
+
+
+def _open_text(source: str, path: Path, start: int, stop: int, delimiter: str, layout: Layout) -> LocalTable:
+    database = Database(source, n_jobs=1)
+    database.lines_before = partial(_lines_before, path, start)
+    with _found(path).open("rb") as file:
+        file.seek(start)
+        (part := database.folder / "part.txt").write_bytes(file.read(stop - start))
+    table = view_csv(database, part, delimiter, layout)
+    table.delimiter = delimiter
+    return table
+
+
+def _lines_before(path: Path, end: int) -> int:
+    with path.open("rb") as file:
+        return sum(file.read(min(_PART_BYTES, end - at)).count(b"\n") for at in range(0, end, _PART_BYTES))
+
+
+def _open_npy(path: Path, rows: slice) -> np.ndarray:
+    """A map for each part, as the pages of a lasting one would all count as this process's memory."""
+    return np.load(_found(path), mmap_mode="r")[rows]
+
+
+def _found(path: Path) -> Path:
+    if not path.is_file():
+        raise ValueError(
+            f"Cannot find {path}. It must stay in place, and on a cluster every worker must see it there."
+        )
+    return path

@@ -1,0 +1,230 @@
+"""Tables that DuckDB reads."""
+
+import glob
+import os
+import re
+import shutil
+import weakref
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from whichk.io.spelling import Reader, literal
+from whichk.io.table import Kind, LocalTable, TextCounts, check_width, example_rows, unique_names
+from whichk.words import shorten
+
+MAX_ROW_BYTES = 8_000_000
+HELD_VALUES = 12_000_000  # a file with more is streamed
+_WIDE = 64
+_LABEL_ROWS = 2**22
+_CHANGED = "It has changed since its rows were labelled."
+_NUMBER_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|BOOLEAN|DECIMAL\(.*\)").fullmatch
+# What DuckDB says about a file, and what the user can do about it.
+_CURES = {
+    "Expected Number of Columns": "has another number of fields than the header. Mend it, or set --delimiter",
+    "unterminated quote": "has a quotation mark that is not closed. Mend it",
+    "Invalid unicode": "is not UTF-8. Name the file's encoding with --encoding",
+    "Maximum line size": f"is longer than the limit of {MAX_ROW_BYTES:,} bytes. Shorten its cells",
+}
+
+
+class Database:
+    """A private DuckDB that downloads nothing, with a scratch folder that goes when it does."""
+
+    def __init__(self, source: str, n_jobs: int | None = None) -> None:
+        self.source = source
+        self.lines_before: Callable[[], int] = int  # of the file, where this reads a part of it
+        self.folder = Path(mkdtemp(prefix="whichk-"))
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "temp_directory": str(self.folder / "spill"),
+        }
+        if isinstance(n_jobs, int) and n_jobs > 0:
+            config["threads"] = min(n_jobs, os.cpu_count() or 1)
+        self.connection = duckdb.connect(config=config)
+        self.connection.execute("SET enable_progress_bar = false")
+        # These passes take time quadratic in the number of columns, and our queries gain nothing from them.
+        self.connection.execute("SET disabled_optimizers = 'common_subexpressions, statistics_propagation'")
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        with self.explaining():
+            return self.connection.execute(query).fetchall()
+
+    def arrays(self, expressions: Iterable[str]) -> list[np.ndarray]:
+        """Each expression for every row of `cells`."""
+        columns = ", ".join(f"{expression} AS n{i}" for i, expression in enumerate(expressions))
+        with self.explaining():
+            return list(self.connection.sql(f"SELECT {columns} FROM cells").fetchnumpy().values())
+
+    def put_labels(self, chunks: Iterable[np.ndarray]) -> None:
+        """Makes the view `labelled`: the cells, and a `label` that is NULL for -1."""
+        self.rows("CREATE OR REPLACE TABLE labels (label INTEGER)")
+        for chunk in chunks:
+            self.connection.register("chunk", {"label": chunk})
+            self.rows("INSERT INTO labels FROM chunk")
+            self.connection.unregister("chunk")
+        self.rows(
+            f"""CREATE OR REPLACE VIEW labelled AS SELECT * EXCLUDE (present, label),
+            if(present AND label IS NOT NULL, nullif(label, -1), error('{_CHANGED}')) AS label
+            FROM (SELECT *, true AS present FROM cells) POSITIONAL JOIN labels"""
+        )
+
+    def labels(self) -> Iterator[np.ndarray]:
+        """The labels that were put, in blocks."""
+        [(n_rows,)] = self.rows("SELECT count(*) FROM labels")
+        for start in range(0, n_rows, _LABEL_ROWS):
+            query = f"FROM labels WHERE rowid >= {start} AND rowid < {start + _LABEL_ROWS}"
+            yield np.asarray(self.connection.sql(query).fetchnumpy()["label"])
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turns DuckDB's complaints into short errors about the user's file."""
+        try:
+            yield
+        except RuntimeError as error:  # how DuckDB passes on Ctrl-C
+            raise (KeyboardInterrupt() if "interrupted" in str(error) else error) from None
+        except (duckdb.Error, UnicodeDecodeError) as error:
+            message = str(error)
+            line = re.search(r"Error on Line: (\d+)", message)
+            cure = next((cure for sign, cure in _CURES.items() if sign in message), None)
+            if line and cure:
+                raise ValueError(
+                    f"Line {int(line[1]) + self.lines_before()} of {self.source} {cure}."
+                ) from None
+            cause = shorten(re.sub(r"""(["'])/.*?\1""", self.source, message.splitlines()[0]), 200)
+            raise ValueError(f"Cannot read {self.source}; check that it is whole. {cause}") from None
+
+
+class SqlTable(LocalTable):
+    """The view `cells` of a database. Its columns are c0, c1, ..., so users' names never enter a query."""
+
+    def __init__(
+        self, database: Database, headers: Sequence[str], types: Sequence[str], *, named: bool = True
+    ) -> None:
+        self.database = database
+        self.headers = list(headers)  # as the file has them
+        self.types = list(types)
+        self.sheet_rows: list[list[Any]] | None = None  # a workbook's cells, with their own types
+        self.lines: tuple[Path, int] | None = None  # a text file that is read in place, and its lines to skip
+        self.parquet: Path | None = None
+        columns = [column for i in range(len(headers)) for column in self._columns(i)]
+        check_width(database.source, len(columns))
+        names = unique_names([name for name, _, _ in columns])
+        self._cells = {name: cell for name, (_, cell, _) in zip(names, columns, strict=True)}
+        kinds = {name: kind for name, (_, _, kind) in zip(names, columns, strict=True)}
+        super().__init__(database.source, kinds, named=named)
+
+    @classmethod
+    def from_query(
+        cls, database: Database, query: str, *, named: bool = True, headers: Sequence[str] = ()
+    ) -> "SqlTable":
+        names, types = zip(*(row[:2] for row in database.rows(f"DESCRIBE {query}")), strict=True)
+        database.rows(f"CREATE VIEW cells({', '.join(f'c{i}' for i in range(len(names)))}) AS {query}")
+        return cls(database, headers or names, types, named=named)
+
+    def _columns(self, i: int) -> list[tuple[str, str, Kind]]:
+        """The name, SQL and kind of a stored column, or of each element of a list of numbers."""
+        header, cell, sql_type = self.headers[i], f"c{i}", self.types[i]
+        if _NUMBER_TYPE(sql_type):
+            return [(header, cell, "number")]
+        if (listed := re.fullmatch(r"(.*)\[\d*\]", sql_type)) and _NUMBER_TYPE(listed[1]):
+            [(shortest, longest)] = self.database.rows(
+                f"SELECT min(len({cell})), max(len({cell})) FROM cells"
+            )
+            if shortest and shortest == longest:
+                check_width(self.database.source, longest)
+                return [(f"{header}[{j}]", f"{cell}[{j + 1}]", "number") for j in range(longest)]
+        if listed or sql_type.startswith(("STRUCT", "MAP", "UNION", "BLOB")):
+            return [(header, f"{cell}::VARCHAR", "nested")]
+        kind: Kind = "date" if sql_type.startswith(("DATE", "TIME", "INTERVAL")) else "text"
+        return [(header, f"({cell} ->> '$')" if sql_type == "JSON" else f"{cell}::VARCHAR", kind)]
+
+    def is_large(self) -> bool:
+        n_rows = (
+            estimated_lines(self.lines[0])
+            if self.lines
+            else self.database.rows("SELECT count(*) FROM cells")[0][0]
+        )
+        return n_rows * len(self.kinds) > HELD_VALUES
+
+    def read(self, readers: Mapping[str, Reader]) -> np.ndarray:
+        if len(readers) > _WIDE:
+            return self._read_as_lists(readers)
+        numbers = [self._number(self._cells[name], self.kinds[name], s) for name, s in readers.items()]
+        return np.stack(self.database.arrays(numbers)).T
+
+    def _read_as_lists(self, readers: Mapping[str, Reader]) -> np.ndarray:
+        """One expression for all the columns that are spelled alike: DuckDB plans thousands very slowly."""
+        groups: dict[tuple[Kind, Reader], list[int]] = {}
+        for i, (name, reader) in enumerate(readers.items()):
+            groups.setdefault((self.kinds[name], reader), []).append(i)
+        cells = [self._cells[name] + "::DOUBLE" * (self.kinds[name] == "number") for name in readers]
+        lists = self.database.arrays(
+            f"list_transform([{', '.join(cells[i] for i in members)}], lambda x: {self._number('x', *how)})"
+            for how, members in groups.items()
+        )
+        values = np.empty((len(lists[0]), len(cells)), order="F")
+        for members, rows in zip(groups.values(), lists, strict=True):
+            values[:, members] = np.stack(list(rows)) if len(rows) else 0
+        return values
+
+    @staticmethod
+    def _number(cell: str, kind: Kind, reader: Reader) -> str:
+        return f"coalesce({cell}::DOUBLE, 'nan'::DOUBLE)" if kind == "number" else reader.sql(cell)
+
+    def examples(self, names: Sequence[str]) -> dict[str, list[str]]:
+        return {name: self._examples[name] for name in names}
+
+    @cached_property
+    def _examples(self) -> dict[str, list[str]]:
+        names = [name for name, kind in self.kinds.items() if kind != "number"]
+        cells = ", ".join(self._cells[name] for name in names)
+        rows = self.database.rows(f"SELECT {cells} FROM cells LIMIT {example_rows(len(names))}")
+        return {name: [row[i] for row in rows if row[i] is not None] for i, name in enumerate(names)}
+
+    def misfits(self, readers: Mapping[str, Reader]) -> dict[str, list[str]]:
+        cells = {self._cells[name]: reader for name, reader in readers.items()}
+        firsts = [f"min(DISTINCT {c}, 200) FILTER (isinf({reader.sql(c)}))" for c, reader in cells.items()]
+        [found] = self.database.rows(f"SELECT {', '.join(firsts)} FROM cells")
+        return {name: texts or [] for name, texts in zip(readers, found, strict=True)}
+
+    def texts(self, name: str) -> list[str | None]:
+        return [text for (text,) in self.database.rows(f"SELECT {self._cells[name]}::VARCHAR FROM cells")]
+
+    def count(self, names: Sequence[str], limit: int) -> dict[str, TextCounts]:
+        cells = ", ".join(f"{self._cells[name]}::VARCHAR" for name in names)
+        found = self.database.rows(
+            f"""SELECT i, min((-n, text), {limit}), sum(n) FROM (
+                SELECT i, text, count(*) AS n
+                FROM (SELECT unnest({list(range(len(names)))}) AS i, unnest([{cells}]) AS text FROM cells)
+                WHERE text IS NOT NULL GROUP BY i, text
+            ) GROUP BY i"""
+        )
+        counts = {names[i]: TextCounts(Counter({t: -n for n, t in top}), total) for i, top, total in found}
+        return {name: counts.get(name, TextCounts(Counter(), 0)) for name in names}
+
+
+def estimated_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        head = file.read(2**20)
+    return max(1, head.count(b"\n") * path.stat().st_size // max(len(head), 1))
+
+
+def path_literal(path: Path) -> str:
+    """SQL that names just this file: DuckDB expands patterns in the names that it reads."""
+    return literal(glob.escape(str(path.resolve())))
+
+
+def parse_texts(texts: Sequence[str], reader: Reader) -> np.ndarray:
+    database = Database("the table")
+    query = f"SELECT {reader.sql('cell')} AS number FROM unnest(?::VARCHAR[]) AS t(cell)"
+    return np.asarray(database.connection.execute(query, [list(texts)]).fetchnumpy()["number"])

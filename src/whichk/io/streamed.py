@@ -1,0 +1,104 @@
+"""A table that is too large to hold, or spread over files or machines: many small tables, end to end."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from operator import methodcaller
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.io import splitting
+from whichk.io.memory import ArrayTable, frame_table
+from whichk.io.sql import SqlTable
+from whichk.io.table import LocalTable, ReadOptions, Table
+from whichk.rows.base import is_dask
+from whichk.rows.parts import Parts
+from whichk.rows.streamed import Matrix
+
+_HEAD_ROWS = 2000
+
+
+class StreamedTable(Table):
+    def __init__(self, source: str, parts: Parts, first: LocalTable, run: Run) -> None:
+        """Each part is a table with the columns of `first`, in any order."""
+        super().__init__(source, first.kinds, named=first.named)
+        self.first, self.run = first, run
+        self.delimiter, self.notes, self.path = first.delimiter, first.notes, first.path
+        self.local_parts = self.placed_parts = (
+            parts  # made by this process, and by a cluster's workers if any
+        )
+        self.matrix: Matrix | None = None  # where the table is an array
+        self.files: list[Path] = []  # of a folder
+        self.opened: list[LocalTable] = []  # owners of the scratch files that the parts read
+
+    @property
+    def parts(self) -> Parts:
+        return self.placed_parts
+
+    def examples(self, names: Sequence[str]) -> dict[str, list[str]]:
+        return self.first.examples(names)
+
+
+def from_collection(data: Any, run: Run) -> StreamedTable:
+    """A memory map, or a Dask array or frame."""
+    if not (is_dask(data) and hasattr(data, "map_partitions")):
+        return _from_array("the array", Matrix.of(data), run)
+    from whichk.rows.dask_parts import frame_parts
+
+    parts = frame_parts(data)
+    heads = parts.then(methodcaller("head", _HEAD_ROWS))
+    for number in range(len(parts.sources)):
+        if len(head := next(heads.only([number]).outcomes(run, "Reading"))):
+            break
+    first = frame_table(head)
+    assert first is not None
+    return StreamedTable(first.source, parts.then(frame_table), first, run)
+
+
+def from_folder(folder: Path, options: ReadOptions, run: Run, scheduler: Any) -> StreamedTable:
+    files, opened = splitting.folder_files(folder.resolve()), list[LocalTable]()
+    found = list(splitting.split_folder(files, options, opened))
+    first = next((opener for opener, n_rows in found if n_rows > 1), found[0][0])()
+    table = StreamedTable(folder.resolve().name, splitting.as_parts(found, len(first.kinds)), first, run)
+    table.path, table.files, table.opened, table.notes = folder.resolve(), files, opened, []
+    return _placed(table, scheduler)
+
+
+def from_file(table: LocalTable, options: ReadOptions, run: Run, scheduler: Any) -> Table:
+    """An open file in parts. A matrix that had to be loaded stays where it is."""
+    assert table.path is not None
+    if isinstance(table, SqlTable):
+        found = (
+            splitting.split_table(table) if table.is_large() else [splitting.whole_file(table.path, options)]
+        )
+        return _placed(
+            StreamedTable(table.source, splitting.as_parts(found, len(table.kinds)), table, run), scheduler
+        )
+    if not (isinstance(table, ArrayTable) and table.is_large()):
+        table.notes.append(f"Did not use the cluster, as {table.source} is in memory already.")
+        return table
+    matrix = splitting.split_npy(table.array, table.path)
+    streamed = _from_array(table.source, replace(matrix, parts=_on(scheduler, matrix.parts)), run)
+    streamed.path, streamed.local_parts = table.path, matrix.parts.then(ArrayTable)
+    return streamed
+
+
+def _from_array(source: str, matrix: Matrix, run: Run) -> StreamedTable:
+    table = StreamedTable(source, matrix.parts.then(ArrayTable), ArrayTable(np.empty((0, matrix.width))), run)
+    table.matrix = matrix
+    return table
+
+
+def _placed(table: StreamedTable, scheduler: Any) -> StreamedTable:
+    table.placed_parts = _on(scheduler, table.parts)
+    return table
+
+
+def _on(scheduler: Any, parts: Parts) -> Parts:
+    if scheduler is None:
+        return parts
+    from whichk.rows.dask_parts import connect, on_workers
+
+    return on_workers(parts, connect(scheduler))

@@ -1,0 +1,1 @@
+"""Fits k-means for every k: rows in, `Sweep` out."""

@@ -1,0 +1,57 @@
+"""Many rows replaced by the means of fewer, small clumps of them.
+
+A search on the clumps costs as much as one on a sample of their number, but it meets far less noise.
+"""
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.kmeans.frame import Frame
+from whichk.kmeans.kernels.condense import sum_clumps
+from whichk.kmeans.kernels.tiles import TILE, as_lines
+from whichk.kmeans.nearest import nearest_in_frame
+from whichk.rows.base import ArrayRows, kernel_input
+
+
+def condense(
+    X: np.ndarray, weights: np.ndarray, seeds: np.ndarray, frame: Frame, run: Run
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and weight of the rows around each of the rows `seeds`.
+
+    Rows first go to one of a few cells, and then look only at the seeds in theirs.
+    """
+    n_cells = int(np.sqrt(len(seeds)) * 0.75) + 1
+    seeds = run.random(8).permutation(seeds)
+    anchors = X[seeds[:n_cells]]  # each becomes the first seed of its cell
+    cells = np.concatenate(
+        ArrayRows(X).map(lambda chunk: nearest_in_frame(chunk.X, anchors, frame)[0], run, n_cells)
+    )
+    cells = cells.astype(np.int16)
+    seeds = seeds[np.argsort(cells[seeds], kind="stable")]
+    order = np.argsort(cells, kind="stable")
+    ends, seed_ends = (
+        np.cumsum([0, *np.bincount(part, minlength=n_cells)]) for part in (cells, cells[seeds])
+    )
+    seed_lines = as_lines(X[seeds])
+    length = seed_lines.shape[1]
+    sums, packed = np.zeros(seed_lines.shape), np.empty(seed_lines.shape, frame.dtype)
+
+    def sum_cells(part: slice) -> None:
+        tile = np.empty((1, length, TILE), frame.dtype)
+        scratch = np.zeros((TILE, length)), tile, packed, np.arange(len(seeds)), np.empty(TILE, np.int32)
+        sum_clumps(
+            kernel_input(X),
+            kernel_input(weights),
+            order,
+            ends[part],
+            seed_lines,
+            seed_ends[part],
+            frame.scale,
+            scratch,
+            sums,
+        )
+
+    run.map(sum_cells, [slice(first, first + 9) for first in range(0, n_cells, 8)])
+    used = np.flatnonzero(sums[:, -1])
+    origins = seed_lines[np.repeat(seed_ends[:-1], np.diff(seed_ends))[used], : X.shape[1]]
+    return origins + sums[used, : X.shape[1]] / (sums[used, -1:] * frame.scale), sums[used, -1]

@@ -1,0 +1,100 @@
+"""Passes over all rows, each of which measures the fits of every k and shows how to improve them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.kmeans.frame import Frame
+from whichk.kmeans.kernels.lloyd_pass import Batch, Cells, Fits, pass_rows
+from whichk.kmeans.kernels.tiles import TILE, as_lines
+from whichk.kmeans.nearest import nearest_in_frame
+from whichk.kmeans.sparse import sparse_sums
+from whichk.rows.base import Chunk, Rows, kernel_input
+
+_BATCH_VALUES = 2**14
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What a pass found for one set of centres."""
+
+    centers: np.ndarray
+    sizes: np.ndarray
+    inertia: float
+    means: np.ndarray  # of each centre's rows
+    gain: float  # the inertia that moving the centres there would save
+
+
+def lloyd_pass(
+    rows: Rows, centers: Mapping[int, np.ndarray], anchors: np.ndarray, frame: Frame, run: Run
+) -> dict[int, Measurement]:
+    """Measure several fits in one pass. `anchors` must fit the rows about as closely as the best of them."""
+    if rows.sparse:
+        return _sparse_pass(rows, centers, run)
+    stacked = np.concatenate(list(centers.values()))
+    starts = np.cumsum([0, *map(len, centers.values())])
+    task = partial(_pass_chunk, centers=as_lines(stacked), starts=starts, anchors=anchors, frame=frame)
+    pull, inertia = rows.fold(task, _added, run, len(stacked))
+
+    sizes = np.maximum(pull[:, -1], 0)
+    steps = pull[:, : rows.n_features] / (np.where(sizes > 0, sizes, np.inf) * frame.scale)[:, None]
+    gains = np.add.reduceat(sizes * np.einsum("ij,ij->i", steps, steps), starts[:-1]).tolist()
+    inertias = (np.maximum(inertia, 0) / frame.scale**2).tolist()
+    means = stacked + steps
+    parts_of = map(slice, starts.tolist(), starts[1:].tolist())
+    return {
+        k: Measurement(stacked[part], sizes[part], inertias[fit], means[part], gains[fit])
+        for fit, (k, part) in enumerate(zip(centers, parts_of, strict=True))
+    }
+
+
+def _sparse_pass(rows: Rows, centers: Mapping[int, np.ndarray], run: Run) -> dict[int, Measurement]:
+    """Threads share out the fits, not the rows: wide centres stay in cache only one fit at a time."""
+
+    def measure(k: int) -> Measurement:
+        means, sizes, inertia = sparse_sums(rows, centers[k])
+        steps = means - centers[k]
+        return Measurement(
+            centers[k], sizes, inertia, means, float(sizes @ np.einsum("ij,ij->i", steps, steps))
+        )
+
+    largest_first = sorted(centers, reverse=True)
+    found = dict(zip(largest_first, run.map(measure, largest_first), strict=True))
+    return {k: found[k] for k in centers}
+
+
+def _added(first: tuple[np.ndarray, ...], second: tuple[np.ndarray, ...]) -> tuple[np.ndarray, np.ndarray]:
+    return first[0] + second[0], first[1] + second[1]
+
+
+def _pass_chunk(
+    chunk: Chunk, centers: np.ndarray, starts: np.ndarray, anchors: np.ndarray, frame: Frame
+) -> tuple[np.ndarray, np.ndarray]:
+    (n_centers, length), n_fits = centers.shape, len(starts) - 1
+    labels, _ = nearest_in_frame(chunk.X, anchors, frame)
+    cells = Cells(
+        as_lines(anchors), labels, np.empty(len(labels), np.int32), np.zeros(len(anchors), np.int64)
+    )
+    fits = Fits(
+        centers,
+        starts,
+        packed=np.empty(centers.shape, frame.dtype),
+        gaps=np.empty(n_centers),
+        owners=np.empty(n_fits, np.int64),
+        taken=np.zeros((n_centers + 1, length)),
+    )
+    n_tiles = min(max(_BATCH_VALUES // (length * TILE), 2), 8)
+    batch = Batch(
+        lines=np.zeros((n_tiles * TILE, length)),
+        weights=np.empty(n_tiles * TILE),
+        tiles=np.empty((n_tiles, length, TILE), frame.dtype),
+        labels=np.empty(TILE, np.int32),
+        rivals=np.empty(n_centers + 1, np.int64),
+    )
+    pull, inertia = np.zeros(centers.shape), np.zeros(n_fits)
+    weights = kernel_input(np.empty(0) if chunk.weights is None else chunk.weights)
+    pass_rows(kernel_input(chunk.X), weights, cells, fits, batch, frame.scale, pull, inertia)
+    return pull, inertia

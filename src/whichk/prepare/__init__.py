@@ -1,0 +1,1 @@
+"""Decides what each column of a `Table` is, and encodes its rows as numbers."""

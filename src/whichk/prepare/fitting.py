@@ -1,0 +1,208 @@
+"""Fits the encoder. A sample decides its steps; one pass finds strays, gaps and exact moments."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.prepare.encoder import Encoder
+from whichk.prepare.gaps import count_gaps, filled, pick_donors
+from whichk.prepare.moments import Moments
+from whichk.prepare.schema import Schema
+from whichk.prepare.steps import Standardise, UnitLength
+from whichk.prepare.strays import find_strays, middle_and_factors, squared_distances
+from whichk.prepare.summary import Summary
+from whichk.prepare.treatment import Plan, Treatment, check_loggable, plan_steps
+from whichk.prepare.values import Values, joined
+from whichk.rows.base import Chunk, check_total_weight, check_weight_values
+from whichk.rows.parts import Parts
+from whichk.words import count, listing
+
+_FAR_ROWS = 64  # more than the search for strays looks at
+
+
+@dataclass(frozen=True)
+class RowFilter:
+    """Which rows the sweep gets, and how their gaps are filled."""
+
+    strays: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    most_gaps: int | None = None  # a row with more is left out; None where there are none to look for
+    donors: np.ndarray | None = None
+
+    @property
+    def keeps_all(self) -> bool:
+        return not len(self.strays) and self.most_gaps is None
+
+    def chunk(self, part: Values, start: int) -> Chunk:
+        X = part.encoded
+        if self.keeps_all:
+            return Chunk(X, part.weights, start)
+        kept, gappy = self.select(part)
+        if self.donors is not None and len(gappy):
+            X = X.copy()
+            X[gappy] = filled(X[gappy], self.donors)
+        if kept.all():
+            return Chunk(X, part.weights, start)
+        return Chunk(X[kept], None if part.weights is None else part.weights[kept], start)
+
+    def select(self, part: Values) -> tuple[np.ndarray, np.ndarray]:
+        """Which rows are fitted, and the numbers of those among them that have gaps."""
+        kept = ~np.isin(part.positions, self.strays)
+        if self.most_gaps is None:
+            return kept, np.empty(0, int)
+        gaps = count_gaps(part.encoded)
+        kept &= gaps <= self.most_gaps
+        return kept, np.flatnonzero(kept & (gaps > 0))
+
+
+@dataclass(frozen=True)
+class Fitted:
+    encoder: Encoder
+    row_filter: RowFilter
+    sizes: list[int]  # how many rows of each part pass the filter
+    notes: list[str]
+
+
+def fit_encoder(schema: Schema, parts: Parts, sample: Values, treatment: Treatment, run: Run) -> Fitted:
+    plan = plan_steps(schema, sample.features, treatment)
+    # An array's NaN is left for the sweep to refuse, unless the user has said what to do with gaps.
+    measurer = _Measurer(plan, treatment, sample, mend_gaps=bool(treatment.gaps) or not schema.is_array)
+    found: _Measured = parts.then(measurer.measure).fold(measurer.merged, run, "Measuring")
+    check_total_weight(found.weight)
+    strays, others = measurer.strays(found.far, sample)
+    encoder, notes = plan.encoder, [*plan.notes, *_stray_notes(strays)]
+    if found.moments:
+        ordinary = found.far.take(np.flatnonzero(~np.isin(found.far.positions, strays)))
+        moments = found.moments.merged(Moments.of(encoder.transform(ordinary.features), ordinary.weights))
+        encoder = encoder.then(Standardise(moments.means, moments.scales))
+        notes.insert(0, "Standardised each column, so that none outweighs the others by its unit.")
+    elif treatment.metric == "cosine":
+        notes.insert(0, "Scaled each row to length one, for cosine distance.")
+    else:
+        notes += _dominance(encoder.features, others)
+    encoder = encoder.then(UnitLength()) if treatment.metric == "cosine" else encoder
+
+    skip, (partial, empty, cells) = treatment.gaps == "skip", np.array(found.gaps).T
+    notes += _gap_notes(int(partial.sum()), int(cells.sum()), int(empty.sum()), skip)
+    # A stray with gaps may have been counted out already.
+    gappy = found.far.positions[count_gaps(encoder.blanked(found.far.features)) > 0]
+    counted = parts.within(np.setdiff1d(strays, gappy) if skip else strays)
+    sizes = np.array(parts.sizes) - empty - partial * skip - [len(own) for own in counted]
+    most_gaps = (0 if skip else len(encoder.features) - 1) if partial.any() or empty.any() else None
+    donors = None
+    if partial.any() and not skip:
+        donors = pick_donors(encoder.encode(sample.features[~np.isin(sample.positions, strays)]))
+    return Fitted(encoder, RowFilter(strays, most_gaps, donors), sizes.tolist(), notes)
+
+
+@dataclass(frozen=True)
+class _Measured:
+    far: Values  # the rows farthest from the middle
+    squares: np.ndarray  # their squared distances
+    moments: Moments | None  # of all the other rows
+    weight: float
+    gaps: list[tuple[int, int, int]]  # for each part: rows with gaps, empty rows, and the gaps in the former
+
+
+class _Measurer:
+    """Measures each part against the middle of the sample, and merges what it finds."""
+
+    def __init__(self, plan: Plan, treatment: Treatment, sample: Values, mend_gaps: bool) -> None:
+        self.plan, self.treatment, self.mend_gaps = plan, treatment, mend_gaps
+        self.wants_strays = not treatment.keep_strays and treatment.metric != "cosine"
+        rows = plan.encoder.transform(sample.features)
+        with np.errstate(all="ignore"):
+            self.units = Summary(rows).spread if plan.standardise else None
+            self.middle, self.factors = middle_and_factors(rows, self.units)
+
+    def measure(self, part: Values) -> _Measured:
+        check_weight_values(part.weights, part.start)
+        check_loggable(self.plan.encoder, part.features, self.treatment.log)
+        rows, squares = self.plan.encoder.transform(part.features), np.empty(0)
+        with np.errstate(all="ignore"):
+            gaps = count_gaps(rows) if self.mend_gaps and np.isnan(rows.sum()) else np.empty(0, int)
+            if self.wants_strays and len(rows):
+                squares = squared_distances(rows, self.middle, self.factors)
+                squares = squares if part.weights is None else np.where(part.weights > 0, squares, 0)
+        far, partial = _largest(squares), gaps[(gaps > 0) & (gaps < rows.shape[1])]
+        return _Measured(
+            part.take(far),
+            squares[far],
+            Moments.of(rows, part.weights, without=far) if self.plan.standardise else None,
+            float(len(rows) if part.weights is None else part.weights.sum()),
+            [(len(partial), int(np.count_nonzero(gaps == rows.shape[1])), partial.sum())],
+        )
+
+    def merged(self, first: _Measured, second: _Measured) -> _Measured:
+        far, squares = joined([first.far, second.far]), np.concatenate([first.squares, second.squares])
+        kept, moments = _largest(squares), None
+        if first.moments and second.moments:
+            nearer = Moments.of(self.plan.encoder.transform(far.features), far.weights, without=kept)
+            moments = first.moments.merged(second.moments).merged(nearer)
+        return _Measured(
+            far.take(kept), squares[kept], moments, first.weight + second.weight, first.gaps + second.gaps
+        )
+
+    def strays(self, far: Values, sample: Values) -> tuple[np.ndarray, np.ndarray]:
+        """Judge the farthest rows among the sample. Gives the strays' positions, and the other rows."""
+        unseen = np.flatnonzero(~np.isin(far.positions, sample.positions, assume_unique=True))
+        both = joined([sample, far.take(unseen)]) if len(unseen) else sample
+        rows = self.plan.encoder.transform(both.features)
+        found = find_strays(rows, both.weights, self.units) if self.wants_strays else unseen[:0]
+        # What is not a number is for the sweep to refuse.
+        if (
+            not len(found)
+            or np.isinf(rows[found]).any()
+            or (np.isnan(rows[found]).any() and not self.mend_gaps)
+        ):
+            return found[:0], rows
+        return np.sort(both.positions[found]), np.delete(rows, found, axis=0)
+
+
+def _largest(squares: np.ndarray) -> np.ndarray:
+    if len(squares) <= _FAR_ROWS:
+        return np.arange(len(squares))
+    # The far rows of a sample set a bar that few others pass, which is quicker than ranking them all.
+    sample = squares[:: len(squares) // 4096 + 1]
+    candidates = np.flatnonzero(~(squares < np.partition(sample, -_FAR_ROWS)[-_FAR_ROWS]))
+    return np.sort(candidates[np.argpartition(squares[candidates], -_FAR_ROWS)[-_FAR_ROWS:]])
+
+
+def _stray_notes(strays: np.ndarray) -> list[str]:
+    note = (
+        f"Set {count(len(strays), 'stray row')} aside, far from all the others "
+        f"(row {listing(strays + 1)}, counting from 1), then labelled each by its nearest centre; "
+        "--keep-strays does not."
+    )
+    return [note] if len(strays) else []
+
+
+def _gap_notes(partial: int, cells: int, empty: int, skip: bool) -> list[str]:
+    """For so many partly filled rows, gaps in them, and empty rows."""
+    notes = []
+    if partial and skip:
+        notes.append(f"Left {count(partial, 'row')} with gaps out of the fit, then labelled each.")
+    elif partial:
+        notes.append(f"Imputed {count(cells, 'missing value')} in {count(partial, 'row')} from similar rows.")
+    if empty:
+        notes.append(f"Left {count(empty, 'row')} with no values unlabelled.")
+    return notes
+
+
+def _dominance(features: tuple[str, ...], rows: np.ndarray) -> list[str]:
+    """A warning if one unscaled column holds nearly all the variance."""
+    picked = np.arange(0, len(rows), len(rows) // 200 | 1)
+    if len(features) < 2 or len(picked) < 10:
+        return []
+    with np.errstate(all="ignore"):
+        sample = rows[picked].astype(np.float64)
+        variances = np.nan_to_num(
+            np.square(sample - sample[0]).mean(axis=0) - (sample - sample[0]).mean(axis=0) ** 2
+        )
+        share = variances.max() / variances.sum()
+    if not share > (0.99 if len(features) == 2 else 0.9):
+        return []
+    return [
+        f"{features[variances.argmax()]} holds {share:.1%} of the variance, so it decides the clusters. "
+        "If the columns have different units, use --scale standard."
+    ]

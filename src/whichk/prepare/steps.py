@@ -1,0 +1,74 @@
+"""The steps of an `Encoder`. Each takes rows with NaN in their gaps, and has one entry for each column."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from whichk.rows.base import is_sparse
+
+
+class Step(ABC):
+    @abstractmethod
+    def apply(self, rows: Any) -> Any:
+        """New rows; those given are left as they are."""
+
+    def restore(self, points: np.ndarray) -> np.ndarray:
+        """Points in the units that the step was given, as far as it can be undone."""
+        return points
+
+
+@dataclass(frozen=True, eq=False)
+class Blank(Step):
+    """A value such as -999 that stands for "missing" becomes a gap."""
+
+    placeholders: np.ndarray  # NaN for a column that has none
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        return np.where(rows == self.placeholders, np.nan, rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Log(Step):
+    """x becomes log(x + offset), except where the offset is NaN."""
+
+    offsets: np.ndarray
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        logged, rows = ~np.isnan(self.offsets), rows.astype(np.float64)
+        rows[:, logged] = np.log(np.maximum(rows[:, logged], 0) + self.offsets[logged])
+        return rows
+
+    def restore(self, points: np.ndarray) -> np.ndarray:
+        logged, points = ~np.isnan(self.offsets), points.copy()
+        points[:, logged] = np.exp(points[:, logged]) - self.offsets[logged]
+        return points
+
+
+@dataclass(frozen=True, eq=False)
+class Standardise(Step):
+    means: np.ndarray
+    scales: np.ndarray
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        return (rows - self.means) / self.scales
+
+    def restore(self, points: np.ndarray) -> np.ndarray:
+        return points * self.scales + self.means
+
+
+@dataclass(frozen=True, eq=False)
+class UnitLength(Step):
+    """Each row gets length one, for cosine distance. A row of zeros has no direction, and stays as it is."""
+
+    def apply(self, rows: Any) -> Any:
+        if is_sparse(rows):
+            rows = rows.tocsr().astype(np.result_type(rows.dtype, np.float32), copy=True)
+            lengths = np.sqrt(np.asarray(rows.multiply(rows).sum(axis=1)).ravel())
+            rows.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(rows.indptr))
+            return rows
+        peaks = np.fmax.reduce(np.abs(rows), axis=1, keepdims=True)  # so that the squares stay in range
+        rows = rows / np.where((peaks > 0) & (peaks < np.inf), peaks, 1)
+        lengths = np.sqrt(np.nansum(rows**2, axis=1, keepdims=True))
+        return rows / np.where((lengths > 0) & (lengths < np.inf), lengths, 1)

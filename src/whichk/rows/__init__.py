@@ -1,0 +1,1 @@
+"""Rows of numbers, whether in memory, sparse, streamed or on Dask."""

@@ -1,0 +1,1 @@
+"""Rules that find the elbow of a curve."""

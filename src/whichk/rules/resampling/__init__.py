@@ -1,0 +1,1 @@
+"""Rules that fit again on other rows."""

@@ -1,0 +1,33 @@
+"""Values as JSON holds them, and checks on those that are read back."""
+
+from typing import Any
+
+import numpy as np
+
+
+def plain(value: Any) -> Any:
+    """The value as strict JSON holds it: no NumPy types, and None for NaN and infinity."""
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf" and np.isfinite(value).all():
+        return value.tolist()
+    if isinstance(value, list | tuple | np.ndarray):
+        return list(map(plain, value))
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def read_array(document: dict[str, Any], key: str, *shape: int | None, gaps: bool = False) -> np.ndarray:
+    """An array of finite numbers in this shape, where None is any length. With `gaps`, null is NaN."""
+    cells = np.array(document.get(key), dtype=object)
+    require(cells.ndim == len(shape) and cells.size, key)
+    require(all(wanted in (None, length) for wanted, length in zip(shape, cells.shape, strict=True)), key)
+    require(set(map(type, cells.flat)) <= {int, float, type(None) if gaps else int}, key)
+    array = cells.astype(np.float64)
+    require(not np.isinf(array).any() and (gaps or not np.isnan(array).any()), key)
+    return array
+
+
+def require(holds: Any, key: str) -> None:
+    if not holds:
+        raise ValueError(f"{key!r} is missing or does not hold what it should")

@@ -1,0 +1,86 @@
+"""Each fast routine against its slow twin, on seeded random shapes."""
+
+import numpy as np
+import pytest
+
+from tests.kmeans import naive
+from whichk.compute.threads import Run
+from whichk.kmeans.chain import Chain, Records, lay_out
+from whichk.kmeans.condense import condense
+from whichk.kmeans.frame import Frame
+from whichk.kmeans.lloyd_pass import lloyd_pass
+from whichk.kmeans.nearest import nearest
+from whichk.kmeans.projection import leading_directions
+from whichk.rows.base import ArrayRows
+
+pytestmark = pytest.mark.parametrize("seed", range(12))
+precisions = pytest.mark.parametrize("dtype", [np.float32, np.float64])
+
+
+def problem(seed):
+    random = np.random.default_rng(seed)
+    n, d = random.choice([33, 64, 500, 2100]), [1, 2, 3, 4, 5, 7, 8, 12, 13, 19, 32, 70][seed]
+    X = naive.blobs(n, d, 5, seed, width=random.choice([0.5, 4]))
+    return X, random.uniform(0.1, 3, n), random
+
+
+def test_nearest(seed):
+    X, _, random = problem(seed)
+    centers = random.normal(0, 5, (seed + 1, X.shape[1]))
+    labels, costs = nearest(X, centers)
+    np.testing.assert_array_equal(labels, naive.labels(X, centers))
+    np.testing.assert_allclose(costs, naive.squared_distances(X, centers).min(axis=1), rtol=1e-12)
+
+
+@precisions
+def test_lloyd_pass(seed, dtype):
+    X, weights, random = problem(seed)
+    weights[::7] = 0
+    fits = {k: X[random.choice(len(X), k, replace=False)] + 0.01 for k in (1, 2, 5, 9)}
+    by_k = lloyd_pass(ArrayRows(X, weights), fits, fits[9], Frame.around(X, dtype), Run())
+    for k, centers in fits.items():
+        measured = by_k[k]
+        assert measured.inertia == pytest.approx(naive.inertia(X, centers, weights), rel=1e-10)
+        np.testing.assert_allclose(
+            measured.sizes, np.bincount(naive.labels(X, centers), weights, k), atol=1e-9
+        )
+        np.testing.assert_allclose(measured.means, naive.means(X, centers, weights), atol=1e-8)
+
+
+@precisions
+def test_carried_state_is_what_a_fresh_assignment_would_give(seed, dtype):
+    X, weights, random = problem(seed)
+    points = lay_out(X, weights, Frame.around(X, dtype), 12, random)
+    rows, row_weights = (
+        points.lines[: len(X), : X.shape[1]].astype(float),
+        points.weights[: len(X)].astype(float),
+    )
+    chain, records = Chain(points, 12, random), Records(list(range(1, 13)), points)
+    for goal in (12, 3, 7, 6):
+        chain.walk(goal, records, randomness=1.0)
+        chain.assign()
+        centers = chain.clusters.centers[:goal, : X.shape[1]]
+        distances = naive.squared_distances(rows, centers)
+        labels = chain.state.labels[: len(X)]
+        np.testing.assert_allclose(distances[np.arange(len(X)), labels], distances.min(axis=1), atol=1e-5)
+        sums = [row_weights[labels == j] @ rows[labels == j] for j in range(goal)]
+        np.testing.assert_allclose(chain.clusters.sums[:goal, : X.shape[1]], sums, atol=1e-8)
+    for k in records.ks:
+        assert naive.inertia(rows, records.centers(k), row_weights) <= records.inertia[k] * 1.001
+        assert naive.inertia(rows, records.centers(k), row_weights) >= records.inertia[k] * 0.97
+
+
+def test_clumps_keep_the_weight_the_mean_and_most_of_the_spread(seed):
+    X, weights, _ = problem(seed)
+    clumps, sizes = condense(X, weights, np.arange(0, len(X), 2), Frame.around(X, np.float32), Run())
+    mean = np.average(X, axis=0, weights=weights)
+    assert sizes.sum() == pytest.approx(weights.sum())
+    np.testing.assert_allclose(np.average(clumps, axis=0, weights=sizes), mean, atol=1e-9)
+    assert 0.7 < naive.inertia(clumps, mean[None], sizes) / naive.inertia(X, mean[None], weights) <= 1
+
+
+def test_leading_directions_match_the_svd(seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(300, 4)) @ random.normal(size=(4, 60)) + random.normal(0, 0.1, (300, 60))
+    found = leading_directions(X, np.ones(300), 6, random)
+    assert ((X @ found) ** 2).sum() > 0.999 * (np.linalg.svd(X, compute_uv=False)[:6] ** 2).sum()
