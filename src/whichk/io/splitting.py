@@ -102,7 +102,7 @@ def _split_parquet(database: Database, path: Path, headers: Sequence[str] = ()) 
 
 def _split_text(table: SqlTable, path: Path, skip: int) -> Iterator[Source]:
     """Each ends with a line, after an even number of quotation marks, and so outside any cell."""
-    # Finding the ends of rows with the csv module would take 1.6 s for 100 MB; counting marks takes 0.05 s.
+    # Finding the ends of rows with the csv module would take 0.7 s for 100 MB, ten times as long.
     size, width = path.stat().st_size, len(table.headers)
     row_bytes = size / estimated_lines(path)
     length = min(_PART_BYTES, int(row_bytes * _PART_VALUES / width))

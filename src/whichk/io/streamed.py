@@ -29,7 +29,6 @@ class StreamedTable(Table):
         self.local_parts = self.placed_parts = (
             parts  # made by this process, and by a cluster's workers if any
         )
-        self.matrix: Matrix | None = None  # where the table is an array
         self.files: list[Path] = []  # of a folder
         self.opened: list[LocalTable] = []  # owners of the scratch files that the parts read
 

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from heapq import nsmallest
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -67,6 +67,7 @@ class Table(ABC):
         self.path: Path | None = None  # which no output may replace
         self.delimiter: str | None = None
         self.notes: list[str] = []
+        self.matrix: Any = None  # where the table is just a sparse or streamed array
 
     @property
     @abstractmethod

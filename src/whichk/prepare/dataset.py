@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.memory import ArrayTable, SparseTable, array_names, as_matrix
+from whichk.io.memory import ArrayTable, array_names, as_matrix
 from whichk.io.sources import open_table
-from whichk.io.streamed import StreamedTable
 from whichk.io.table import ReadOptions, Table, empty_source
 from whichk.prepare.encoder import Encoder
 from whichk.prepare.fitting import Fitted, RowFilter, fit_encoder
@@ -131,11 +130,9 @@ def encoded(encoder: Encoder, part: Values) -> Values:
 
 def as_array(data: Any, table: Table | None) -> Any:
     """The data as a dense or sparse matrix, or as a streamed `Matrix`. None for a table of columns."""
-    if isinstance(table, SparseTable | StreamedTable):
-        return table.matrix
     if isinstance(table, ArrayTable):
         return as_matrix(table.array)
-    return None if table else data if is_sparse(data) else as_matrix(data)
+    return table.matrix if table else data if is_sparse(data) else as_matrix(data)
 
 
 def array_values(array: Any, weights: Any) -> Parts:

@@ -10,7 +10,7 @@ from whichk.prepare.gaps import count_gaps, filled, pick_donors
 from whichk.prepare.moments import Moments
 from whichk.prepare.schema import Schema
 from whichk.prepare.steps import Standardise, UnitLength
-from whichk.prepare.strays import find_strays, middle_and_factors, squared_distances
+from whichk.prepare.strays import beyond_gap, find_strays, middle_and_factors, squared_distances
 from whichk.prepare.summary import Summary
 from whichk.prepare.treatment import Plan, Treatment, check_loggable, plan_steps
 from whichk.prepare.values import Values, joined
@@ -69,7 +69,7 @@ def fit_encoder(schema: Schema, parts: Parts, sample: Values, treatment: Treatme
     measurer = _Measurer(plan, treatment, sample, mend_gaps=bool(treatment.gaps) or not schema.is_array)
     found: _Measured = parts.then(measurer.measure).fold(measurer.merged, run, "Measuring")
     check_total_weight(found.weight)
-    strays, others = measurer.strays(found.far, sample)
+    strays, others = measurer.strays(found.far, found.squares, sample)
     encoder, notes = plan.encoder, [*plan.notes, *_stray_notes(strays)]
     if found.moments:
         ordinary = found.far.take(np.flatnonzero(~np.isin(found.far.positions, strays)))
@@ -143,12 +143,14 @@ class _Measurer:
             far.take(kept), squares[kept], moments, first.weight + second.weight, first.gaps + second.gaps
         )
 
-    def strays(self, far: Values, sample: Values) -> tuple[np.ndarray, np.ndarray]:
+    def strays(self, far: Values, squares: np.ndarray, sample: Values) -> tuple[np.ndarray, np.ndarray]:
         """Judge the farthest rows among the sample. Gives the strays' positions, and the other rows."""
         unseen = np.flatnonzero(~np.isin(far.positions, sample.positions, assume_unique=True))
         both = joined([sample, far.take(unseen)]) if len(unseen) else sample
         rows = self.plan.encoder.transform(both.features)
-        found = find_strays(rows, both.weights, self.units) if self.wants_strays else unseen[:0]
+        with np.errstate(all="ignore"):  # most data shows no gap, and is spared a second look
+            gap = len(squares) >= 5 and len(beyond_gap(squares, len(both)))
+        found = find_strays(rows, both.weights, self.units) if gap else unseen[:0]
         # What is not a number is for the sweep to refuse.
         if (
             not len(found)

@@ -21,7 +21,7 @@ def find_strays(
         squares = squared_distances(rows, middle, factors)
         if weights is not None:
             squares[weights == 0] = 0
-        far = _beyond_gap(squares, n_rows)
+        far = beyond_gap(squares, n_rows)
         if not len(far):
             return far
         offsets = np.nan_to_num((rows[far] - middle) / (1.0 if units is None else units.astype(float)))
@@ -58,7 +58,7 @@ def squared_distances(rows: np.ndarray, middle: np.ndarray, factors: np.ndarray 
     return squares
 
 
-def _beyond_gap(squares: np.ndarray, n_rows: int) -> np.ndarray:
+def beyond_gap(squares: np.ndarray, n_rows: int) -> np.ndarray:
     """The farthest rows, if a gap parts them from the rest that the tail's own steps do not explain."""
     most = min(n_rows // 5, max(2, min(_MAX_STRAYS, n_rows // 50)))
     top = min(n_rows, most + _TAIL)
