@@ -16,14 +16,13 @@ def model():
     return whichk.load(VERSION_1)
 
 
-def test_a_version_1_file_still_loads_and_is_written_the_same(model, tmp_path):
+def test_a_version_1_file_still_loads_and_can_be_saved_again(model, tmp_path):
     np.testing.assert_allclose(model.centers, [[30, np.exp(2) - 1], [50, np.exp(6) - 1]])
     assert model.predict([[30, 5], [50, 400], [-999, 400], [np.nan, np.nan]]).tolist() == [0, 1, 1, -1]
     model.save(tmp_path / "m.json")
-    written, kept = (
-        json.loads(path.read_text()) | {"written_by": ""} for path in (tmp_path / "m.json", VERSION_1)
-    )
-    assert written == kept
+    again = whichk.load(tmp_path / "m.json")
+    np.testing.assert_array_equal(again.centers, model.centers)
+    assert again.predict([[30, 5], [50, 400], [-999, 400], [np.nan, np.nan]]).tolist() == [0, 1, 1, -1]
 
 
 def test_columns_are_matched_by_name(model, tmp_path):
@@ -86,7 +85,7 @@ def test_damaged_fields_are_named(key, tmp_path):
         (VERSION_1.read_bytes()[:-20], "damaged"),
         (VERSION_1.read_bytes().replace(b"4.0]", b"4000]"), "damaged"),
         (VERSION_1.read_bytes().replace(b"2.0]", b"1e-320]"), "damaged"),
-        (VERSION_1.read_bytes().replace(b": 1,", b": 2,"), "Upgrade"),
+        (VERSION_1.read_bytes().replace(b": 1,", b": 99,"), "Upgrade"),
     ],
     ids=range(8),
 )

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from whichk.compute.threads import Run
+from whichk.geometry.table import GEOMETRIES
 from whichk.io.table import ReadOptions
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Selection, prepare, untouched
@@ -14,6 +15,7 @@ from whichk.result import Result
 from whichk.rules import reading
 from whichk.rules import table as rules
 from whichk.sweeps import sweep as run_sweep
+from whichk.words import suggestion
 
 _SWEEP_OPTIONS = ("ks", "search", "n_init", "init", "stop")
 
@@ -24,6 +26,7 @@ def choose_k(
     *,
     k_min: int | None = None,
     k_max: int | None = None,
+    geometry: str = "auto",
     sample_weight: Any = None,
     columns: Names = None,
     ignore: Names = None,
@@ -59,6 +62,9 @@ def choose_k(
         A rule's name, or a function of the sweep. "auto" can answer 1, for no clusters.
     k_min, k_max : int, optional
         Both included. The default depends on the rule; "auto" widens its own range.
+    geometry : {"auto", "round", "stretched", "connected"}
+        The kind of cluster: those of k-means, ellipses, or any shape. The rule "auto" can pick it; other
+        rules, a `Sweep` and an `estimator` keep to round.
     sample_weight : array or str, optional
         One weight for each row, or the name of a column.
     columns, ignore : list of str, optional
@@ -98,8 +104,11 @@ def choose_k(
     sweeping = {name: options.pop(name) for name in _SWEEP_OPTIONS if name in options}
     name = _checked_name(method, options)
     _check_range(k_min, k_max)
+    options |= _geometry_option(
+        geometry, method, own_fits=isinstance(data, Sweep) or estimator is not None or "search" in sweeping
+    )
     if isinstance(data, Sweep):
-        _refuse_refitting(given.keys() - options.keys())
+        _refuse_refitting(given.keys() - options.keys() - {"geometry"})
         sweep, choice = reading.read_range(method, data, k_min, k_max, options)
         return Result(choice, sweep, untouched(data.rows, data.run), name, given)
 
@@ -138,6 +147,19 @@ def _checked_name(method: rules.Method, options: dict[str, Any]) -> str:
         measure = ["measure"] if rule.family != "default" else []
         rules.check_options(rule, options, (*measure, *_SWEEP_OPTIONS, *(choose_k.__kwdefaults__ or {})))
     return rule.name
+
+
+def _geometry_option(geometry: str, method: rules.Method, own_fits: bool) -> dict[str, str]:
+    """What to tell the rule. Where the user has said how to fit, "auto" keeps to those fits."""
+    if geometry not in GEOMETRIES:
+        raise ValueError(f"There is no geometry {geometry!r}. {suggestion(str(geometry), GEOMETRIES)}")
+    if not callable(method) and "geometry" in rules.lookup(method).options:
+        return {"geometry": "round" if own_fits and geometry == "auto" else geometry}
+    if geometry not in ("auto", "round"):
+        raise ValueError(
+            f"Only the rule auto finds {geometry} clusters. Leave out the method or the geometry."
+        )
+    return {}
 
 
 def _check_range(k_min: int | None, k_max: int | None) -> None:

@@ -1,8 +1,8 @@
 """The clusters at one k: an encoder and an assigner, applied to the input."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from operator import itemgetter
+from functools import cached_property, partial
+from operator import add, itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,10 @@ from whichk.describe.findings import Findings
 from whichk.describe.profile import Profile
 from whichk.geometry.base import Assigner
 from whichk.io.output import PathLike, check_output
+from whichk.kmeans.nearest import nearest
 from whichk.model import Model
+from whichk.prepare.values import Values
+from whichk.rows.base import Chunk
 from whichk.rows.parts import Parts
 
 
@@ -23,6 +26,10 @@ class Clustering:
     k : int
     labels : array of int
         One for each input row, and -1 for a row with no values. For a Dask collection it is lazy.
+    strength : array of float
+        How firmly each row belongs to its cluster, from 0 to 1.
+    outliers : array of bool
+        Whether each row is far from every cluster. It still has a label.
     centers : ndarray
         The clusters' means, in the input's units.
     sizes : ndarray of int
@@ -40,6 +47,14 @@ class Clustering:
     def labels(self) -> Any:
         return self._label_parts.labels(self._dataset.run)
 
+    @cached_property
+    def strength(self) -> Any:
+        return self._membership.then(itemgetter(0)).labels(self._dataset.run, np.float64)
+
+    @cached_property
+    def outliers(self) -> Any:
+        return self._membership.then(itemgetter(1)).labels(self._dataset.run, bool)
+
     def label_chunks(self) -> Iterator[np.ndarray]:
         """The labels in order, a part at a time where the data is streamed."""
         return self._label_parts.outcomes(self._dataset.run, "Labelling")
@@ -54,7 +69,9 @@ class Clustering:
 
     @property
     def inertia(self) -> float:
-        return self._findings.round.sweep_with(self.k).fits[self.k].inertia
+        if self._findings.fitted is self._findings.round:
+            return self._findings.round.sweep_with(self.k).fits[self.k].inertia
+        return self._dataset.rows.fold(partial(_inertia, self.model.assigner), add, self._dataset.run, self.k)
 
     def profile(self) -> Profile:
         """Each cluster's size, medians, distinguishing features and left-out columns."""
@@ -69,9 +86,26 @@ class Clustering:
         check_output(path, self._dataset.inputs)
         self.model.save(path)
 
+    @cached_property
+    def _membership(self) -> Parts:
+        return self.model.assigner.label(self._dataset).then(partial(_membership, self.model.assigner))
+
     @property
     def _label_parts(self) -> Parts:
         return self.model.assigner.label(self._dataset).then(itemgetter(1))
 
     def __repr__(self) -> str:
         return f"Clustering(k={self.k})"
+
+
+def _membership(assigner: Assigner, pair: tuple[Values, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    return assigner.membership(pair[0].encoded, pair[1])
+
+
+def _inertia(assigner: Assigner, chunk: Chunk) -> float:
+    labels, total = assigner.assign(chunk.X, 1), 0.0
+    for cluster, center in enumerate(assigner.centers):
+        if len(rows := np.flatnonzero(labels == cluster)):
+            costs = nearest(chunk.X[rows], center[None], 1)[1]
+            total += costs.sum() if chunk.weights is None else costs @ chunk.weights[rows]
+    return float(total)

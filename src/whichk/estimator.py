@@ -61,7 +61,7 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         options = self.get_params(deep=False)
         options |= options.pop("method_params") or {}
         weights = _weights(sample_weight, X)
-        result = choose_k(X, sample_weight=weights, scale="none", **options)
+        result = choose_k(X, sample_weight=weights, scale="none", geometry="round", **options)
         if result.k is None:
             raise ValueError(
                 f"{result.method} chose no k. {' '.join(result.choice.notes)} Try method='auto'."

@@ -1,42 +1,31 @@
 """The JSON file of a saved model."""
 
 import json
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from whichk.geometry.base import Assigner, NearestCenter
+from whichk.geometry.base import Assigner
+from whichk.geometry.table import ASSIGNERS
 from whichk.io.output import PathLike, atomically, expanded
 from whichk.prepare.encoder import Encoder
-from whichk.prepare.steps import Blank, Log, Standardise, Step, UnitLength
-from whichk.prepare.treatment import METRICS
-from whichk.stored import plain, read_array, require
+from whichk.stored import plain, require
 from whichk.version import __version__
 
-FORMAT, VERSION = "whichk-model", 1
+FORMAT, VERSION = "whichk-model", 2
 _MAX_BYTES = 1_000_000_000
 
 
 def write_model(encoder: Encoder, assigner: Assigner, path: PathLike) -> None:
-    if not isinstance(assigner, NearestCenter):
+    if not assigner.kind:
         raise ValueError(
             "This estimator's labels are not simply the nearest centre, so centres cannot stand for it. "
             "Save the estimator with its own library."
         )
-    blank, log, scale = encoder.step(Blank), encoder.step(Log), encoder.step(Standardise)
     document = {"format": FORMAT, "version": VERSION, "written_by": f"whichk {__version__}"}
-    document |= {key: getattr(encoder, key) for key in ("features", "named", "decimal")}
-    document |= {
-        "metric": METRICS[bool(encoder.step(UnitLength))],
-        "placeholders": blank and blank.placeholders,
-    }
-    document |= {
-        "log_offsets": log and log.offsets,
-        "means": scale and scale.means,
-        "scales": scale and scale.scales,
-    }
-    document |= {"centers": assigner.centers}
+    document |= encoder.to_dict() | {"assigner": assigner.kind} | assigner.to_dict()
     lines = ",\n".join(f' "{key}": {json.dumps(plain(value))}' for key, value in document.items())
     with atomically(path) as draft:
         draft.write_text(f"{{\n{lines}\n}}\n", encoding="ascii")
@@ -49,10 +38,10 @@ def read_model(path: PathLike) -> tuple[Encoder, Assigner]:
     version = document.get("version")
     if type(version) is int and version > VERSION:
         raise ValueError(
-            f"{path} is a version {version} model, and this whichk reads version {VERSION}. Upgrade it."
+            f"{path} is a version {version} model, and this whichk reads up to version {VERSION}. Upgrade it."
         )
     try:
-        return _version_1(document)
+        return _model(_from_version_1(document) if version == 1 else document)
     except (ValueError, TypeError, OverflowError) as error:
         raise ValueError(f"{path} is damaged: {error}. Save the model again.") from None
 
@@ -71,32 +60,27 @@ def _read_document(path: Path) -> Any:
         ) from None
 
 
-def _version_1(document: dict[str, Any]) -> tuple[Encoder, Assigner]:
-    choices: dict[str, Any] = {
-        "version": [1],
-        "named": [True, False],
-        "metric": METRICS,
-        "decimal": [None, ".", ","],
-    }
-    for key, allowed in choices.items():
-        require(document.get(key, ...) in allowed, key)
-    features: Any = document.get("features")
-    require(isinstance(features, list) and all(isinstance(name, str) for name in features), "features")
-    require(0 < len(set(features)) == len(features), "features")
-    steps: list[Step] = []
-    if document.get("placeholders", ...) is not None:
-        steps.append(Blank(read_array(document, "placeholders", len(features), gaps=True)))
-    if document.get("log_offsets", ...) is not None:
-        steps.append(log := Log(read_array(document, "log_offsets", len(features), gaps=True)))
-        require(not (log.offsets <= 0).any(), "log_offsets")
-    if (document.get("means", ...), document.get("scales", ...)) != (None, None):
-        steps.append(
-            scale := Standardise(*(read_array(document, key, len(features)) for key in ("means", "scales")))
-        )
-        require((scale.scales >= np.finfo(float).tiny).all(), "scales")
-    steps += [UnitLength()] * (document["metric"] == "cosine")
-    encoder = Encoder(tuple(features), document["named"], document["decimal"], tuple(steps))
-    centers = read_array(document, "centers", None, len(features))
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    """The same model as version 2 holds it. Version 1 had a fixed key for each step."""
+    require(document.get("metric") in ("euclidean", "cosine"), "metric")
+    for key in ("placeholders", "log_offsets", "means", "scales"):
+        require(key in document, key)
+    steps = [
+        {"step": "blank", "codes": [document["placeholders"]]},
+        {"step": "log", "offsets": document["log_offsets"]},
+        {"step": "standardise", "means": document["means"], "scales": document["scales"]},
+        {"step": "unit_length"},
+    ]
+    used = [document["placeholders"] is not None, document["log_offsets"] is not None]
+    used += [(document["means"], document["scales"]) != (None, None), document["metric"] == "cosine"]
+    return document | {"version": 2, "steps": list(compress(steps, used)), "assigner": "nearest_center"}
+
+
+def _model(document: dict[str, Any]) -> tuple[Encoder, Assigner]:
+    require(document.get("version") == VERSION, "version")
+    require(document.get("assigner") in list(ASSIGNERS), "assigner")
+    encoder = Encoder.from_dict(document)
+    assigner = ASSIGNERS[document["assigner"]].from_dict(document, encoder.width)
     with np.errstate(over="ignore"):
-        require(np.isfinite(encoder.restore(centers)).all(), "centers")
-    return encoder, NearestCenter(centers)
+        require(np.isfinite(encoder.restore(assigner.centers)).all(), "centers")
+    return encoder, assigner

@@ -30,11 +30,15 @@ class Result(Findings):
         The probability of `k`, for a rule that gives one.
     segments : int or None
         A practical count for those who need groups anyway. It equals `k` when that is above 1.
+    geometry : str
+        The kind of cluster that won.
+    levels : list of int
+        Each k that is a fair answer, from coarse to fine.
     explanation : str
         Why this k, in words.
     notes : list of str
         What was done to the data, and what to beware of.
-    labels, centers, sizes
+    labels, strength, outliers, centers, sizes
         Those of the `Clustering` at `k`.
     features, left_out
         The columns that were clustered, and the others with their reasons.
@@ -61,6 +65,16 @@ class Result(Findings):
     def labels(self) -> Any:
         """One for each input row; -1 for a row with no values."""
         return self._chosen.labels
+
+    @property
+    def strength(self) -> Any:
+        """How firmly each row belongs to its cluster, from 0 to 1."""
+        return self._chosen.strength
+
+    @property
+    def outliers(self) -> Any:
+        """Whether each row is far from every cluster."""
+        return self._chosen.outliers
 
     @property
     def centers(self) -> np.ndarray:
@@ -103,6 +117,8 @@ class Result(Findings):
             "verdict": self.verdict,
             "confidence": self.probabilities.get(k) if k else self.confidence,
             "segments": shown,
+            "geometry": self.geometry,
+            "levels": self.levels,
             "method": self.method,
             "method_k": self.k,
             "explanation": self.explanation,

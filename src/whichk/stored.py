@@ -28,6 +28,12 @@ def read_array(document: dict[str, Any], key: str, *shape: int | None, gaps: boo
     return array
 
 
+def read_texts(document: dict[str, Any], key: str) -> tuple[str, ...]:
+    texts = document.get(key)
+    require(isinstance(texts, list) and all(isinstance(text, str) for text in texts), key)
+    return tuple(document[key])
+
+
 def require(holds: Any, key: str) -> None:
     if not holds:
         raise ValueError(f"{key!r} is missing or does not hold what it should")

@@ -159,4 +159,4 @@ def test_a_rating_with_99_for_no_answer_stays_with_the_others(prepared):
     survey.loc[::25, "taste"] = 99
     dataset = prepared(survey)
     assert dataset.schema.features == list(survey)
-    assert dataset.encoder.step(Blank).placeholders[2] == 99
+    assert dataset.encoder.step(Blank).codes[0, 2] == 99

@@ -40,6 +40,12 @@ _POSITIVE = click.IntRange(min=1)
 @click.option(
     "-k", type=click.IntRange(1, LARGEST_K), metavar="N", help="Use this k, whatever the rule says."
 )
+@click.option(
+    "--geometry",
+    type=click.Choice(["auto", "round", "stretched", "connected"]),
+    default="auto",
+    help="The kind of cluster: k-means's, ellipses, or any shape.",
+)
 @rule_option
 @names_option("--columns", "Cluster just these columns. Patterns such as 'dim_*' work.")
 @names_option("--ignore", "Leave these columns out.")

@@ -78,7 +78,7 @@ def _is_plain(value: Any) -> bool:
 
 def _words(name: str, value: Any, method: str) -> list[str]:
     flag = "--" + _FLAGS.get(name, name).replace("_", "-")
-    if name == "measure" or (name in RULES[method].options and name not in _FLAGS):
+    if name == "measure" or (name in RULES[method].options and name not in (*_FLAGS, "geometry")):
         return ["--option", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
     if isinstance(value, bool):
         return [flag if value else f"--no-{flag[2:]}"]

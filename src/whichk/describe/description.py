@@ -81,7 +81,8 @@ class Description:
     def approximate(self) -> bool:
         """Whether the sizes at other k are just the fit's, which spares passes over a stream."""
         dataset = self.result.dataset
-        return dataset.parts.streamed and dataset.n_rows > _PROFILED_ROWS and not dataset.row_filter.keeps_all
+        exact = dataset.row_filter.keeps_all and self.result.fitted.weights(self.shown) is not None
+        return dataset.parts.streamed and dataset.n_rows > _PROFILED_ROWS and not exact
 
     def needs_log(self, k: int) -> bool:
         """Whether the curve has fallen so far before k that a plain scale would hide its bend."""
@@ -121,12 +122,14 @@ class Description:
             return self.result.profile_at(k)
         tally, weights = (
             Tally.of(dataset, self._stand_ins.labelled(assigner.assign), k),
-            self.result.round.weights(k),
+            self.result.fitted.weights(k),
         )
-        if not (dataset.row_filter.keeps_all or self.approximate):
+        if not dataset.parts.streamed and (weights is None or not dataset.row_filter.keeps_all):
             [(part, labels)] = assigner.label(dataset).sources
             weights = cluster_weights(labels, part.weights, k)
-        return Profile(dataset, assigner.centers, replace(tally, weights=weights))
+        return Profile(
+            dataset, assigner.centers, tally if weights is None else replace(tally, weights=weights)
+        )
 
     @cached_property
     def _stand_ins(self) -> Dataset:

@@ -9,7 +9,7 @@ import numpy as np
 
 from whichk.describe.profile import Profile
 from whichk.describe.tally import Tally
-from whichk.geometry.base import Assigner
+from whichk.geometry.base import Assigner, Geometry
 from whichk.geometry.round import Round
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset
@@ -117,6 +117,21 @@ class Findings:
         return Round(self.sweep)
 
     @property
+    def fitted(self) -> Geometry:
+        """The geometry that won, at any k."""
+        return self.choice.geometry or self.round
+
+    @property
+    def geometry(self) -> str:
+        """The kind of cluster that won."""
+        return self.fitted.name
+
+    @property
+    def levels(self) -> list[int]:
+        """Each k that is a fair answer, from coarse to fine. `k` is one of them."""
+        return sorted({*self.choice.levels, self.k}) if self.k else []
+
+    @property
     def reach(self) -> int:
         """The largest k that the report offers, unless the sweep went further."""
         return self.round.reach
@@ -126,7 +141,7 @@ class Findings:
             raise TypeError(f"k must be a whole number, not {k!r}.")
         if not 1 <= k <= self.sweep.n_rows:
             raise ValueError(f"k must be from 1 to the number of rows, {self.sweep.n_rows:,}, not {k}.")
-        return self.round.at(int(k))
+        return self.fitted.at(int(k))
 
     def profile_at(self, k: int) -> Profile:
         """The profile of the clusters at k, from one pass over all the rows."""

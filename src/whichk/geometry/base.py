@@ -11,11 +11,13 @@ from whichk.prepare.dataset import Dataset
 from whichk.prepare.gaps import count_gaps, nearest_on_present
 from whichk.rows.base import is_sparse
 from whichk.rows.parts import Parts
+from whichk.stored import read_array
 
 
 class Assigner(ABC):
     """Says which of k clusters an encoded row belongs to. Clusters are numbered by falling size."""
 
+    kind = ""  # its name in a model file; without one it cannot be saved
     centers: np.ndarray  # the clusters' means, in encoded units
     fitted_labels: np.ndarray | None = None  # of the rows that were fitted, where `assign` may differ
 
@@ -44,10 +46,28 @@ class Assigner(ABC):
         """Labels for rows with some gaps: the nearest centre, by the values that each row has."""
         return nearest_on_present(rows, self.centers)
 
+    def membership(self, rows: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How firmly each row belongs to its cluster, from 0 to 1, and whether it is far from all."""
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        """What a model file holds of it."""
+        return {"centers": self.centers}
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any], width: int) -> "Assigner":
+        """Read what `to_dict` gave, for encoded rows of this width. Raises ValueError if it is damaged."""
+        raise NotImplementedError
+
 
 @dataclass(eq=False)
 class NearestCenter(Assigner):
+    kind = "nearest_center"
     centers: np.ndarray
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any], width: int) -> Assigner:
+        return cls(read_array(document, "centers", None, width))
 
     def assign_complete(self, rows: Any, n_jobs: int | None) -> np.ndarray:
         return nearest(rows, self.centers, n_jobs)[0]

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from whichk.prepare.steps import Blank, Step
+from whichk.prepare.steps import STEPS, Blank, Step
 from whichk.rows.base import is_sparse
+from whichk.stored import read_texts, require
 
 _BLOCK_CELLS = 1 << 16
 S = TypeVar("S", bound=Step)
@@ -19,6 +20,28 @@ class Encoder:
     named: bool = False  # whether new rows are matched to the features by name
     decimal: str | None = None  # of the file that was read, for new cells that can be read two ways
     steps: tuple[Step, ...] = ()
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any]) -> "Encoder":
+        """Read what `to_dict` gave. Raises ValueError if it is damaged."""
+        features, steps = read_texts(document, "features"), document.get("steps")
+        require(0 < len(set(features)) == len(features), "features")
+        require(document.get("named") in (True, False), "named")
+        require(document.get("decimal", ...) in (None, ".", ","), "decimal")
+        require(isinstance(steps, list), "steps")
+        encoder = cls(features, document["named"], document["decimal"])
+        for step in document["steps"]:
+            require(isinstance(step, dict) and step.get("step") in list(STEPS), "steps")
+            encoder = encoder.then(STEPS[step["step"]].from_dict(step, encoder.width))
+        return encoder
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"steps": [{"step": step.kind} | vars(step) for step in self.steps]}
+
+    @property
+    def width(self) -> int:
+        """The number of columns in an encoded row."""
+        return self.transform(np.zeros((1, len(self.features)))).shape[1]
 
     def then(self, step: Step) -> "Encoder":
         return replace(self, steps=(*self.steps, step))

@@ -2,14 +2,20 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from functools import reduce
+from typing import Any, ClassVar
 
 import numpy as np
 
 from whichk.rows.base import is_sparse
+from whichk.stored import read_array, require
 
 
 class Step(ABC):
+    """A dataclass whose fields are what a model file holds of it."""
+
+    kind: ClassVar[str]  # its name there
+
     @abstractmethod
     def apply(self, rows: Any) -> Any:
         """New rows; those given are left as they are."""
@@ -18,22 +24,39 @@ class Step(ABC):
         """Points in the units that the step was given, as far as it can be undone."""
         return points
 
+    @classmethod
+    def from_dict(cls, document: dict[str, Any], width: int) -> "Step":
+        """The step as a model file holds it, for rows of this width. Raises ValueError if it is damaged."""
+        return cls()
+
 
 @dataclass(frozen=True, eq=False)
 class Blank(Step):
-    """A value such as -999 that stands for "missing" becomes a gap."""
+    """A code such as -999 that stands for "missing" becomes a gap."""
 
-    placeholders: np.ndarray  # NaN for a column that has none
+    kind = "blank"
+    codes: np.ndarray  # [code, column]; NaN where a column has no more
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any], width: int) -> Step:
+        return cls(read_array(document, "codes", None, width, gaps=True))
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
-        return np.where(rows == self.placeholders, np.nan, rows)
+        return np.where(reduce(np.logical_or, (rows == each for each in self.codes)), np.nan, rows)
 
 
 @dataclass(frozen=True, eq=False)
 class Log(Step):
     """x becomes log(x + offset), except where the offset is NaN."""
 
+    kind = "log"
     offsets: np.ndarray
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any], width: int) -> Step:
+        offsets = read_array(document, "offsets", width, gaps=True)
+        require(not (offsets <= 0).any(), "offsets")
+        return cls(offsets)
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
         logged, rows = ~np.isnan(self.offsets), rows.astype(np.float64)
@@ -48,8 +71,15 @@ class Log(Step):
 
 @dataclass(frozen=True, eq=False)
 class Standardise(Step):
+    kind = "standardise"
     means: np.ndarray
     scales: np.ndarray
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any], width: int) -> Step:
+        means, scales = (read_array(document, key, width) for key in ("means", "scales"))
+        require((scales >= np.finfo(float).tiny).all(), "scales")
+        return cls(means, scales)
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
         return (rows - self.means) / self.scales
@@ -62,6 +92,8 @@ class Standardise(Step):
 class UnitLength(Step):
     """Each row gets length one, for cosine distance. A row of zeros has no direction, and stays as it is."""
 
+    kind = "unit_length"
+
     def apply(self, rows: Any) -> Any:
         if is_sparse(rows):
             rows = rows.tocsr().astype(np.result_type(rows.dtype, np.float32), copy=True)
@@ -72,3 +104,6 @@ class UnitLength(Step):
         rows = rows / np.where((peaks > 0) & (peaks < np.inf), peaks, 1)
         lengths = np.sqrt(np.nansum(rows**2, axis=1, keepdims=True))
         return rows / np.where((lengths > 0) & (lengths < np.inf), lengths, 1)
+
+
+STEPS: dict[str, type[Step]] = {each.kind: each for each in (Blank, Log, Standardise, UnitLength)}

@@ -69,7 +69,7 @@ def check_loggable(encoder: Encoder, values: np.ndarray, wanted: bool | str | It
 
 def _blank_placeholders(plan: Plan, values: np.ndarray) -> None:
     if (found := find_placeholders(Summary(values))) is not None:
-        plan.encoder = plan.encoder.then(Blank(found))
+        plan.encoder = plan.encoder.then(Blank(found[None]))
         marks = [f"{v:.0f} in {name}" for name, v in zip(plan.encoder.features, found, strict=True) if v == v]
         plan.notes.append(
             f"Took {listing(marks)} for missing, as a far-off placeholder; --keep-strays does not."

@@ -65,15 +65,15 @@ class DaskParts(Parts):
             run.report(stage, done, self.n_rows)
         return merged.result()
 
-    def labels(self, run: Run) -> Any:
+    def labels(self, run: Run, dtype: Any = np.int32) -> Any:
         """A collection's labels are a lazy array, cut as it is."""
         if self.client is not None:
-            return super().labels(run)
+            return super().labels(run, dtype)
         tasks, name = self._tasks(), f"labels-{uuid4().hex}"
         # Joining arrays would drop the empty chunks, which must stay for the labels to line up.
         layer: dict[Any, Any] = {(name, number): task.key for number, task in enumerate(tasks)}
         graph = HighLevelGraph.from_collections(name, layer, tasks)
-        return dask.array.Array(graph, name, (tuple(self.sizes),), np.int32)
+        return dask.array.Array(graph, name, (tuple(self.sizes),), dtype)
 
     def kept(self) -> Parts:
         """Workers keep the parts, and spill what they must. Without workers, nothing is kept."""

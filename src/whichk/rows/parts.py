@@ -82,9 +82,9 @@ class Parts:
         """The parts merged as they come, always in the same order."""
         return reduce(merge, self.outcomes(run, stage))
 
-    def labels(self, run: Run) -> Any:
-        """Parts that hold a label for each row, end to end."""
-        labels = np.empty(self.n_rows, np.int32)
+    def labels(self, run: Run, dtype: Any = np.int32) -> Any:
+        """Parts that hold a label, or another value, for each row, end to end."""
+        labels = np.empty(self.n_rows, dtype)
         for part, start in zip(self.outcomes(run, "Labelling"), self.starts, strict=True):
             labels[start : start + len(part)] = part
         return labels

@@ -1,7 +1,10 @@
 """What a rule hands back."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from whichk.geometry.base import Geometry
 
 Verdict = Literal["clear", "ambiguous", "no_clusters", "other_shapes"]
 
@@ -18,6 +21,8 @@ class Choice:
     confidence: float | None = None
     probabilities: dict[int, float] = field(default_factory=dict)
     segments: int | None = None  # None means the same as k
+    geometry: "Geometry | None" = None  # None means the sweep's own fits
+    levels: tuple[int, ...] = ()  # each k that is a fair answer, rising; empty means just k
 
 
 class Refusal(ValueError):

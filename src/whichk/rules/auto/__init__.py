@@ -18,7 +18,7 @@ from whichk.rules.choice import Choice
 _WORTH_A_LOOK = 0.04  # the chance of an answer near or past the end of the range at which it is widened
 
 
-def read(sweep: Sweep, *, k_min: int = 1) -> Choice:
+def read(sweep: Sweep, *, k_min: int = 1, geometry: str = "round") -> Choice:
     """Choose among the sweep's k from `k_min` on. Any smaller or skipped k are fitted first, as evidence."""
     allowed = _allowed(sweep, k_min)
     if missing := [k for k in range(2, allowed[-1]) if k not in sweep.fits]:
@@ -28,7 +28,7 @@ def read(sweep: Sweep, *, k_min: int = 1) -> Choice:
     return decide(sweep, weigh(sweep), allowed)
 
 
-def explore(fit: Callable[[int], Sweep], *, k_min: int = 1) -> tuple[Sweep, Choice]:
+def explore(fit: Callable[[int], Sweep], *, k_min: int = 1, geometry: str = "round") -> tuple[Sweep, Choice]:
     """Sweep with `fit(k_max)`, and go further for as long as the evidence points further."""
     sweep = fit(max(FIRST_K_MAX, k_min + LOOK_AHEAD))
     hidden = None

@@ -1,0 +1,6 @@
+"""Every geometry that can be asked for, and every assigner that can be saved."""
+
+from whichk.geometry.base import Assigner, NearestCenter
+
+GEOMETRIES = ("auto", "round", "stretched", "connected")
+ASSIGNERS: dict[str, type[Assigner]] = {each.kind: each for each in (NearestCenter,)}
