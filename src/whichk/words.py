@@ -8,6 +8,21 @@ from difflib import get_close_matches
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+class Quoting(str):
+    """A note that quotes cells or lines of the input. Files made to be passed on hold its `public` form."""
+
+    public: str
+
+    def __new__(cls, text: str, public: str = "") -> "Quoting":
+        note = super().__new__(cls, text)
+        note.public = public
+        return note
+
+
+def public(note: str) -> str:
+    return note.public if isinstance(note, Quoting) else note
+
+
 def count(n: int, noun: str) -> str:
     """`count(2, "row")` is "2 rows"."""
     return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -24,7 +24,7 @@ class StreamedTable(Table):
     def __init__(self, source: str, parts: Parts, first: LocalTable, run: Run) -> None:
         """Each part is a table with the columns of `first`, in any order."""
         super().__init__(source, first.kinds, named=first.named)
-        self.first, self.run = first, run
+        self.first, self.run, self.declared = first, run, first.declared
         self.delimiter, self.notes, self.path = first.delimiter, first.notes, first.path
         self.local_parts = self.placed_parts = (
             parts  # made by this process, and by a cluster's workers if any

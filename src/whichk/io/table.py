@@ -5,7 +5,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from heapq import nsmallest
@@ -57,6 +57,16 @@ class ReadOptions:
             raise ValueError(f"The delimiter must be one character, such as ';', not {self.delimiter!r}.")
 
 
+@dataclass(frozen=True)
+class Declared:
+    """What a file or frame says about one of its columns. It is believed."""
+
+    role: Literal["index", "category", "rating"] | None = None
+    order: tuple[str, ...] = ()  # the texts of an ordered categorical, lowest first
+    labels: Mapping[float, str] = field(default_factory=dict)  # what the numbers of a column stand for
+    missing: tuple[float, ...] = ()  # its codes for no answer, which `read` leaves as they are
+
+
 class Table(ABC):
     """Named columns of equal length. The elements of a list column count as columns: v[0], v[1], ..."""
 
@@ -67,6 +77,7 @@ class Table(ABC):
         self.path: Path | None = None  # which no output may replace
         self.delimiter: str | None = None
         self.notes: list[str] = []
+        self.declared: dict[str, Declared] = {}
         self.matrix: Any = None  # where the table is just a sparse or streamed array
 
     @property
