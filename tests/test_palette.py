@@ -1,9 +1,12 @@
 import json
+import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
+from PIL.PngImagePlugin import putchunk
 from sklearn.datasets import load_sample_image
 
 from whichk.cli import main
@@ -98,6 +101,46 @@ def test_a_turned_photograph_comes_out_upright_with_its_profile_and_no_other_tag
 def test_sixteen_bits_are_scaled_not_clipped(run):
     Image.fromarray(np.uint16([[0, 128 * 257, 128 * 257, 65535]])).save("deep.png")
     assert quantise("deep.png").codes == ["#808080", "#000000", "#ffffff"]
+
+
+@pytest.mark.parametrize("most", [1023, 65535])
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_pgm_is_scaled_by_its_own_maximum(run, most, plain):
+    levels = np.array([0, most // 5, most // 5, most], ">u2")
+    body = " ".join(map(str, levels)).encode() if plain else levels.tobytes()
+    Path("deep.pgm").write_bytes(f"P{2 if plain else 5} 4 1 {most}\n".encode() + body)
+    assert quantise("deep.pgm").codes == ["#333333", "#000000", "#ffffff"]
+
+
+def write_png(path, samples, depth, key=None):
+    """One row of pixels, in the layouts that Pillow cannot write."""
+    bits = "".join(f"{sample:0{depth}b}" for sample in samples.ravel())
+    kind = {1: 0, 2: 4, 3: 2, 4: 6}[samples.shape[1]]
+    with Path(path).open("wb") as file:
+        file.write(b"\x89PNG\r\n\x1a\n")
+        putchunk(file, b"IHDR", struct.pack(">IIBBBBB", len(samples), 1, depth, kind, 0, 0, 0))
+        if key is not None:
+            putchunk(file, b"tRNS", key.astype(">u2").tobytes())
+        putchunk(file, b"IDAT", zlib.compress(int(bits, 2).to_bytes(1 + len(bits) // 8)))
+        putchunk(file, b"IEND", b"")
+
+
+@pytest.mark.parametrize(("depth", "channels"), [(2, 1), (4, 1), (8, 1), (16, 1), (8, 3), (16, 3)])
+def test_only_the_transparent_colour_of_a_png_is_transparent(run, depth, channels):
+    most = 2**depth - 1
+    for key in (0, most // 3 + 1, most):
+        samples = np.repeat([[key], [key ^ 1], [most - key], [key]], channels, axis=1)
+        write_png("keyed.png", samples, depth, samples[0])
+        run("keyed.png --out out.png")
+        written = pixels("out.png", "RGBA")[0]
+        assert written[:, 3].tolist() == [0, 255, 255, 0]
+        assert written[1:3, 0] == pytest.approx(255 * samples[1:3, 0] / most, abs=1)
+
+
+@pytest.mark.parametrize("channels", [2, 4])
+def test_sixteen_bits_of_opacity_are_kept(run, channels):
+    write_png("soft.png", np.repeat([[0], [100 * 257], [65535]], channels, axis=1), 16)
+    assert np.asarray(quantise("soft.png").image.convert("RGBA"))[0, :, 3].tolist() == [0, 100, 255]
 
 
 def test_bad_input_is_refused_and_nothing_is_lost(run):

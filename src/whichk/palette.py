@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -18,6 +19,8 @@ FORMATS = {".png": "PNG", ".webp": "WEBP", ".tif": "TIFF", ".tiff": "TIFF"}
 _FLAT = 16  # an image of so few colours is a drawing, in which the rarest may matter most
 _ROUNDING = 0.3  # about one step of an 8-bit channel
 _STAGES = (32, 64, 128, 256)  # the sweep goes no further than it must
+# PNG layouts whose transparent colour Pillow does not scale with the pixels, and what it multiplies those by.
+_KEYED = {"L;2": 85, "L;4": 17, "I;16B": 1, "RGB;16B": 1}
 
 # Oklab (Ottosson 2020), in which equal distances look about equally different.
 _RGB_TO_CONES = np.array(
@@ -120,7 +123,11 @@ def _read(path: Path) -> tuple[np.ndarray, bytes | None, tuple[str, ...]]:
     try:
         with Image.open(path) as opened:
             notes = ("Used the first frame only.",) if getattr(opened, "is_animated", False) else ()
+            layout = opened.tile[0].args if opened.format == "PNG" and opened.tile else None
             image = ImageOps.exif_transpose(opened)
+            # Pillow holds a PGM of over 8 bits in 32, scaled to 16.
+            deep = image.mode.startswith("I;16") or (opened.format, image.mode) == ("PPM", "I")
+        keyed = _keyed_out(path, image, layout) if layout in _KEYED and "transparency" in image.info else None
     except Image.UnidentifiedImageError:
         raise ValueError(f"{path} is not an image. Give a PNG, JPEG, WebP, GIF, TIFF or BMP file.") from None
     except Image.DecompressionBombError:
@@ -129,14 +136,27 @@ def _read(path: Path) -> tuple[np.ndarray, bytes | None, tuple[str, ...]]:
         if cause := getattr(error, "strerror", None):
             raise ValueError(f"Cannot read {path}: {cause}. Check the path.") from None
         raise ValueError(f"{path} is cut short or damaged ({error}). Fetch it again.") from None
+    if deep:  # Pillow would clip these to 255
+        image = Image.fromarray(np.rint(np.asarray(image) / 257).astype(np.uint8))
     if image.mode in ("I", "F"):
         raise ValueError(
-            f"{path} holds 32-bit measurements, not colours. Save it with 8 or 16 bits a channel."
+            f"{path} holds signed or 32-bit measurements, not colours. Save it with 8 or 16 bits a channel."
         )
-    if image.mode.startswith("I;16"):  # Pillow would clip these to 255
-        image = Image.fromarray(np.rint(np.asarray(image) / 257).astype(np.uint8))
     profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
-    return np.asarray(image.convert("RGBA")), profile, notes
+    pixels = np.array(image.convert("RGBA"))
+    if keyed is not None:
+        pixels[..., 3] = np.where(keyed, 0, 255)
+    return pixels, profile, notes
+
+
+def _keyed_out(path: Path, image: Image.Image, layout: Any) -> np.ndarray:
+    """Which pixels of a PNG have the colour that it names as transparent, at the file's own depth."""
+    samples = np.atleast_3d(np.asarray(image)) // _KEYED[layout]
+    if layout == "RGB;16B":  # Pillow keeps the high bytes; in the other byte order it keeps the low ones
+        with Image.open(path) as again:
+            again.tile = [again.tile[0]._replace(args="RGB;16L")]
+            samples = samples.astype(np.uint16) << 8 | np.asarray(ImageOps.exif_transpose(again))
+    return np.all(samples == image.info["transparency"], axis=2)
 
 
 def _distinct(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
