@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.pipeline import make_pipeline
@@ -27,6 +28,16 @@ def test_it_agrees_with_kmeans_at_the_same_k():
     assert ours.labels_.tolist() == ours.predict(X).tolist() == theirs.labels_.tolist()
     assert ours.inertia_ == pytest.approx(theirs.inertia_) == -ours.score(X, sample_weight=weights)
     np.testing.assert_allclose(ours.transform(X), theirs.transform(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_weights_reach_it_through_a_pipeline(routing):
+    weights = np.arange(180) % 3 + 1.0
+    with config_context(enable_metadata_routing=routing):
+        last = AutoKMeans().set_fit_request(sample_weight=True) if routing else AutoKMeans()
+        name = "sample_weight" if routing else "autokmeans__sample_weight"
+        make_pipeline("passthrough", last).fit_predict(X, **{name: weights})
+    assert last.inertia_ == AutoKMeans().fit(X, sample_weight=weights).inertia_
 
 
 def test_inertia_counts_strays_too():
