@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from whichk.rules.elbow import Bend, read_points
+from whichk.rules.choice import Refusal
+from whichk.rules.elbow import Bend, curve_rule, sorted_points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -85,4 +86,7 @@ def find_elbow(
     -------
     Elbow
     """
-    return Elbow(**vars(read_points(x, y, method, shape, options)))
+    try:
+        return Elbow(curve_rule(method), *sorted_points(x, y), shape, options)
+    except Refusal as refusal:
+        raise ValueError(f"{method} {refusal}") from None

@@ -1,9 +1,13 @@
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
 from whichk import find_elbow
-from whichk.rules.curves.slopes import hinge
+from whichk.rules.curves.slopes import Slopes, Windows, hinge
 from whichk.rules.elbow import METHODS
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -99,6 +103,89 @@ def test_the_second_corner_is_the_first_runner_up():
     x = np.arange(30)
     elbow = find_elbow(x, np.interp(x, [0, 4, 12, 29], [100, 30, 2, 0]))
     assert {elbow.x, elbow.runners_up[0]} == {4, 12}
+
+
+def test_a_noisy_tail_does_not_lead_the_answer():
+    """From stackoverflow.com/q/4471993."""
+    y = [65, 39, 30, 24, 23, 22, 19, 18.5, 18.7, 16, 15, 16, 13.5, 13, 12.5, 12, 11.7, 11.5, 11.2, 13]
+    elbow = find_elbow(range(1, 21), y)
+    assert elbow.x in (3, 4) and not elbow.decisive
+
+
+TAILS = {
+    "last point jumps": lambda y, random: y + np.eye(len(y))[-1] * random.uniform(0.02, 0.08),
+    "rounded": lambda y, random: y.round(2),
+    "clipped": lambda y, random: np.maximum(y, y[random.integers(11, len(y) - 2)]),
+    "one step down": lambda y, random: y - 0.015 * (np.arange(len(y)) > random.integers(15, len(y) - 3)),
+}
+
+
+@pytest.mark.parametrize("tail", TAILS)
+def test_an_accident_in_the_tail_is_no_corner(tail):
+    random = np.random.default_rng(0)
+    for _ in range(30):
+        k = np.arange(1.0, random.integers(20, 40))
+        y = k ** -random.uniform(1, 1.5)
+        assert find_elbow(k, TAILS[tail](y, random)).x <= 4
+
+
+@pytest.mark.parametrize("n", [12, 30, 500])
+def test_a_curve_that_runs_or_drops_into_a_flat_tail_has_its_corner_there(n):
+    k = np.arange(1, n + 1)
+    for corner in (3, n // 3, 3 * n // 4):
+        for y in (np.maximum(corner - k, 0), (k < corner) * (3 - k / corner)):
+            elbow = find_elbow(k, y)
+            assert elbow.x == corner and elbow.decisive
+    eigenvalues = np.pad([100, 50, 25, 12, 7, 4.6, 3.5, 2.9], (0, n - 8))
+    assert find_elbow(k, eigenvalues).x == 9
+
+
+POWERS = [2 ** np.arange(11), np.array([1, 2, 5, 10, 20, 50, 100, 200, 500]), np.geomspace(1e-4, 1, 30)]
+
+
+@pytest.mark.parametrize("x", [*POWERS, np.append(0, POWERS[0]), np.logspace(-20, 0, 21)], ids=len)
+def test_a_corner_on_a_log_scale(x):
+    steps = np.arange(len(x))
+    for corner in range(3, len(x) - 3):
+        for y in (np.maximum(steps - corner, 0), np.minimum(steps, corner)):
+            for sign in (1, -1):
+                elbow = find_elbow(x, sign * y)
+                assert elbow.x == x[corner] and elbow.decisive
+
+
+@pytest.mark.parametrize("x", POWERS, ids=len)
+def test_powers_keep_the_answers_of_a_plain_scale(x):
+    assert find_elbow(x, 3 * x + 1).x is None
+    for corner in x[3:-3]:
+        assert find_elbow(x, np.minimum(x, corner)).x == corner
+        smooth = find_elbow(x, x / (x + corner))
+        assert corner <= smooth.x <= 20 * corner and not smooth.decisive
+    assert find_elbow(x, np.maximum(x, x[-4])).x == x[-4]
+
+
+def test_an_elbow_can_be_pickled_before_it_is_read():
+    for method in METHODS:
+        elbow = find_elbow(range(1, 9), [100, 70, 42, 16, 14, 15, 11, 10], method)
+        copy = pickle.loads(pickle.dumps(elbow))
+        assert (repr(copy), copy.scores) == (repr(elbow), elbow.scores)
+
+
+def test_numba_is_not_imported():
+    code = "import sys, whichk; whichk.find_elbow([1, 2, 3], [9, 2, 1]).scores; exit('numba' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_slopes_match_the_means_of_each_windows_halves():
+    random = np.random.default_rng(0)
+    u, v = np.sort(random.random(12)), random.random(12)
+    starts, ends = np.triu_indices(12)
+    slopes, doubts = Slopes(u, v, 0).over(Windows.of(starts, ends, 12), 0.1)
+    for start, end, slope, doubt in zip(starts, ends, slopes, doubts, strict=True):
+        if half := (end - start + 1) // 2:
+            run, rise = (a[end + 1 - half : end + 1].mean() - a[start : start + half].mean() for a in (u, v))
+            assert (slope, doubt) == pytest.approx((-rise / run, 0.1 * np.sqrt(2 / half) / run))
+        else:
+            assert np.isnan(slope)
 
 
 def test_any_points_give_an_answer_or_a_reason():

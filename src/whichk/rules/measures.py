@@ -8,7 +8,7 @@ import numpy as np
 
 from whichk.kmeans.fits import Sweep
 from whichk.rules.choice import Choice
-from whichk.rules.elbow import read_curve
+from whichk.rules.elbow import Bend
 from whichk.rules.scoring import SCORED_ON, no_answer
 from whichk.rules.table import RULES, Method, Rule
 from whichk.words import suggestion
@@ -62,7 +62,7 @@ def as_scores(result: Any, sweep: Sweep) -> dict[int, float]:
 
 def elbow_of(values: dict[int, float], rule: Rule, shape: str | None, options: dict[str, Any]) -> Choice:
     ks = [k for k, value in values.items() if isfinite(value)]
-    elbow = read_curve(rule, np.array(ks), np.array([values[k] for k in ks]), shape, options)
+    elbow = Bend(rule, np.array(ks), np.array([values[k] for k in ks]), shape, options)
     scores = {int(k): score for k, score in elbow.scores.items()}
     if elbow.x is None:
         return no_answer(elbow.reason, scores)

@@ -1,8 +1,7 @@
 """A curve in the one form that every curve rule reads: scaled to the unit square, convex and falling."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,31 +13,34 @@ SHAPES = ("convex_decreasing", "convex_increasing", "concave_increasing", "conca
 TOLERANCE = 1e-9
 
 
-@dataclass(frozen=True)
-class Reading:
-    """A curve rule's answer. Points are counted along `Curve.u`."""
+class Reading(NamedTuple):
+    """A curve rule's answer. Points are counted along `Curve.u`. What few callers read may be a function."""
 
     point: int | None
-    scores: Floats  # one per point, NaN where the rule gives none
+    scores: Floats | Callable[[], Floats]  # one per point, NaN where the rule gives none
     reason: str  # why this point, or why none
     decisive: bool | None = None  # None leaves it to the corner test that all rules share
     notes: tuple[str, ...] = ()
     lower_wins: bool = False
-    runners_up: tuple[int, ...] | None = None  # None ranks them by score
+    runners_up: Callable[[], tuple[int, ...]] | None = None  # None ranks them by score
 
 
 class Curve:
     """Finite points with x increasing. `x`, `y`, `u` and `v` all run in the canonical order."""
 
-    def __init__(self, x: NDArray[Any], y: Floats, shape: str):
+    def __init__(self, x: NDArray[Any], y: Floats, shape: str, axis: Floats | None = None):
+        """`axis` is where the points lie, if not at x itself."""
         self.shape = shape
         self.mirrored = shape in ("convex_increasing", "concave_decreasing")
         self.flipped = shape.startswith("concave")
         self.order = slice(None, None, -1 if self.mirrored else 1)
         self.x, self.y = x[self.order], y[self.order]
-        self.scaled_y = unit_range(self.y)
-        self.u = 1 - unit_range(self.x) if self.mirrored else unit_range(self.x)
+        scaled_x, x_rounding = _scaled((x if axis is None else axis)[self.order])
+        self.scaled_y, y_rounding = _scaled(self.y)
+        self.rounding = x_rounding + y_rounding
+        self.u = 1 - scaled_x if self.mirrored else scaled_x
         self.v = 1 - self.scaled_y if self.flipped else self.scaled_y
+        self.gaps = below_chord(self.u, self.v)
 
     def __len__(self) -> int:
         return len(self.x)
@@ -53,24 +55,12 @@ class Curve:
         """Curves are equal if rules cannot tell them apart."""
         return self.u.tobytes(), self.v.tobytes(), self.rounding
 
-    @cached_property
-    def gaps(self) -> Floats:
-        return below_chord(self.u, self.v)
-
-    @cached_property
-    def rounding(self) -> float:
-        """How far float64 alone can move a scaled point; it matters under a large offset."""
-        ends = [(float(values.min()), float(values.max())) for values in (self.x, self.y)]
-        return sum(1e-15 * max(-low, high) / (high - low) for low, high in ends if high > low)
-
-    @cached_property
+    @property
     def featureless(self) -> str | None:
         """Why no rule can find an elbow here, if none can."""
-        if not self.scaled_y.any():
-            return "The curve is flat, so it has no elbow."
-        if np.abs(self.gaps).max() <= TOLERANCE + self.rounding:
-            return "The curve is a straight line, so it has no elbow."
-        return None
+        if largest(abs(self.gaps)) > TOLERANCE + self.rounding:
+            return None
+        return f"The curve is {'a straight line' if self.scaled_y.any() else 'flat'}, so it has no elbow."
 
     def require_even_spacing(self) -> None:
         steps = (self.u[1:] - self.u[:-1]) * (len(self) - 1)
@@ -93,18 +83,30 @@ class Curve:
         return padded
 
     def name(self, point: int) -> str:
-        value = self.x[point].item()
+        value = self.x.item(point)
         return str(value) if isinstance(value, int) else f"{value:.6g}"
 
 
+def largest(values: Floats) -> float:
+    """As `max`, in a quarter of its time on a short array."""
+    return values.item(values.argmax())
+
+
 def unit_range(values: NDArray[Any]) -> Floats:
-    low = values.min()
-    return (values - low) / ((values.max() - low) or 1.0)
+    return _scaled(values)[0]
+
+
+def _scaled(values: NDArray[Any]) -> tuple[Floats, float]:
+    """The values from 0 to 1, and how far float64 alone can move one; that matters under a large offset."""
+    low, high = values.item(values.argmin()), largest(values)
+    span = high - low
+    return (values - low) / float(span or 1), 1e-15 * max(-low, high) / span if span else 0.0
 
 
 def below_chord(u: Floats, v: Floats) -> Floats:
     """How far each point lies below the line through the first and the last."""
-    return v[0] + (v[-1] - v[0]) / (u[-1] - u[0]) * (u - u[0]) - v
+    start, height = u.item(0), v.item(0)
+    return height + (v.item(-1) - height) / (u.item(-1) - start) * (u - start if start else u) - v
 
 
 def name_shape(convex: bool, y: Floats) -> str:

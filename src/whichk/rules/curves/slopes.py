@@ -1,29 +1,34 @@
 """Slopes of a noisy curve over windows of any width, each with its standard error."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from whichk.rules.curves.curve import Floats
 
 Points = NDArray[np.intp]
+_TINY = 1e-300  # where x spans over 16 powers of ten, scaling can put neighbours in one place
 
 
 def _dips(u: Floats, v: Floats) -> Floats:
     """How far each interior point is below the line through its neighbours, in units of one point's noise."""
-    share = (u[1:-1] - u[:-2]) / (u[2:] - u[:-2])
-    return ((1 - share) * v[:-2] + share * v[2:] - v[1:-1]) / np.sqrt(1 + share**2 + (1 - share) ** 2)
+    before = u[:-2]
+    share = (u[1:-1] - before) / (u[2:] - before + _TINY)
+    rest = 1.0 - share
+    return (rest * v[:-2] + share * v[2:] - v[1:-1]) / np.sqrt(2.0 - 2.0 * share * rest)
 
 
-def noise_level(u: Floats, v: Floats) -> float:
+def _noise_level(dips: Floats, v: Floats) -> float:
     """The standard deviation of the noise. A true shape bends one way; noise bends both ways alike."""
-    dips = np.sort(_dips(u, v))
-    low, high = (dips[round(share * (len(dips) - 1))] for share in (0.2, 0.8))
-    scatter = max(min(-low, high), 0) / 0.84
+    ranked, fifth = np.sort(dips), round(0.2 * (len(dips) - 1))
+    scatter = max(min(-ranked.item(fifth), ranked.item(-1 - fifth)), 0) / 0.84
     # Rounded values stand still and then move again, by no less than the unit that they were rounded to.
-    steps = np.abs(v[1:] - v[:-1])
-    moves = np.flatnonzero(steps)
-    rounding = steps[moves].min() / 3 if len(moves) and moves[-1] - moves[0] > len(moves) else 0
-    return float(max(scatter, rounding))
+    steps = v[1:] - v[:-1]
+    moves = steps.nonzero()[0]
+    if len(moves) and moves.item(-1) - moves.item(0) > len(moves):
+        return max(scatter, float(abs(steps[moves]).min()) / 3)
+    return scatter
 
 
 def smoothed(v: Floats, noise: float) -> Floats:
@@ -54,31 +59,59 @@ def hinge(u: Floats, v: Floats) -> int:
     return 1 + int((with_ramps(rest) / np.sqrt(np.maximum(unexplained, 1e-12))).argmax())
 
 
+class Windows(NamedTuple):
+    """Stretches of a curve, as places in the table of `Slopes`. They depend on its length alone."""
+
+    places: Points  # the totals at which the second half ends and starts, and then those of the first
+    spread: Floats  # the noise in the difference of the halves, in units of one point's
+
+    @classmethod
+    def of(cls, starts: Points, ends: Points, n: int) -> "Windows":
+        past = ends + 1
+        half = (past - starts) // 2
+        places, single = np.array((past, past - half, starts + half, starts)), half == 1
+        # A half of one point is read from the values, less the first total, as summing has not rounded them.
+        places[::2] += n * single
+        places[1::2] *= ~single
+        return cls(places, np.sqrt(2.0 * half))
+
+
+class Stretches(NamedTuple):
+    """Where the noise after some points is measured. They too depend on the curve's length alone."""
+
+    starts: Points
+    ends: Points
+    halves: Floats  # of their lengths, since half of the noise bends the wrong way
+
+    @classmethod
+    def after(cls, points: Points, counts: Points, n: int) -> "Stretches":
+        ends = np.minimum(points + counts, n - 2)
+        starts = np.maximum(np.minimum(points, ends - 3), 0)
+        return cls(starts, ends, (ends - starts) / 2)
+
+
 class Slopes:
     """Falling counts as positive. A window's slope joins the means of its two halves."""
 
     def __init__(self, u: Floats, v: Floats, least_noise: float):
-        self.noise = max(noise_level(u, v), least_noise)
-        self._u, self._v = u, v
-        self._sum_u, self._sum_v = (np.concatenate([[0], each.cumsum()]) for each in (u, v))
-        self._sum_bumps = np.concatenate([[0], (np.minimum(_dips(u, v), 0) ** 2).cumsum()])
+        n, dips = len(u), _dips(u, v)
+        self.noise = max(_noise_level(dips, v), least_noise)
+        # For u and for -v: the running totals from zero, and then the values.
+        self._table = table = np.zeros((2, 2 * n + 1))
+        table[0, n + 1 :], table[1, n + 1 :] = u, -v
+        np.add.accumulate(table[:, n + 1 :], axis=1, out=table[:, 1 : n + 1])
+        self._bumps = np.zeros(n - 1)
+        np.add.accumulate(np.square(np.minimum(dips, 0.0)), out=self._bumps[1:])
 
-    def noise_after(self, points: Points, counts: Points) -> Floats:
-        """The noise in so many points after each of `points`, or that of the whole curve if more."""
-        ends = np.minimum(points + counts, len(self._sum_bumps) - 1)
-        starts = np.maximum(np.minimum(points, ends - 3), 0)
-        bumps = self._sum_bumps[ends] - self._sum_bumps[starts]
-        return np.maximum(np.sqrt(2 * bumps / (ends - starts)), self.noise)
+    def noise_in(self, stretches: Stretches) -> Floats:
+        """The noise in each stretch, or that of the whole curve if more."""
+        bumps = self._bumps[stretches.ends] - self._bumps[stretches.starts]
+        return np.maximum(np.sqrt(bumps / stretches.halves), self.noise)
 
-    def between(self, starts: Points, ends: Points, noise: Floats | float) -> tuple[Floats, Floats]:
-        """Each window's slope and its standard error. Windows are cut at the ends; an empty one gives NaN."""
-        starts, ends = (np.clip(each, 0, len(self._u) - 1) for each in (starts, ends))
-        half = (ends - starts + 1) // 2
-
-        def change(values: Floats, sums: Floats) -> Floats:
-            of_halves = (sums[ends + 1] - sums[ends + 1 - half]) - (sums[starts + half] - sums[starts])
-            return np.where(half > 1, of_halves, values[ends] - values[starts])
-
-        run = change(self._u, self._sum_u)
-        run = np.where(run > 0, run, np.nan)
-        return -change(self._v, self._sum_v) / run, noise * np.sqrt(2 * half) / run
+    def over(self, windows: Windows, noise: Floats | float) -> tuple[Floats, Floats]:
+        """Each window's slope and its standard error. An empty window gives NaN."""
+        totals = self._table.take(windows.places, axis=1)
+        changes = (totals[:, 0] - totals[:, 1]) - (totals[:, 2] - totals[:, 3])
+        run = changes[0]
+        run[run <= 0.0] = np.nan
+        return changes[1] / run, noise * windows.spread / run
