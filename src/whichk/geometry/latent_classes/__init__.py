@@ -1,0 +1,58 @@
+"""Latent classes: groups within which the categories of a table no longer depend on each other.
+
+answers and patterns hold the data, related picks the columns, mixture and search fit the models, and
+labelling turns a fit into an assigner.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.geometry.base import Geometry
+from whichk.geometry.latent_classes.answers import Answers
+from whichk.geometry.latent_classes.assigner import LikeliestClass
+from whichk.geometry.latent_classes.labelling import Labelled, Labeller
+from whichk.geometry.latent_classes.mixture import expect
+from whichk.geometry.latent_classes.patterns import Patterns
+from whichk.geometry.latent_classes.search import search
+
+
+class LatentClasses(Geometry):
+    """Fitted to the related questions. Where there are none, all serve, so that there are still segments."""
+
+    name = "classes"
+
+    def __init__(self, answers: Answers, related: np.ndarray, run: Run) -> None:
+        self.answers, self.related = answers, related
+        self._used = related if related.any() else ~related
+        self.patterns = answers.questions.select(np.flatnonzero(self._used))
+        self.fits = search(self.patterns, run)
+        self._labelled: dict[int, Labelled] = {}
+
+    def at(self, k: int) -> LikeliestClass:
+        return self._label(k).assigner
+
+    def shares(self, k: int) -> np.ndarray:
+        """The share of the sample's weight that gets each label."""
+        return self._label(k).shares
+
+    def _label(self, k: int) -> Labelled:
+        """The model at k. Past the last, or where a class gets no rows, a coarser one is cut up instead."""
+        start = next(each for each in range(k, 0, -1) if self._has_labels(each))
+        for each in range(start + 1, k + 1):
+            self._labelled[each] = self._labeller.cut(self._labelled[each - 1])
+        return self._labelled[k]
+
+    def _has_labels(self, k: int) -> bool:
+        if k not in self._labelled and k <= len(self.fits):
+            questions, fit = self.answers.questions, self.fits[k - 1]
+            rows = Patterns(questions.codes[:, self._used], self.patterns.sizes, questions.weights)
+            labelled = self._labeller.refine(expect(rows, fit.shares, fit.profiles).memberships, self._used)
+            if k == 1 or labelled.shares.all():
+                self._labelled[k] = labelled
+        return k in self._labelled
+
+    @cached_property
+    def _labeller(self) -> Labeller:
+        return Labeller(self.answers)

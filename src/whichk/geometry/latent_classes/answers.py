@@ -1,0 +1,76 @@
+"""A sample of a table's categories, and of any measures beside them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from whichk.geometry.latent_classes.patterns import Patterns
+from whichk.geometry.latent_classes.related import related_questions
+
+SAMPLE_ROWS = 5000
+_BINS = 4
+_SURE_REPEATS = 5  # so many rows would repeat by chance that, if none does, they were counted up
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Each measure is a question too, whose levels are its quartiles. The measures come first."""
+
+    codes: np.ndarray  # rows x categories; -1 is a gap
+    n_levels: np.ndarray  # of each category
+    measures: np.ndarray  # rows x measures, standardised; NaN is a gap
+    weights: np.ndarray | None = None
+
+    @property
+    def n_measures(self) -> int:
+        return self.measures.shape[1]
+
+    @property
+    def n_questions(self) -> int:
+        return self.n_measures + len(self.n_levels)
+
+    def keep(self, categories: np.ndarray, measures: bool) -> Answers:
+        """The categories that a mask picks, with all the measures or none."""
+        return replace(
+            self,
+            codes=self.codes[:, categories],
+            n_levels=np.asarray(self.n_levels)[categories],
+            measures=self.measures if measures else self.measures[:, :0],
+        )
+
+    @cached_property
+    def questions(self) -> Patterns:
+        """Every row. The weights add up to the number of independent rows that the sample is worth."""
+        codes = np.column_stack([*map(_quartiles, self.measures.T), self.codes])
+        sizes = np.concatenate([np.full(self.n_measures, _BINS), self.n_levels])
+        if self.weights is None:
+            return Patterns(codes, sizes, np.ones(len(codes)))
+        weights = np.asarray(self.weights, dtype=np.float64)
+        shares = weights / weights.sum()
+        # Sampling weights are worth Kish's effective sample size.
+        worth = weights.sum() if _counts_copies(Patterns(codes, sizes, weights)) else 1 / (shares**2).sum()
+        return Patterns(codes, sizes, shares * min(worth, max(len(codes), SAMPLE_ROWS)))
+
+    @cached_property
+    def related(self) -> np.ndarray:
+        """Whether each question can help to tell classes apart."""
+        return related_questions(self.questions, np.arange(self.n_questions) < self.n_measures)
+
+
+def _quartiles(values: np.ndarray) -> np.ndarray:
+    present = np.sort(values[~np.isnan(values)])
+    # Equal values share their middle rank, so a column that is mostly one value keeps it apart from the rest.
+    ranks = (np.searchsorted(present, values) + np.searchsorted(present, values, side="right") - 1) // 2
+    return np.where(np.isnan(values), -1, ranks * _BINS // max(len(present), 1))
+
+
+def _counts_copies(rows: Patterns) -> bool:
+    """Whether this is a frequency table: whole weights, and no row repeats where many would by chance."""
+    n = len(rows.codes)
+    if (rows.weights % 1).any() or len(rows.select(np.arange(len(rows.sizes))).codes) < n:
+        return False
+    agreement = np.add.reduceat(rows.overall**2, rows.starts).prod()
+    return bool(agreement * n * (n - 1) / 2 > _SURE_REPEATS)

@@ -1,0 +1,107 @@
+"""From the memberships of a sample's rows to an assigner for any rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whichk.geometry.latent_classes.answers import Answers
+from whichk.geometry.latent_classes.assigner import LikeliestClass
+from whichk.geometry.latent_classes.mixture import maximise, softmax
+from whichk.geometry.latent_classes.patterns import Patterns
+
+_MEASURE_STEPS = 3
+_CUT_STEPS = 6
+_LEAST_VARIANCE = 0.02  # of a standardised measure, so that a few exact values do not outweigh all else
+_GRID = 2.0**-12  # float32 adds such multiples exactly, so a label does not depend on the rows around it
+
+
+@dataclass(frozen=True)
+class Labelled:
+    assigner: LikeliestClass
+    labels: np.ndarray  # of the sample
+    shares: np.ndarray
+
+
+class Labeller:
+    def __init__(self, answers: Answers) -> None:
+        self.questions, self.weights, self.m = (
+            answers.questions,
+            answers.questions.weights,
+            answers.n_measures,
+        )
+        self.categories = Patterns(answers.codes, np.asarray(answers.n_levels), self.weights)
+        self.rows = np.hstack([answers.measures, self.categories.indicators], dtype=np.float32)
+        self.present, self.values = ~np.isnan(answers.measures), np.nan_to_num(answers.measures)
+
+    def refine(self, memberships: np.ndarray, used: np.ndarray) -> Labelled:
+        """The model of these memberships. Measures were fitted in bins, and now get a normal distribution."""
+        model = self._model(memberships, used)
+        for _ in range(_MEASURE_STEPS if used[: self.m].any() else 0):
+            model = self._model(softmax(model.scores(self.rows))[0], used)
+        return self._labelled(model)
+
+    def cut(self, coarser: Labelled) -> Labelled:
+        """One class more, where no likelihood supports it: halve the loosest, and settle as k-means would."""
+        k, labels = len(coarser.shares) + 1, coarser.labels.copy()
+        members = self._members(labels, k - 1)
+        counts = self.questions.tally(members * self.weights)
+        totals = self.questions.by_question(counts)
+        spreads = counts * (totals - counts) / (totals + 1e-9)
+        loosest = spreads.sum(axis=1).argmax()
+        labels[(labels == loosest) & (self.questions.indicators[:, spreads[loosest].argmax()] > 0)] = k - 1
+        for step in range(1, _CUT_STEPS + 1):
+            model = self._model(self._members(labels, k), np.ones(len(self.questions.sizes), bool))
+            model = replace(model, log_shares=np.full(k, -np.log(k)))  # or large classes would swallow small
+            labels = model.assign(self.rows)
+            sizes = self._sizes(labels, k)
+            if not sizes.all():  # an empty class starts again from the row that fits worst
+                fits = np.where(self.weights > 0, model.scores(self.rows).max(axis=0), np.inf)
+                labels[(self.questions.codes == self.questions.codes[fits.argmin()]).all(axis=1)] = (
+                    sizes.argmin()
+                )
+            elif step > 1:
+                break
+        return self._labelled(model)
+
+    def _model(self, memberships: np.ndarray, used: np.ndarray) -> LikeliestClass:
+        """A column that is not used is the same in every class, so it moves no row."""
+        shares, profiles = maximise(self.categories, memberships.astype(np.float32))
+        profiles = np.where(used[self.m :][self.categories.question], profiles, self.categories.overall)
+        weights = memberships * self.weights
+        means = np.where(used[: self.m], self._means(weights), 0.0)
+        squares = [
+            (weights * self.present[:, j] * (self.values[:, j] - means[:, [j]]) ** 2).sum()
+            for j in range(self.m)
+        ]
+        variances = np.maximum(squares / (self.weights @ self.present + 1e-9), _LEAST_VARIANCE)
+        log_profiles = np.round(np.log(profiles) / _GRID) * _GRID
+        centers = np.hstack([means, profiles])
+        return LikeliestClass(centers, np.log(shares), log_profiles, self.categories.sizes, means, variances)
+
+    def _labelled(self, model: LikeliestClass) -> Labelled:
+        """Number the classes by falling size, and make each centre the mean of the rows with its label."""
+        k = len(model.centers)
+        order = np.argsort(-self._sizes(model.assign(self.rows), k), kind="stable")
+        model = replace(
+            model,
+            log_shares=model.log_shares[order],
+            log_profiles=model.log_profiles[order],
+            means=model.means[order],
+        )
+        labels = model.assign(self.rows)
+        weights = self._members(labels, k) * self.weights
+        levels = self.categories.shares(self.categories.tally(weights) + 1e-9 * self.categories.overall)
+        model.centers = np.hstack([self._means(weights), levels])
+        return Labelled(model, labels, self._sizes(labels, k) / self.weights.sum())
+
+    def _means(self, weights: np.ndarray) -> np.ndarray:
+        """Of the measures, for each class. einsum adds in one order, which a threaded product need not."""
+        sums, totals = (np.einsum("kn,nm->km", weights, each) for each in (self.values, self.present))
+        return sums / (totals + 1e-9)
+
+    def _sizes(self, labels: np.ndarray, k: int) -> np.ndarray:
+        return np.bincount(labels + 1, self.weights, k + 1)[1:]
+
+    @staticmethod
+    def _members(labels: np.ndarray, k: int) -> np.ndarray:
+        return (labels == np.arange(k)[:, None]).astype(np.float32)

@@ -1,0 +1,80 @@
+"""Answers to questions, in the form that latent class models are fitted to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+
+@dataclass(eq=False)
+class Patterns:
+    """Weighted rows, with an indicator for every level of every question. A gap sets none."""
+
+    codes: np.ndarray  # rows x questions; -1 is a gap
+    sizes: np.ndarray  # the levels of each question
+    weights: np.ndarray
+
+    def select(self, questions: np.ndarray) -> Patterns:
+        """The answers to some questions, with the rows that then agree joined into one."""
+        codes = np.ascontiguousarray(self.codes[:, questions], dtype=np.int16)
+        rows = codes.view(f"V{codes.itemsize * len(questions)}").ravel()
+        _, first, copy = np.unique(rows, return_index=True, return_inverse=True)
+        return Patterns(codes[first], self.sizes[questions], np.bincount(copy, self.weights))
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each question's levels begin."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def question(self) -> np.ndarray:
+        """The question that each level belongs to."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @cached_property
+    def indicators(self) -> np.ndarray:
+        level = np.arange(len(self.question)) - self.starts[self.question]
+        return np.ascontiguousarray(self.codes[:, self.question] == level, dtype=np.float32)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The weight of the rows that give each level."""
+        return self.tally(self.weights[None])[0]
+
+    @cached_property
+    def overall(self) -> np.ndarray:
+        """Each level's share of its question. None is 0, so that each has a logarithm."""
+        return self.shares(self.counts + 0.01)
+
+    @cached_property
+    def parameters(self) -> int:
+        """The free parameters of one class: its share, and all but one of each question's levels."""
+        seen = np.add.reduceat(self.counts > 0, self.starts, dtype=int)
+        return int(np.maximum(seen - 1, 0).sum()) + 1
+
+    def by_question(self, values: np.ndarray) -> np.ndarray:
+        """Each of the values, which run along the levels, replaced by the sum over its question."""
+        return np.add.reduceat(values, self.starts, axis=-1)[..., self.question]
+
+    def shares(self, counts: np.ndarray) -> np.ndarray:
+        return counts / self.by_question(counts)
+
+    def score(self, points: np.ndarray) -> np.ndarray:
+        """From points for each level (any x levels), the total of each row (any x rows)."""
+        return _summable(points, len(self.sizes) * np.abs(points).max()) @ self.indicators.T
+
+    def tally(self, weights: np.ndarray) -> np.ndarray:
+        """From weights for each row (any x rows), the total of each level (any x levels)."""
+        return (_summable(weights, np.abs(weights).sum(axis=1).max()) @ self.indicators).astype(np.float64)
+
+
+def _summable(values: np.ndarray, bound: float) -> np.ndarray:
+    """The values in float32, rounded so that any sum of them up to the bound is exact.
+
+    The order of a sum then cannot matter, so a product with indicators is the same on any number of threads.
+    """
+    step = 2.0 ** max(int(np.frexp(bound)[1]) - 23, -100)
+    steps = np.multiply(values, 1 / step, dtype=np.float32)
+    return np.multiply(np.rint(steps, out=steps), step, out=steps)

@@ -1,0 +1,53 @@
+"""Which questions can tell latent classes apart."""
+
+import numpy as np
+
+from whichk.geometry.latent_classes.patterns import Patterns
+
+_FEWEST_QUESTIONS = 3  # classes can mimic any table of two questions, so two are no evidence
+_RESTATED = 0.95  # the share of a question's entropy that another must remove to restate it
+# In standard deviations above chance. The last two are lenient: an idle question does little harm.
+_CERTAIN, _ONE_TIE, _ALL_TIES = 4.0, 2.7, 1.3
+
+
+def related_questions(patterns: Patterns, measured: np.ndarray) -> np.ndarray:
+    """Whether each question restates no other, and depends on more than just its closest partner.
+
+    `measured` marks binned measures. Their ties to each other do not count: they follow any stretched cloud.
+    """
+    ties, explained = dependence(patterns)
+    kept = np.ones(len(ties), dtype=bool)
+    for question in np.argsort(patterns.sizes, kind="stable"):
+        kept[question] = not (kept & (explained[:, question] > _RESTATED) & (ties[question] > _CERTAIN)).any()
+    counted = kept & ~np.outer(measured, measured) & ~np.eye(len(ties), dtype=bool)
+    for question in np.flatnonzero(kept):
+        others = np.sort(ties[question, counted[question]])[:-1]
+        kept[question] = len(others) and (
+            others[-1] > _ONE_TIE or others.sum() > _ALL_TIES * np.sqrt(len(others))
+        )
+    return kept & (kept.sum() >= _FEWEST_QUESTIONS)
+
+
+def dependence(patterns: Patterns) -> tuple[np.ndarray, np.ndarray]:
+    """Two figures for each pair of questions, from the rows that answer both.
+
+    The first is Pearson's chi-squared as a normal deviate. The second is Theil's U: the share of the
+    column's entropy that the row's question removes.
+    """
+
+    def by_pair(cells: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(np.add.reduceat(cells, patterns.starts, axis=0), patterns.starts, axis=1)
+
+    tiny = 1e-9
+    counts = patterns.tally(patterns.indicators.T * patterns.weights.astype(np.float32))
+    margins = patterns.by_question(counts)
+    expected = margins * margins.T / (patterns.by_question(margins.T) + tiny) + tiny
+    levels = np.maximum(by_pair((margins > 0).astype(float)) / patterns.sizes - 1, 0)
+    freedom = levels * levels.T
+    ratio = by_pair((counts - expected) ** 2 / expected) / (freedom + tiny)
+    spread = np.sqrt(2 / (9 * freedom + tiny))  # of the ratio's cube root, after Wilson and Hilferty
+    ties = np.where(freedom > 0, (np.cbrt(ratio) - 1) / spread + spread, 0)
+    shared = by_pair(counts * np.log((counts + tiny) / expected))
+    left = by_pair(counts * np.log((margins + tiny) / (counts + tiny)))
+    np.fill_diagonal(ties, 0)
+    return ties, shared / np.maximum(shared + left, tiny)

@@ -1,0 +1,105 @@
+"""Latent class models for every k: split one class at a time, then merge back down, keeping the best."""
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.geometry.latent_classes.mixture import PENALTY, Mixture, fit_mixture, maximise
+from whichk.geometry.latent_classes.patterns import Patterns
+
+_MOST_CLASSES = 50
+_LEAST_GAIN = 0.01  # of all that was gained before
+_LOOK_AHEAD = 2  # the splits in a row that must gain too little
+_CANDIDATES = 2
+_TRIAL_STEPS = 4
+_POWER_STEPS = 6
+
+
+def search(patterns: Patterns, run: Run) -> list[Mixture]:
+    """The fits at k = 1, 2 and so on, until further classes add next to nothing."""
+    fits = [fit_mixture(patterns, np.ones((1, len(patterns.codes)), np.float32), steps=1)]
+    while len(fits) < min(_MOST_CLASSES, len(patterns.codes)) and not _has_levelled(patterns, fits):
+        fits.append(split(patterns, fits[-1], run))
+    for k in range(len(fits) - 1, 1, -1):
+        fits[k - 1] = _best([fits[k - 1], merge(patterns, fits[k])])
+    return fits
+
+
+def split(patterns: Patterns, fit: Mixture, run: Run) -> Mixture:
+    """The fit with one class more. Every class is halved on trial, and the most promising go on."""
+    k = len(fit.shares)
+    halves = _sigmoid(2 * _main_axes(patterns, fit, run.random(k)))
+    for _ in range(_TRIAL_STEPS):
+        shares, profiles = maximise(
+            patterns, np.vstack([halves, 1 - halves]) * np.tile(fit.memberships, (2, 1))
+        )
+        odds = np.log(shares[:k] / shares[k:], dtype=np.float32)[:, None]
+        halves = _sigmoid(patterns.score(np.log(profiles[:k] / profiles[k:])) + odds)
+    first = halves * fit.memberships
+    second = fit.memberships - first
+    gains = _fitness(patterns, first) + _fitness(patterns, second) - _fitness(patterns, fit.memberships)
+    starts = [
+        np.vstack([np.delete(fit.memberships, parent, axis=0), first[parent], second[parent]])
+        for parent in np.argsort(-gains, kind="stable")[:_CANDIDATES]
+    ]
+    return _best_start(patterns, starts)
+
+
+def merge(patterns: Patterns, fit: Mixture) -> Mixture:
+    """The fit with one class fewer. The pairs whose answers differ least are joined on trial."""
+    counts = patterns.tally(fit.memberships * patterns.weights)
+    one, other = np.triu_indices(len(counts), 1)
+    alone = _log_likelihoods(patterns, counts)
+    losses = alone[one] + alone[other] - _log_likelihoods(patterns, counts[one] + counts[other])
+    pairs = np.column_stack([one, other])[np.argsort(losses, kind="stable")[:_CANDIDATES]]
+    starts = [
+        np.vstack([np.delete(fit.memberships, pair, axis=0), fit.memberships[pair].sum(axis=0)])
+        for pair in pairs
+    ]
+    return _best_start(patterns, starts)
+
+
+def _has_levelled(patterns: Patterns, fits: list[Mixture]) -> bool:
+    gains = np.diff([fit.log_likelihood for fit in fits])
+    least = max(PENALTY * patterns.parameters, _LEAST_GAIN * gains.sum())
+    return len(gains) >= _LOOK_AHEAD and bool((gains[-_LOOK_AHEAD:] < least).all())
+
+
+def _main_axes(patterns: Patterns, fit: Mixture, random: np.random.Generator) -> np.ndarray:
+    """For each class, the standard score of every row along the axis on which its answers vary together."""
+    weights = fit.memberships * patterns.weights.astype(np.float32)
+    totals = weights.sum(axis=1, keepdims=True) + 1
+    points = random.standard_normal(fit.profiles.shape)
+    for step in range(_POWER_STEPS + 1):
+        points -= patterns.by_question(points * fit.profiles)
+        points /= np.sqrt((points**2 * fit.profiles).sum(axis=1, keepdims=True)) + 1e-20
+        scores = patterns.score(points)
+        if step < _POWER_STEPS:
+            # Taking off most of a question's covariance with itself speeds up the power method.
+            covariances = patterns.tally(scores * weights) / totals - 0.7 * points * fit.profiles
+            points = covariances / (fit.profiles + 0.02)
+    return scores
+
+
+def _fitness(patterns: Patterns, memberships: np.ndarray) -> np.ndarray:
+    """Each class's term in EM's lower bound on the log-likelihood, but for a constant."""
+    weights = memberships * patterns.weights
+    totals = weights.sum(axis=1) + 1e-9
+    entropies = -(weights * np.log(memberships + 1e-30)).sum(axis=1)
+    return _log_likelihoods(patterns, patterns.tally(weights)) + totals * np.log(totals) + entropies
+
+
+def _log_likelihoods(patterns: Patterns, counts: np.ndarray) -> np.ndarray:
+    return (counts * np.log(patterns.shares(counts + patterns.overall))).sum(axis=1)
+
+
+def _best_start(patterns: Patterns, starts: list[np.ndarray]) -> Mixture:
+    trials = [fit_mixture(patterns, start, _TRIAL_STEPS) for start in starts]
+    return fit_mixture(patterns, _best(trials).memberships)
+
+
+def _best(fits: list[Mixture]) -> Mixture:
+    return max(fits, key=lambda fit: fit.log_likelihood)
+
+
+def _sigmoid(odds: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(0.5 * odds)

@@ -1,0 +1,75 @@
+"""The probability of each count of latent classes, 1 included, and the figures behind it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from whichk.geometry.latent_classes import LatentClasses
+from whichk.geometry.latent_classes.mixture import PENALTY, Mixture
+from whichk.geometry.latent_classes.patterns import Patterns
+from whichk.rules.auto.classes.persistence import count_probabilities, fair_counts, real_gains
+from whichk.rules.auto.classes.traits import fit_traits, trait_parameters
+from whichk.rules.auto.classes.valley import deepest_valley
+
+_SURE = 5.0  # the log odds at which the matter is settled: no model is right enough to justify more
+_TRAITS = (1, 2, 3, 5)
+_VALLEY, _VALLEY_DOUBT = 0.45, 0.04  # the density on a border at which groups and a continuum are even
+# How far a difference in log-likelihood may be off: by chance, and because no model fits real answers.
+_SAMPLING, _MISFIT = 0.67, 0.0067
+
+
+@dataclass(frozen=True)
+class Rival:
+    """The best model without classes."""
+
+    n_traits: int  # 0 for unrelated questions
+    gain: float  # in penalised log-likelihood, over unrelated questions
+
+
+@dataclass(frozen=True)
+class Evidence:
+    probabilities: np.ndarray  # of k = 1 and on
+    fair_counts: list[int]
+    valley: float
+    gain: float  # of the best classes, as for a rival
+    rival: Rival | None  # not fitted where there is no doubt without it
+
+
+def weigh(classes: LatentClasses) -> Evidence:
+    """There are classes if they predict the answers better than traits do, or if a valley parts them."""
+    patterns, fits = classes.patterns, classes.fits
+    if len(fits) == 1:
+        return Evidence(np.ones(1), [], 1.0, 0.0, None)
+    log_likelihoods = np.array([fit.log_likelihood for fit in fits])
+    gains = real_gains(log_likelihoods, patterns.parameters)
+    counts = count_probabilities(gains, patterns.parameters)
+    penalties = PENALTY * patterns.parameters * np.arange(len(fits))
+    gain = float((log_likelihoods - log_likelihoods[0] - penalties)[1:].max())
+    valley = deepest_valley(patterns, fits[counts.argmax() + 1]) if gain > 0 else 1.0
+    odds, rival = (_VALLEY - valley) / _VALLEY_DOUBT, None
+    if not classes.related.any():
+        odds = -_SURE
+    elif odds < _SURE:
+        doubt = _SAMPLING * np.sqrt(patterns.parameters) + _MISFIT * max(gain, 0)
+        rival = _best_rival(patterns, fits, gain - _SURE * doubt, gain + _SURE * doubt)
+        odds = max(odds, (gain - rival.gain) / doubt)
+    none = 1 / (1 + np.exp(np.clip(odds, -_SURE, _SURE)))
+    fair = fair_counts(gains, patterns.parameters)
+    return Evidence(np.r_[none, (1 - none) * counts], fair, valley, gain, rival)
+
+
+def _best_rival(patterns: Patterns, fits: list[Mixture], lost: float, won: float) -> Rival:
+    """Add traits until they have `won`, or until further ones could not lift the gain above `lost`."""
+    # With fewer than two free parameters for each trait, traits could mimic any classes.
+    counts = [n for n in _TRAITS if n < len(fits) and 2 * n < patterns.parameters]
+    best = Rival(0, 0.0)
+    for n_traits in counts:
+        gain = fit_traits(patterns, n_traits, fits[-1]).log_likelihood - fits[0].log_likelihood
+        gain -= PENALTY * trait_parameters(patterns, n_traits)
+        rise = (gain - best.gain) / (n_traits - best.n_traits)
+        if rise <= 0:
+            break
+        best = Rival(n_traits, gain)
+        if gain > won or gain + rise * (counts[-1] - n_traits) < lost:
+            break
+    return best

@@ -1,0 +1,54 @@
+"""From the probability of each count of classes to a choice."""
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.geometry.latent_classes import LatentClasses
+from whichk.geometry.latent_classes.answers import Answers
+from whichk.rules.auto.classes import explanation
+from whichk.rules.auto.classes.evidence import weigh
+from whichk.rules.auto.explanation import notes_on_segments
+from whichk.rules.auto.verdict import CLEAR
+from whichk.rules.choice import Choice, Verdict
+
+_MOST_SEGMENTS = 10
+_LEAST_SEGMENT = 0.02  # of the weight
+
+
+def read(answers: Answers, run: Run, *, k_min: int = 1, k_max: int | None = None) -> Choice:
+    """Count the latent classes in a sample. The answer lies from `k_min` to `k_max`."""
+    return decide(LatentClasses(answers, answers.related, run), k_min, k_max)
+
+
+def decide(classes: LatentClasses, k_min: int, k_max: int | None) -> Choice:
+    evidence = weigh(classes)
+    probabilities = {k: float(p) for k, p in enumerate(evidence.probabilities, 1)}
+    # The likeliest first. Doubt over how many classes is no evidence for none.
+    ranked = sorted(probabilities, key=lambda k: -probabilities[k] * (k > 1 or probabilities[1] > 1 / 3))
+    likeliest = ranked[0]
+    allowed = [k for k in ranked if k > 1 and k_min <= k <= (k_max or k)] or [k_min]
+    segments = allowed[0] if likeliest > 1 else _segments(classes, allowed)
+    k = 1 if likeliest == 1 == k_min else segments
+    probabilities = {each: probabilities.get(each, 0.0) for each in range(1, max(k, len(ranked)) + 1)}
+
+    verdict: Verdict
+    if likeliest == 1:
+        verdict, levels = "no_clusters", {k}
+        notes = notes_on_segments(probabilities, k, segments) if len(ranked) > 1 else []
+        words = explanation.of_no_classes(classes, evidence)
+    else:
+        verdict = "clear" if k == likeliest and probabilities[k] >= CLEAR else "ambiguous"
+        levels = {k} | set(evidence.fair_counts) & set(allowed)
+        notes = explanation.doubts(probabilities, k, likeliest) if verdict == "ambiguous" else []
+        words = explanation.of_classes(classes, evidence, likeliest)
+    shown = {each: p for each, p in probabilities.items() if each <= (k_max or each)}
+    scores = {each: float(np.log(max(p, 1e-12) / max(1 - p, 1e-12))) for each, p in shown.items()}
+    return Choice(
+        k, verdict, scores, tuple(notes), words, shown[k], shown, segments, classes, tuple(sorted(levels))
+    )
+
+
+def _segments(classes: LatentClasses, ranked: list[int]) -> int:
+    """A practical count where nature gives none: the likeliest that is small, and has no tiny segment."""
+    usable = (k for k in ranked if k <= _MOST_SEGMENTS and classes.shares(k)[-1] >= _LEAST_SEGMENT)
+    return next(usable, min(ranked))
