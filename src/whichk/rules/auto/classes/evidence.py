@@ -7,7 +7,12 @@ import numpy as np
 from whichk.geometry.latent_classes import LatentClasses
 from whichk.geometry.latent_classes.mixture import PENALTY, Mixture
 from whichk.geometry.latent_classes.patterns import Patterns
-from whichk.rules.auto.classes.persistence import count_probabilities, fair_counts, real_gains
+from whichk.rules.auto.classes.persistence import (
+    count_probabilities,
+    fair_counts,
+    practical_counts,
+    real_gains,
+)
 from whichk.rules.auto.classes.traits import fit_traits, trait_parameters
 from whichk.rules.auto.classes.valley import deepest_valley
 
@@ -30,6 +35,7 @@ class Rival:
 class Evidence:
     probabilities: np.ndarray  # of k = 1 and on
     fair_counts: list[int]
+    practical_counts: list[int]
     valley: float
     gain: float  # of the best classes, as for a rival
     rival: Rival | None  # not fitted where there is no doubt without it
@@ -39,7 +45,7 @@ def weigh(classes: LatentClasses) -> Evidence:
     """There are classes if they predict the answers better than traits do, or if a valley parts them."""
     patterns, fits = classes.patterns, classes.fits
     if len(fits) == 1:
-        return Evidence(np.ones(1), [], 1.0, 0.0, None)
+        return Evidence(np.ones(1), [], [], 1.0, 0.0, None)
     log_likelihoods = np.array([fit.log_likelihood for fit in fits])
     gains = real_gains(log_likelihoods, patterns.parameters)
     counts = count_probabilities(gains, patterns.parameters)
@@ -54,8 +60,8 @@ def weigh(classes: LatentClasses) -> Evidence:
         rival = _best_rival(patterns, fits, gain - _SURE * doubt, gain + _SURE * doubt)
         odds = max(odds, (gain - rival.gain) / doubt)
     none = 1 / (1 + np.exp(np.clip(odds, -_SURE, _SURE)))
-    fair = fair_counts(gains, patterns.parameters)
-    return Evidence(np.r_[none, (1 - none) * counts], fair, valley, gain, rival)
+    fair, practical = fair_counts(gains, patterns.parameters), practical_counts(gains, patterns.parameters)
+    return Evidence(np.r_[none, (1 - none) * counts], fair, practical, valley, gain, rival)
 
 
 def _best_rival(patterns: Patterns, fits: list[Mixture], lost: float, won: float) -> Rival:

@@ -13,7 +13,7 @@ _LEAST_EXPLAINED = 0.4  # a count that explains less of the whole gain hides mos
 _TEMPERATURE = 0.35
 _OVERLOOKED = 0.6  # how often a class that barely shows has another behind it that does not
 _FAIR = np.log(1.5)
-_LEAST_SHARE = 0.02  # of the whole gain, for the last class of a fair count
+_LEAST_SHARE = 0.02  # of the whole gain, for the last class of a fair or practical count
 _MOST_LEVELS = 3
 
 
@@ -27,9 +27,9 @@ def real_gains(log_likelihoods: np.ndarray, parameters: int) -> np.ndarray:
     return np.maximum([np.mean(run) - CHANCE for run in runs for _ in run], 0)
 
 
-def persistence(gains: np.ndarray, parameters: int) -> np.ndarray:
+def persistence(gains: np.ndarray, parameters: int, negligible: float = _NEGLIGIBLE) -> np.ndarray:
     """From k = 2 to the last but one: the log ratio of what the k-th class gains to what the next does."""
-    floor = _SCATTER / np.sqrt(parameters) + _NEGLIGIBLE * gains.sum()
+    floor = _SCATTER / np.sqrt(parameters) + negligible * gains.sum()
     return -np.diff(np.log(gains + floor))
 
 
@@ -50,3 +50,8 @@ def fair_counts(gains: np.ndarray, parameters: int) -> list[int]:
     spans = persistence(gains, parameters)
     fair = np.flatnonzero((spans > _FAIR) & (gains[:-1] > max(1, _LEAST_SHARE * gains.sum())))
     return [int(at) + 2 for at in fair[np.argsort(-spans[fair], kind="stable")][:_MOST_LEVELS]]
+
+
+def practical_counts(gains: np.ndarray, parameters: int) -> list[int]:
+    """Counts of segments, the best first. A trait can be cut ever finer, so small gains are ignored."""
+    return [int(at) + 2 for at in np.argsort(-persistence(gains, parameters, _LEAST_SHARE), kind="stable")]

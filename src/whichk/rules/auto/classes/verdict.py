@@ -27,7 +27,7 @@ def decide(classes: LatentClasses, k_min: int, k_max: int | None) -> Choice:
     ranked = sorted(probabilities, key=lambda k: -probabilities[k] * (k > 1 or probabilities[1] > 1 / 3))
     likeliest = ranked[0]
     allowed = [k for k in ranked if k > 1 and k_min <= k <= (k_max or k)] or [k_min]
-    segments = allowed[0] if likeliest > 1 else _segments(classes, allowed)
+    segments = allowed[0] if likeliest > 1 else _segments(classes, evidence.practical_counts, allowed)
     k = 1 if likeliest == 1 == k_min else segments
     probabilities = {each: probabilities.get(each, 0.0) for each in range(1, max(k, len(ranked)) + 1)}
 
@@ -48,7 +48,7 @@ def decide(classes: LatentClasses, k_min: int, k_max: int | None) -> Choice:
     )
 
 
-def _segments(classes: LatentClasses, ranked: list[int]) -> int:
-    """A practical count where nature gives none: the likeliest that is small, and has no tiny segment."""
-    usable = (k for k in ranked if k <= _MOST_SEGMENTS and classes.shares(k)[-1] >= _LEAST_SEGMENT)
-    return next(usable, min(ranked))
+def _segments(classes: LatentClasses, practical: list[int], allowed: list[int]) -> int:
+    """A practical count where nature gives none: the best that is small, and has no tiny segment."""
+    small = [k for k in practical if k in allowed and k <= _MOST_SEGMENTS]
+    return next((k for k in small if classes.shares(k)[-1] >= _LEAST_SEGMENT), min(allowed))

@@ -1,0 +1,188 @@
+"""What `auto` says of categories, alone and beside measures."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+from threadpoolctl import threadpool_limits
+
+from benchmarks.surveys import FAMILIES
+from tests.classes.simulated import classes, encoded, items, sample
+from whichk.compute.threads import Run
+from whichk.rules.auto.classes import join, read
+from whichk.rules.choice import Choice
+
+CLUSTERS, NONE = Choice(3, "clear"), Choice(1, "no_clusters")
+
+
+def choose(codes, weights=None, **options):
+    return read(sample(codes, weights=weights), Run(), **options)
+
+
+def agreement(choice, answers, truth):
+    return adjusted_rand_score(truth, choice.geometry.at(choice.k).assign(encoded(answers)))
+
+
+def normal(*shape):
+    return np.random.default_rng(7).normal(size=shape)
+
+
+def idle(n, *levels):
+    return np.random.default_rng(8).integers(levels, size=(n, len(levels)))
+
+
+@pytest.mark.parametrize("k", [2, 4, 10])
+def test_it_counts_classes(k):
+    codes, truth = classes(k, 1200, 14, gaps=0.1)
+    choice = choose(codes)
+    assert (choice.k, choice.segments, choice.verdict, choice.notes) == (k, k, "clear", ())
+    assert agreement(choice, sample(codes), truth) > 0.85
+    assert f"from {k - 1} to {k} classes" in choice.explanation
+
+
+def test_the_range_grows_with_the_classes():
+    assert choose(classes(24, 1200, 14)[0]).k == 24
+
+
+@pytest.mark.parametrize(
+    ("family", "fewest"),
+    [
+        ("latent classes", 6),
+        ("classes beside restated columns", 6),
+        ("unrelated columns", 8),
+        ("restated columns", 8),
+        ("one trait", 8),
+        ("two traits", 8),
+        ("three to five traits", 8),
+    ],
+)
+def test_simulated_families_get_their_count_and_a_coherent_answer(family, fewest):
+    right = 0
+    for seed in range(8):
+        survey = FAMILIES[family](np.random.default_rng([99, seed]))
+        choice = choose(survey.codes[:1500])
+        right += choice.k == survey.k
+        assert sum(choice.probabilities.values()) == pytest.approx(1)
+        assert choice.confidence == choice.probabilities[choice.k]
+        assert choice.k in choice.levels
+        if choice.k == 1:
+            assert choice.verdict == "no_clusters"
+            assert 2 <= choice.segments <= 10
+        else:
+            assert (choice.verdict == "clear") == (choice.confidence >= 0.85) == (not choice.notes)
+    assert right >= fewest
+
+
+def test_one_trait_is_named():
+    choice = choose(items(normal(1500)))
+    assert (choice.k, choice.segments) == (1, 2)
+    assert "one smooth trait" in choice.explanation
+
+
+def test_a_trait_with_two_modes_is_two_groups():
+    side = np.arange(800) % 2
+    codes = items(0.6 * normal(800) + 2.8 * side - 1.4)
+    choice = choose(codes)
+    assert choice.k == 2
+    assert agreement(choice, sample(codes), side) > 0.8
+
+
+def test_columns_that_restate_one_are_no_clusters():
+    city = idle(900, 24)
+    choice = choose(np.hstack([city, 23 - city, city % 6, city % 2, city % 3]))
+    assert choice.verdict == "no_clusters"
+    assert "restate" in choice.explanation
+
+
+def test_idle_columns_split_no_class():
+    (codes, truth), others = classes(3, 1500, 8), idle(1500, 30, 2, 12)
+    codes = np.column_stack([codes, others, others[:, 0] % 5])
+    choice = choose(codes)
+    assert choice.k == 3
+    assert agreement(choice, sample(codes), truth) > 0.9
+
+
+def test_nested_classes_give_both_levels():
+    coarse, fine = classes(2, 1800, 16, loyalty=0.8)[0], classes(6, 1800, 8, seed=1)[0]
+    assert choose(np.hstack([coarse, fine])).levels == (2, 6)
+
+
+def test_a_frequency_table_is_read_as_its_rows():
+    codes = classes(3, 2000, 6, 3, 0.6)[0]
+    counted, rows = choose(*np.unique(codes, axis=0, return_counts=True)), choose(codes)
+    assert counted.k == 3
+    assert counted.probabilities == pytest.approx(rows.probabilities)
+
+
+def test_rows_without_weight_make_no_class():
+    codes, truth = classes(4, 1200)
+    assert choose(codes, np.where(truth == 3, 0, 0.37)).k == 3
+
+
+def test_the_range_is_kept():
+    codes = classes(5)[0]
+    low, high, none = choose(codes, k_max=3), choose(codes, k_min=20), choose(idle(500, 3, 3, 3), k_min=2)
+    assert (low.k in (2, 3), max(low.probabilities), high.k, choose(codes, k_max=1).k) == (True, 3, 20, 1)
+    for choice in low, high:
+        assert choice.verdict == "ambiguous"
+        assert "likeliest count is 5" in choice.notes[0]
+    assert (none.k, none.segments, none.verdict) == (2, 2, "no_clusters")
+
+
+@pytest.mark.parametrize("codes", [[[0, 1, 2]], [[1, 1, 1]] * 9, [[0, -1], [1, -1], [-1, -1]], [[0], [1]]])
+def test_next_to_no_data_is_no_clusters(codes):
+    choice = choose(np.array(codes))
+    assert (choice.k, choice.verdict) == (1, "no_clusters")
+    assert len(choice.geometry.at(choice.segments).centers) == choice.segments
+
+
+def test_threads_and_the_order_of_rows_change_nothing():
+    codes = classes(6, 4000, 20, loyalty=0.3, gaps=0.1)[0]
+    with threadpool_limits(1):
+        alone = choose(codes)
+    with threadpool_limits(2):
+        shared = choose(codes[::-1])
+    assert alone.probabilities == shared.probabilities
+    assert np.array_equal(alone.geometry.at(6).log_profiles, shared.geometry.at(6).log_profiles)
+
+
+def joined(codes, measures, measured, **options):
+    return join(sample(codes, measures), "abcdefghijkl"[: codes.shape[1]], measured, Run(), **options)
+
+
+@pytest.mark.parametrize("use", [False, True])
+def test_idle_categories_leave_the_measures_clusters_alone(use):
+    measures = normal(600, 3) + 8 * np.eye(3)[np.arange(600) % 3]
+    assert joined(idle(600, 2, 4, 3, 5), measures, CLUSTERS, use=use) is None
+
+
+def test_many_measures_with_clusters_win_unless_categories_are_asked_for():
+    codes, truth = classes(3, questions=4)
+    measures = normal(600, 4) + 4 * np.eye(4)[truth]
+    assert joined(codes, measures, CLUSTERS) is None
+    asked = joined(codes, measures, CLUSTERS, use=True)
+    assert (asked.choice.k, asked.categories, asked.measures) == (3, tuple("abcd"), True)
+
+
+@pytest.mark.parametrize("n_measures", [3, 15])
+def test_categories_that_agree_win_over_a_stretched_cloud(n_measures):
+    codes, truth = classes(3, questions=8, seed=1)
+    cloud = normal(600, n_measures).cumsum(axis=1)
+    found = joined(np.hstack([codes, np.zeros((600, 1), int)]), cloud, NONE)
+    assert (found.choice.k, found.categories, found.measures) == (3, tuple("abcdefgh"), False)
+    assert agreement(found.choice, sample(codes), truth) > 0.9
+
+
+def test_a_few_measures_help_the_categories():
+    codes, truth = classes(3, 1500, 6, loyalty=0.45)
+    measures = normal(1500, 2) + 2.5 * np.eye(3)[truth, :2]
+    found = joined(codes, measures, NONE)
+    assert (found.choice.k, found.measures) == (3, True)
+    alone = agreement(choose(codes), sample(codes), truth)
+    assert agreement(found.choice, sample(codes, measures), truth) > alone + 0.15
+
+
+def test_without_clusters_the_segments_come_from_the_larger_side():
+    codes = items(normal(800), questions=10)
+    assert joined(codes, idle(800, 99).astype(float), NONE).choice.verdict == "no_clusters"
+    assert joined(codes, idle(800, *[99] * 12).astype(float), NONE) is None
+    assert joined(codes, idle(800, 99).astype(float), CLUSTERS) is None
