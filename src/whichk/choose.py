@@ -1,6 +1,8 @@
 """From data to a chosen k: prepare, sweep, and read the sweep with a rule."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -8,9 +10,13 @@ from whichk.compute.threads import Run
 from whichk.geometry.table import GEOMETRIES
 from whichk.io.table import ReadOptions
 from whichk.kmeans.fits import Sweep
-from whichk.prepare.dataset import Selection, prepare, untouched
+from whichk.prepare.dataset import prepare, untouched
 from whichk.prepare.schema import Names
 from whichk.prepare.treatment import Treatment
+from whichk.prepare.schema import Selection
+from whichk.rows.base import Rows
+from whichk.rules.choice import Choice
+from whichk.rules.preparations import Question, settle
 from whichk.result import Result
 from whichk.rules import reading
 from whichk.rules import table as rules
@@ -30,6 +36,9 @@ def choose_k(
     sample_weight: Any = None,
     columns: Names = None,
     ignore: Names = None,
+    categories: str = "auto",
+    missing: Any = None,
+    per: str | None = None,
     transpose: bool = False,
     scale: str = "auto",
     log: bool | str | Iterable[str] | None = None,
@@ -69,6 +78,13 @@ def choose_k(
         One weight for each row, or the name of a column.
     columns, ignore : list of str, optional
         The columns to use, or to leave out, by name or by a pattern such as "dim_*".
+    categories : {"auto", "use", "profile"}
+        Whether categories and flags are clustered: where they help, always, or never. Those that are not
+        still describe the clusters.
+    missing : list, optional
+        Further codes or words that stand for "no answer", such as [98, -9].
+    per : str, optional
+        The input is a log of events: cluster the values of this column, such as customers.
     transpose : bool
         Cluster the columns instead of the rows.
     scale : {"auto", "standard", "none"}
@@ -104,9 +120,8 @@ def choose_k(
     sweeping = {name: options.pop(name) for name in _SWEEP_OPTIONS if name in options}
     name = _checked_name(method, options)
     _check_range(k_min, k_max)
-    options |= _geometry_option(
-        geometry, method, own_fits=isinstance(data, Sweep) or estimator is not None or "search" in sweeping
-    )
+    own_fits = isinstance(data, Sweep) or estimator is not None or "search" in sweeping
+    options |= _geometry_option(geometry, method, own_fits)
     if isinstance(data, Sweep):
         _refuse_refitting(given.keys() - options.keys() - {"geometry"})
         sweep, choice = reading.read_range(method, data, k_min, k_max, options)
@@ -114,18 +129,23 @@ def choose_k(
 
     read_options = ReadOptions(sheet, delimiter, decimal, encoding, header)
     treatment = Treatment(scale, log, metric, gaps, keep_strays)
-    selection, run = Selection(columns, ignore, transpose), Run.of(0, n_jobs, progress)
-    dataset = prepare(data, sample_weight, read_options, selection, treatment, run, scheduler)
-    sweeping |= {"estimator": estimator, "random_state": random_state, "n_jobs": n_jobs, "progress": progress}
+    selection = Selection(columns, ignore, transpose, categories, missing, per, find_codes=not keep_strays)
+    run = Run.of(random_state, n_jobs, progress)
+    dataset = prepare(data, sample_weight, read_options, selection, treatment, replace(run, seed=0), scheduler)
+    sweeping |= {"estimator": estimator, "random_state": run.seed, "n_jobs": n_jobs, "progress": progress}
 
-    def fit(low: int = 1, high: int = 1) -> Sweep:
-        return run_sweep(dataset.rows, high, k_min=low, **sweeping)
+    def answer(rows: Rows, **further: Any) -> tuple[Sweep, Choice]:
+        def fit(low: int = 1, high: int = 1) -> Sweep:
+            return run_sweep(rows, high, k_min=low, **sweeping)
 
-    if sweeping.get("ks") is not None:
-        sweep, choice = reading.read_range(method, fit(), k_min, k_max, options)
-    else:
-        sweep, choice = reading.choose(method, fit, dataset.rows.n_rows, k_min, k_max, options)
-    return Result(choice, sweep, dataset, name, given)
+        if sweeping.get("ks") is not None:
+            return reading.read_range(method, fit(), k_min, k_max, options | further)
+        return reading.choose(method, fit, rows.n_rows, k_min, k_max, options | further)
+
+    free = "geometry" in options and not own_fits
+    question = Question(answer, partial(run_sweep, **sweeping), free, categories, geometry, k_min, k_max, run)
+    outcome = settle(dataset, question)
+    return Result(outcome.choice, outcome.sweep, outcome.dataset, name, given)
 
 
 def _changed(arguments: dict[str, Any]) -> dict[str, Any]:

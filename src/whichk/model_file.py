@@ -73,7 +73,7 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     ]
     used = [document["placeholders"] is not None, document["log_offsets"] is not None]
     used += [(document["means"], document["scales"]) != (None, None), document["metric"] == "cosine"]
-    return document | {"version": 2, "steps": list(compress(steps, used)), "assigner": "nearest_center"}
+    return document | {"version": 2, "steps": list(compress(steps, used)), "assigner": "nearest_center", "categories": [], "words": {}}
 
 
 def _model(document: dict[str, Any]) -> tuple[Encoder, Assigner]:
@@ -82,5 +82,5 @@ def _model(document: dict[str, Any]) -> tuple[Encoder, Assigner]:
     encoder = Encoder.from_dict(document)
     assigner = ASSIGNERS[document["assigner"]].from_dict(document, encoder.width)
     with np.errstate(over="ignore"):
-        require(np.isfinite(encoder.restore(assigner.centers)).all(), "centers")
+        require(np.isfinite(encoder.restore_measures(assigner.centers)).all(), "centers")
     return encoder, assigner

@@ -19,6 +19,10 @@ class Quoting(str):
         return note
 
 
+class Leading(str):
+    """A note that goes before all others."""
+
+
 def public(note: str) -> str:
     return note.public if isinstance(note, Quoting) else note
 

@@ -6,7 +6,7 @@ import pytest
 
 from whichk.io import splitting, sql
 from whichk.io.readers import text
-from whichk.prepare import schema
+from whichk.prepare import columns
 from whichk.rows import base, streamed
 
 
@@ -22,7 +22,7 @@ def stream(monkeypatch):
         monkeypatch.setattr(text, "LARGE_BYTES", 1000)
         monkeypatch.setattr(splitting, "_PART_VALUES", 130_000)
         monkeypatch.setattr(splitting, "_GROUP_VALUES", 160_000)
-        monkeypatch.setattr(schema, "_SAMPLE_ROWS", 12_000)
+        monkeypatch.setattr(columns, "_SAMPLE_ROWS", 12_000)
 
     return start
 

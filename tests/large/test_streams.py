@@ -15,7 +15,7 @@ from whichk.cli import main
 from whichk.describe.description import Description
 from whichk.io.writers import write_labels
 from whichk.kmeans import sampling
-from whichk.prepare.moments import Moments
+from whichk.prepare.summary import Moments
 from whichk.rows import parts, sources
 
 RULE = {"method": "calinski_harabasz", "k_max": 6}

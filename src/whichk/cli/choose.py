@@ -49,6 +49,9 @@ _POSITIVE = click.IntRange(min=1)
 @rule_option
 @names_option("--columns", "Cluster just these columns. Patterns such as 'dim_*' work.")
 @names_option("--ignore", "Leave these columns out.")
+@click.option("--categories", type=click.Choice(["auto", "use", "profile"]), default="auto", help="Cluster categories where they help, always, or never.")
+@names_option("--missing", "Further codes or words for 'no answer', such as 98,-9.")
+@click.option("--per", metavar="COLUMN", help="FILE is a log of events: cluster the values of this column.")
 @click.option("--weights", "sample_weight", metavar="COLUMN", help="The column of row weights.")
 @click.option("--transpose", is_flag=True, help="Cluster the columns instead of the rows.")
 @click.option(

@@ -55,9 +55,9 @@ def _program(result: Findings) -> str | None:
 
 
 def _path(result: Findings) -> str:
-    """From the working folder where possible, so that a shared report says little about the machine."""
+    """From the working folder, or else just its name, so that a report says nothing about the machine."""
     path = result.dataset.inputs[0]
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path.name)
 
 
 def _fits_the_shell(options: dict[str, Any]) -> bool:
@@ -72,7 +72,7 @@ def _fits_the_shell(options: dict[str, Any]) -> bool:
 def _is_plain(value: Any) -> bool:
     """Fit to be spelled out. A long list may be the user's data, such as a weight for each row."""
     if isinstance(value, list | tuple):
-        return all(isinstance(each, str) for each in value)
+        return all(isinstance(each, str) for each in value) or len(value) <= 5
     return isinstance(value, str | int | float | range)
 
 
@@ -82,10 +82,10 @@ def _words(name: str, value: Any, method: str) -> list[str]:
         return ["--option", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
     if isinstance(value, bool):
         return [flag if value else f"--no-{flag[2:]}"]
-    if name in ("columns", "ignore", "log"):
+    if name in ("columns", "ignore", "log", "missing"):
         line = io.StringIO()
         csv.writer(line, lineterminator="").writerow(as_names(value))
-        return [flag, line.getvalue()]
+        return [f"{flag}={line.getvalue()}"] if name == "missing" else [flag, line.getvalue()]
     return [flag, "tab" if value == "\t" else str(value)]
 
 

@@ -14,7 +14,7 @@ from whichk.describe.profile import Profile
 from whichk.describe.tally import Tally, cluster_weights
 from whichk.kmeans.fits import Sample
 from whichk.prepare.dataset import Dataset, encoded
-from whichk.prepare.roles import stem
+from whichk.prepare.roles.names import stem
 from whichk.rows.parts import HeldParts
 from whichk.words import count, figure, printable
 

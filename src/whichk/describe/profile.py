@@ -10,6 +10,7 @@ import numpy as np
 from whichk.describe.tally import Tally
 from whichk.io.table import LocalTable
 from whichk.prepare.dataset import Dataset
+from whichk.prepare.one_hot import POOLED
 from whichk.words import shorten
 
 _NOTABLE = 0.4  # standard deviations from the overall mean
@@ -34,7 +35,7 @@ class Profile(Sequence[ClusterProfile]):
 
     def __init__(self, dataset: Dataset, centers: np.ndarray, tally: Tally) -> None:
         self.dataset, self.tally, self._centers = dataset, tally, centers
-        self.features, self.sizes = dataset.schema.features, tally.sizes
+        self.features, self.sizes = dataset.encoder.measures, tally.sizes
         self.shares = tally.weights / tally.weights.sum()
 
     def __len__(self) -> int:
@@ -63,10 +64,10 @@ class Profile(Sequence[ClusterProfile]):
     @cached_property
     def deviations(self) -> np.ndarray:
         """Of each centre from the overall mean, in standard deviations."""
-        offsets = self._centers - self.shares @ self._centers
-        if self.dataset.rows.sparse:  # a rare word's spread is tiny, so all the columns share one unit
+        offsets = (self._centers - self.shares @ self._centers)[:, : len(self.features)]
+        if self.dataset.sparse:  # a rare word's spread is tiny, so all the columns share one unit
             return offsets / (np.abs(offsets).max(axis=1, keepdims=True).min() or 1)
-        spread = np.maximum(self.dataset.spread, np.sqrt(self.shares @ offsets**2))
+        spread = np.maximum(self.dataset.spread[: len(self.features)], np.sqrt(self.shares @ offsets**2))
         return offsets / np.where(spread > 0, spread, np.inf)
 
     @cached_property
@@ -77,9 +78,9 @@ class Profile(Sequence[ClusterProfile]):
 
     def medians(self, columns: Any = slice(None)) -> np.ndarray:
         """Of the features at these places. The centre stands in for sparse or unsampled rows."""
-        centers = self.dataset.encoder.restore(self._centers)[:, columns]
-        if self.dataset.rows.sparse:
-            return centers
+        if self.dataset.sparse:
+            return self._centers[:, columns]
+        centers = self.dataset.encoder.restore_measures(self._centers)[:, columns]
         medians = self._medians(self.dataset.encoder.blanked(self.tally.members.features)[:, columns])
         return np.where(np.bincount(self.tally.labels, minlength=len(self))[:, None], medians, centers)
 
@@ -97,7 +98,7 @@ class Profile(Sequence[ClusterProfile]):
     def levels(self, name: str, cluster: int) -> dict[str, float]:
         """The rows of a cluster at each level of a left-out column, most first."""
         names = self.dataset.schema.levels[name]
-        texts = [*map(names.__getitem__, sorted(names)), "(missing)"]
+        texts = [*map(names.__getitem__, sorted(names)), POOLED, "(missing)"]
         ranked = sorted(zip((-self.tally.levels[name][cluster]).tolist(), texts, strict=True))
         return {text: -rows for rows, text in ranked if rows}
 
@@ -110,7 +111,7 @@ class Profile(Sequence[ClusterProfile]):
     @cached_property
     def _entries(self) -> list[ClusterProfile]:
         schema, members = self.dataset.schema, self.tally.members
-        medians = np.empty((len(self), 0)) if self.dataset.rows.sparse else self.medians()
+        medians = np.empty((len(self), 0)) if self.dataset.sparse else self.medians()
         others = {
             name: self._medians(members.others[name][:, None])[:, 0].tolist()
             for name in schema.other_measures
@@ -160,6 +161,8 @@ def grouped_medians(values: np.ndarray, labels: np.ndarray, weights: np.ndarray 
 
 def _phrase(names: list[str], deviations: np.ndarray) -> str:
     """Sorting every word of a vocabulary would take seconds, so only the leading few are ranked."""
+    if not len(deviations):
+        return ""
     sizes, few = np.abs(deviations), min(len(deviations), 3)
     leading = np.flatnonzero(sizes >= max(_NOTABLE, np.partition(sizes, -few)[-few]))
     notable = leading[np.argsort(-sizes[leading], kind="stable")[:few]]

@@ -18,7 +18,7 @@ _MOST_VALUES = 2**23  # in the members of all clusters
 class Tally:
     sizes: np.ndarray  # rows
     weights: np.ndarray
-    levels: dict[str, np.ndarray]  # [cluster, level]: the weight; the last level is "missing"
+    levels: dict[str, np.ndarray]  # [cluster, level]: the weight; the last two are the rare levels and the gaps
     members: Values
     labels: np.ndarray  # of the members
     keys: np.ndarray  # random, from 0 to 1; the members are the rows with the lowest in their cluster
@@ -58,9 +58,10 @@ def _tally(pair: tuple[Values, np.ndarray], k: int, levels: Mapping[str, np.ndar
     part, labels = pair
     by_level = {}
     for name, values in levels.items():
-        width = len(values) + 1
-        cells = (labels + 1) * width + np.searchsorted(values, part.others[name])  # NaN sorts last
-        by_level[name] = np.bincount(cells, part.weights, (k + 1) * width).reshape(-1, width)[1:]
+        width, column = len(values) + 2, part.others[name]
+        places = np.searchsorted(values, column)
+        places = np.where(np.append(values, np.nan)[places] == column, places, len(values) + np.isnan(column))
+        by_level[name] = np.bincount((labels + 1) * width + places, part.weights, (k + 1) * width).reshape(-1, width)[1:]
     sizes, keys = cluster_weights(labels, None, k), np.random.default_rng(part.start).random(len(labels))
     weights = sizes if part.weights is None else cluster_weights(labels, part.weights, k)
     return Tally(sizes, weights, by_level, replace(part, encoded=None), labels, keys).thinned(each)

@@ -1,6 +1,7 @@
 """Reads columns of a table as one matrix of numbers, and notes what each column holds."""
 
 from collections.abc import Mapping, Sequence
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -25,7 +26,8 @@ class Facts:
     n_rows: int
     low: float
     high: float
-    levels: frozenset[float] | None  # its values, if they are few
+    levels: Counter[float] | None  # the rows with each value, if the values are few
+    filled: int  # the rows that have a number
     misfits: int  # cells that are no usable number; in a table, values too large to square mark missing data
     misfit_rows: tuple[int, ...]  # the first few
 
@@ -37,20 +39,19 @@ class Facts:
             misfits = np.flatnonzero(np.abs(column) > LARGEST_VALUE)
             column = np.delete(column, misfits)
             low, high = np.fmin.reduce(column, initial=np.nan), np.fmax.reduce(column, initial=np.nan)
-        few = len(np.unique(column[:200])) <= MOST_LEVELS + 1
-        levels = (
-            _few(frozenset(np.unique(column[column == column])[: MOST_LEVELS + 1].tolist())) if few else None
-        )
-        return cls(
-            n_rows, float(low), float(high), levels, len(misfits), tuple(misfits[:_SHOWN_ROWS].tolist())
-        )
+        levels, filled = None, int(np.count_nonzero(column == column))
+        if len(np.unique(column[:200])) <= MOST_LEVELS + 1:
+            values, rows = np.unique_counts(column[column == column])
+            levels = Counter(dict(zip(values.tolist(), rows.tolist(), strict=True))) if len(values) <= MOST_LEVELS else None
+        return cls(n_rows, float(low), float(high), levels, filled, len(misfits), tuple(misfits[:_SHOWN_ROWS].tolist()))
 
     def merged(self, later: "Facts") -> "Facts":
         return Facts(
             self.n_rows + later.n_rows,
             float(np.fmin(self.low, later.low)),
             float(np.fmax(self.high, later.high)),
-            None if self.levels is None or later.levels is None else _few(self.levels | later.levels),
+            None if self.levels is None or later.levels is None else _few(self.levels + later.levels),
+            self.filled + later.filled,
             self.misfits + later.misfits,
             (*self.misfit_rows, *(self.n_rows + row for row in later.misfit_rows))[:_SHOWN_ROWS],
         )
@@ -84,7 +85,7 @@ def find_misfits(
     return {name: sorted({cell for part in found for cell in part.get(name, [])}) for name in readers}
 
 
-def _few(levels: frozenset[float]) -> frozenset[float] | None:
+def _few(levels: Counter[float]) -> Counter[float] | None:
     return levels if len(levels) <= MOST_LEVELS else None
 
 

@@ -7,15 +7,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import nan
 
 _MISSING_WORDS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "missing", r"\n")
 MISSING = frozenset([*_MISSING_WORDS, "", "?", "-", "--", "–", "—", ".", "..", "...", "…"])
-PLACEHOLDERS = [sign * (10.0**digits - 1) for digits in range(2, 10) for sign in (1, -1)]  # 99, -999, ...
+OTHER = -1.0  # the number of any level that is too rare to have its own
 
 _SPACES = " \u00a0\u202f\u2009"
 _GAPS = _SPACES + "'’"
 _TYPESET, _ASCII = "−" + "".join(map(chr, range(0xFF0C, 0xFF1A))), "-,-./0123456789"  # and full-width forms
 _TO_ASCII = str.maketrans(_TYPESET, _ASCII)
+_MAGNITUDES = {"k": 3, "K": 3, "m": 6, "M": 6, "mn": 6, "Mio": 6, "b": 9, "B": 9, "bn": 9, "Bn": 9, "T": 12}
 _EXPONENT = "(?:[eE][-+]?[0-9]+)?"
 # The digits of a number, by decimal mark. Python and DuckDB both read these patterns.
 _DIGITS = {
@@ -45,17 +47,21 @@ class Spelling:
     decimal: str = "."
     dressed: bool = False  # has thousands marks, a currency, a unit or an unusual minus
     affixes: tuple[str, ...] = ()
+    magnitudes: tuple[str, ...] = ()  # such as the K of 60.5K
+    whole: bool = False  # a point or a leading zero is unreadable, as the first rows showed none
 
     def sql(self, cell: str) -> str:
         """SQL for the cell's number: NaN where it is missing, infinity where it cannot be read."""
-        missing = f"{cell} IS NULL OR lower(trim({cell})) IN ({', '.join(map(literal, sorted(MISSING)))})"
-        otherwise = f"CASE WHEN {missing} THEN 'nan'::DOUBLE ELSE 'inf'::DOUBLE END"
-        return f"coalesce(try_cast({self._undressed(cell)} AS DOUBLE), {otherwise})"
+        return f"coalesce(try_cast({self._undressed(cell)} AS DOUBLE), {_unless_missing(cell, 'inf')})"
 
     def _undressed(self, cell: str) -> str:
+        if self.whole:
+            return f"CASE WHEN NOT (contains({cell}, '.') OR {cell} LIKE '0_%') THEN {cell} END"
         if not self.dressed:
             return cell if self.decimal == "." else f"translate({cell}, ',.', '.x')"
         cell = f"regexp_replace({cell}, '{_NIL}', '0')"
+        for suffix in self.magnitudes:
+            cell = rf"regexp_replace({cell}, '([0-9]) ?{suffix}\b', '\1e{_MAGNITUDES[suffix]}')"
         for affix in self.affixes:
             cell = f"replace({cell}, {literal(affix)}, '')"
         cell = rf"regexp_replace(trim(translate({cell}, '{_TYPESET}', '{_ASCII}')), '^\((.*)\)$', '-\1')"
@@ -69,26 +75,37 @@ class Levels:
     """How a column of a few texts becomes numbers. Letter case and outer spaces do not matter."""
 
     texts: tuple[str, ...] = ()
-    values: tuple[float, ...] = ()  # of each text; any other text is missing
+    values: tuple[float, ...] = ()  # of each text
+    nominal: bool = False  # the values are mere numbers for the levels, and any other text is `OTHER`
 
     def sql(self, cell: str) -> str:
         texts, keys = (
             "[" + ", ".join(map(literal, each)) + "]" for each in (self.texts, map(level_key, self.texts))
         )
         place = f"coalesce(list_position({texts}, {cell}), list_position({keys}, lower(trim({cell}))))"
-        return f"coalesce({list(self.values)}[{place}]::DOUBLE, 'nan'::DOUBLE)"
+        return f"coalesce(({list(map(str, self.values))}::DOUBLE[])[{place}], {_unless_missing(cell, self._other)})"
 
     def numbers(self, texts: Iterable[str]) -> list[float]:
         known = dict(zip(map(level_key, self.texts), self.values, strict=True))
-        return [known.get(level_key(text), float("nan")) for text in texts]
+        return [known.get(level_key(text), nan if is_missing(text) else self._other) for text in texts]
+
+    @property
+    def _other(self) -> float:
+        return OTHER if self.nominal else nan
 
     @property
     def names(self) -> dict[float, str]:
         """The first text for each value."""
-        return {value: text.strip() for text, value in zip(self.texts[::-1], self.values[::-1], strict=True)}
+        pairs = zip(self.texts[::-1], self.values[::-1], strict=True)
+        return {value: text.strip() for text, value in pairs if value == value}
 
 
 Reader = Spelling | Levels
+
+
+def _unless_missing(cell: str, otherwise: object) -> str:
+    missing = f"{cell} IS NULL OR lower(trim({cell})) IN ({', '.join(map(literal, sorted(MISSING)))})"
+    return f"CASE WHEN {missing} THEN 'nan'::DOUBLE ELSE '{otherwise}'::DOUBLE END"
 
 
 def level_key(text: str) -> str:
@@ -117,22 +134,33 @@ def are_padded(cells: Sequence[str]) -> bool:
     return all(map(str.isdigit, cells)) and any(len(cell) > 2 and cell[0] == "0" for cell in cells)
 
 
-def are_numbers(cells: Sequence[str]) -> bool:
-    """Whether the cells are numbers in one unit, but for a few stray words."""
+def are_plain(cells: Iterable[str]) -> bool:
+    return all(map(_PLAIN, cells))
+
+
+def non_numbers(cells: Sequence[str]) -> set[str]:
+    """The cells that are not numbers in the column's one unit."""
     odd = [cell for cell in cells if not _PLAIN(cell)]
-    affixes = {"", *_affixes(odd)}
-    words = [cell for cell in odd if not (parts := _parts(cell)) or not affixes.issuperset(parts[1:])]
-    return 2 * len(words) < max(len(cells), 1) and len(set(words)) <= max(2, len(cells) // 20)
+    allowed = {"", *(magnitudes := _magnitudes(cells)), *_affixes(odd, magnitudes)}
+    return {cell for cell in odd if not (parts := _parts(cell)) or not allowed.issuperset(parts[1:])}
 
 
-def decimal_mark(cells: Sequence[str]) -> str | None:
-    """The decimal mark that these cells prove, if they prove one."""
+def proven_mark(cells: Sequence[str]) -> str | None:
+    """The decimal mark that some cell must have, as it fits no other."""
     if all(map(_PLAIN, cells)) and any("." in cell and not _FITS[","](cell.lstrip("+-")) for cell in cells):
         return "."
     digits = [parts[0] for parts in map(_parts, set(cells)) if parts]
     proofs = Counter(_other(mark) for text in digits for mark in ".," if not _FITS[mark](text))
-    if proofs:
-        return max(".,", key=proofs.__getitem__)
+    return max(".,", key=proofs.__getitem__) if proofs else None
+
+
+def decimal_mark(cells: Sequence[str]) -> str | None:
+    """The decimal mark that these cells prove, singly or together, if they prove one."""
+    if not any("." in cell or "," in cell for cell in cells):
+        return None
+    if mark := proven_mark(cells):
+        return mark
+    digits = [parts[0] for parts in map(_parts, set(cells)) if parts]
     # 635 and 88 beside 1.012: decimals would come out whole only once in a thousand.
     bare = [text for text in digits if text.isdigit() and len(text) > 1]
     marks = {mark for text in digits for mark in ".," if mark in text}
@@ -150,7 +178,8 @@ def two_way_cell(cells: Iterable[str]) -> str | None:
 def spelling_of(cells: Sequence[str], decimal: str) -> Spelling:
     swap = str.maketrans(",.", ".x") if decimal == "," else {}
     odd = [cell for cell in cells if not _PLAIN(cell.translate(swap)) and _parts(cell)]
-    return Spelling(decimal, bool(odd), _affixes(odd))
+    magnitudes = _magnitudes(cells) if odd else ()
+    return Spelling(decimal, bool(odd), _affixes(odd, magnitudes), magnitudes)
 
 
 def _parts(cell: str) -> tuple[str, str, str] | None:
@@ -161,10 +190,22 @@ def _parts(cell: str) -> tuple[str, str, str] | None:
     return match["digits"], match["before"] or "", match["after"] or ""
 
 
-def _affixes(cells: Iterable[str]) -> tuple[str, ...]:
+def _affixes(cells: Iterable[str], magnitudes: Sequence[str]) -> tuple[str, ...]:
     """The commonest currency and unit. Others are not stripped: 300 g is not 300 kg."""
-    pairs = Counter(parts[1:] for parts in map(_parts, cells) if parts and any(parts[1:]))
+    found = ((p[1], "" if p[2] in magnitudes else p[2]) for p in map(_parts, cells) if p)
+    pairs = Counter(sorted(filter(any, found)))
     return tuple(filter(None, pairs.most_common(1)[0][0])) if pairs else ()
+
+
+def _magnitudes(cells: Sequence[str]) -> tuple[str, ...]:
+    """Endings that stand for thousands or millions. Beside no currency, 5m is metres and 300 K is kelvin."""
+    parts = {cell: found for cell in cells if cell[-1:].isalpha() and (found := _parts(cell))}
+    endings = {after for _, _, after in parts.values()}
+    if not endings or not endings <= _MAGNITUDES.keys():
+        return ()
+    unit = len(endings) == 1 and not any(before for _, before, _ in parts.values())
+    spaced = len(parts) == len(set(cells)) and all(" " in cell for cell in parts)
+    return () if unit and (spaced or endings <= {"m", "b", "T"}) else tuple(_MAGNITUDES)
 
 
 def _other(mark: str) -> str:

@@ -1,6 +1,6 @@
 """From whatever the user brings to the rows that the sweep gets, by one path for every kind of input."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,27 +14,22 @@ from whichk.io.sources import open_table
 from whichk.io.table import ReadOptions, Table, empty_source
 from whichk.prepare.encoder import Encoder
 from whichk.prepare.fitting import Fitted, RowFilter, fit_encoder
-from whichk.prepare.schema import Names, Schema, read_table
-from whichk.prepare.steps import UnitLength
+from whichk.prepare.schema import Schema, Selection
+from whichk.prepare.columns import Columns
+from whichk.prepare.logs import summarise_log
+from whichk.prepare.steps import KeepColumns, UnitLength
 from whichk.prepare.summary import summary_rows
 from whichk.prepare.transpose import transposed
 from whichk.prepare.treatment import Treatment
 from whichk.prepare.values import Values, joined
-from whichk.rows.base import Rows, check_numbers, is_sparse
+from whichk.rows.base import Chunk, Rows, check_numbers, is_sparse
 from whichk.rows.parts import HeldParts, Parts
 from whichk.rows.sources import as_rows, chunks_of
 from whichk.rows.streamed import Matrix, StreamedRows, pick
 
 Assign = Callable[[Any, int | None], np.ndarray]
 
-
-@dataclass(frozen=True)
-class Selection:
-    """Which part of a table to cluster."""
-
-    columns: Names = None
-    ignore: Names = None
-    transpose: bool = False
+_MANY_COLUMNS = 2**16  # a sparse matrix this wide is clustered in just the columns that it uses
 
 
 @dataclass
@@ -42,14 +37,55 @@ class Dataset:
     """The input, what was decided about it, and its rows. Data in memory is one part, and a stream many."""
 
     table: Table | None  # None for an array
+    columns: Columns | None  # None where an array is taken whole
     schema: Schema
-    encoder: Encoder
+    treatment: Treatment
+    fitted: Fitted
     parts: Parts  # of encoded `Values`: every row of the input
-    row_filter: RowFilter
-    rows: Rows  # those that pass the filter, for the sweep
-    notes: list[str]
+    sample: Values | None  # some of those rows, drawn evenly; None for sparse ones
     run: Run
     source: str = "the array"
+    frame: Any = None  # the data frame that the rows came from
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.fitted.encoder
+
+    @property
+    def row_filter(self) -> RowFilter:
+        return self.fitted.row_filter
+
+    @property
+    def notes(self) -> list[str]:
+        return self.schema.notes + self.fitted.notes
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The rows that pass the filter, for the sweep."""
+        sized = replace(self.parts, sizes=self.fitted.sizes)
+        chunks = sized.then(self.row_filter.chunk, sized.starts)
+        if chunks.streamed:
+            return StreamedRows(chunks, self.encoder.width, self.even.weights is not None, self.even)
+        return as_rows(chunks.sources[0].X, chunks.sources[0].weights)
+
+    @cached_property
+    def even(self) -> Chunk:
+        """Some of the rows that pass the filter, drawn evenly."""
+        if self.sample is None:
+            return self.rows.pilot(len(summary_rows(*self.rows.shape)), Run(n_jobs=self.run.n_jobs))
+        return self.row_filter.chunk(encoded(self.encoder, self.sample), 0)
+
+    @property
+    def sparse(self) -> bool:
+        return not self.parts.streamed and is_sparse(self.parts.sources[0].features)
+
+    def refit(self, features: Sequence[str] | None = None, *, rows: int | None = None, **treatment: Any) -> "Dataset":
+        """The same table with other features or another treatment, and perhaps with at most so many rows."""
+        assert self.columns is not None
+        columns = self.columns if rows is None or rows >= self.n_rows else self.columns.sampled(rows, self.run)
+        schema, parts = columns.select(self.schema.features if features is None else features)
+        other = _fitted(self.table, columns, schema, parts, replace(self.treatment, **treatment), self.run)
+        return replace(other, frame=self.frame)
 
     @property
     def n_rows(self) -> int:
@@ -63,8 +99,8 @@ class Dataset:
     @cached_property
     def spread(self) -> np.ndarray:
         """The standard deviation of each column of the dense rows that are fitted, from a sample."""
-        sample = self.rows.pilot(max(500, 200_000 // self.rows.n_features), Run(n_jobs=self.run.n_jobs))
-        return sample.X.std(axis=0, dtype=np.float64)
+        X = self.even.X
+        return X[:: len(X) * X.shape[1] // 200_000 + 1].std(axis=0, dtype=np.float64)
 
     def labelled(self, assign: Assign, fitted_labels: np.ndarray | None = None) -> Parts:
         """Each part with its labels. `fitted_labels` overrule `assign` in the whole rows that were fitted."""
@@ -90,38 +126,50 @@ def prepare(
 ) -> Dataset:
     """Open the data, choose its columns, fit the encoder, and encode the rows."""
     table = open_table(data, reading, run, whole=selection.transpose, scheduler=scheduler)
-    table, schema, parts = _read(data, table, weights, selection, reading.decimal, run)
-    source, width = table.source if table else "the array", len(schema.features)
-    if not parts.streamed and is_sparse(parts.sources[0].features):
-        sample, fitted = None, _fit_sparse(schema, parts, treatment)
+    array = as_array(data, table)
+    if array is not None and not isinstance(weights, str) and selection.takes_all:
+        return _fitted(table, None, _array_schema(array, table), array_values(array, weights), treatment, run)
+    if is_sparse(array):
+        raise ValueError("A sparse matrix has no column names. Slice or transpose it before the call.")
+    table, decimal, events = table or ArrayTable(array), reading.decimal, None
+    frame = None if array is not None or table.path or selection.transpose or selection.per else data
+    if selection.per is not None:
+        table, events, selection = summarise_log(table, selection, decimal, run)
+    if selection.transpose:
+        table = transposed(table, selection.columns, selection.ignore, decimal)
+        selection = replace(selection, columns=None, ignore=None)
+    columns = Columns(table, selection, weights, decimal, run, guess=array is None and not selection.transpose)
+    columns.is_array, columns.events = array is not None, events
+    schema, parts = columns.select(columns.measures or columns.categories)
+    return replace(_fitted(table, columns, schema, parts, treatment, run), frame=frame)
+
+
+def _fitted(
+    table: Table | None, columns: Columns | None, schema: Schema, parts: Parts, treatment: Treatment, run: Run
+) -> Dataset:
+    source = table.source if table else "the array"
+    held = None if parts.streamed else parts.sources[0].features
+    if is_sparse(held):
+        sample, fitted = None, _fit_sparse(schema, held, treatment)
     else:
-        sample = _sample(parts, width, run)
-        array_file = table and table.path and schema.is_array and not parts.streamed
-        if array_file and not treatment.gaps and np.isnan(parts.sources[0].features.min()):
+        if table and table.path and schema.is_array and held is not None and not treatment.gaps and np.isnan(held.min()):
             raise ValueError(f"{source} holds NaN. Add --gaps impute to fill such gaps, or --gaps skip.")
+        sample = sample_of(parts, len(schema.features) - len(schema.categories) or 1, run)
         fitted = fit_encoder(schema, parts, sample, treatment, run)
     if not any(fitted.sizes):
-        raise ValueError(
-            f"No row of {source} is complete. Use --gaps impute, or --ignore the emptiest columns."
-        )
+        raise ValueError(f"No row of {source} is complete. Use --gaps impute, or --ignore the emptiest columns.")
     parts = parts.then(partial(encoded, fitted.encoder))
-    sized = replace(parts, sizes=fitted.sizes)
-    chunks = sized.then(fitted.row_filter.chunk, sized.starts)
-    if sample and parts.streamed:
-        even = fitted.row_filter.chunk(encoded(fitted.encoder, sample), 0)
-        rows: Rows = StreamedRows(chunks, even.X.shape[1], even.weights is not None, even)
-    else:
-        rows = as_rows(chunks.sources[0].X, chunks.sources[0].weights)
-    notes = schema.notes + fitted.notes
-    return Dataset(table, schema, fitted.encoder, parts, fitted.row_filter, rows, notes, run, source)
+    return Dataset(table, columns, schema, treatment, fitted, parts, sample, run, source)
 
 
 def untouched(rows: Rows, run: Run) -> Dataset:
     """Numbers that have been swept as they are."""
     schema = Schema(array_names(rows.n_features))
-    encoder = Encoder(tuple(schema.features))
-    parts = chunks_of(rows, run).then(Values.of_chunk).then(partial(encoded, encoder))
-    return Dataset(None, schema, encoder, parts, RowFilter(), rows, [], run)
+    fitted = Fitted(Encoder(tuple(schema.features)), RowFilter(), [rows.n_rows], [])
+    parts = chunks_of(rows, run).then(Values.of_chunk).then(partial(encoded, fitted.encoder))
+    dataset = Dataset(None, None, schema, Treatment(), fitted, parts, None, run)
+    dataset.rows = rows
+    return dataset
 
 
 def encoded(encoder: Encoder, part: Values) -> Values:
@@ -141,45 +189,30 @@ def array_values(array: Any, weights: Any) -> Parts:
     return parts.then(Values.of_array, parts.beside(weights), parts.starts)
 
 
-def _read(
-    data: Any, table: Table | None, weights: Any, selection: Selection, decimal: str | None, run: Run
-) -> tuple[Table | None, Schema, Parts]:
-    array, columns, ignore = as_array(data, table), selection.columns, selection.ignore
-    if (
-        array is not None
-        and not (isinstance(weights, str) or selection.transpose)
-        and columns is ignore is None
-    ):
-        if table and 0 in array.shape:
-            raise empty_source(table.source)
-        if not isinstance(array, Matrix):
-            check_numbers(array)
-        schema = Schema(
-            array_names(array.shape[1] if len(array.shape) > 1 else 1), notes=table.notes if table else []
-        )
-        return table, schema, array_values(array, weights)
-    if is_sparse(array):
-        raise ValueError("A sparse matrix has no column names. Slice or transpose it before the call.")
-    table = table or ArrayTable(array)
-    if selection.transpose:
-        table, columns, ignore = transposed(table, columns, ignore, decimal), None, None
-    guess = array is None and not selection.transpose
-    schema, parts = read_table(table, columns, ignore, weights, decimal, run, guess=guess)
-    return table, schema if array is None else replace(schema, is_array=True, by_name=True), parts
+def _array_schema(array: Any, table: Table | None) -> Schema:
+    if table and 0 in array.shape:
+        raise empty_source(table.source)
+    if not isinstance(array, Matrix):
+        check_numbers(array)
+    return Schema(array_names(array.shape[1] if len(array.shape) > 1 else 1), notes=table.notes if table else [])
 
 
-def _sample(parts: Parts, width: int, run: Run) -> Values:
+def sample_of(parts: Parts, width: int, run: Run) -> Values:
+    """Some rows of parts of `Values`, drawn evenly: fewer, the wider they are."""
     rows = summary_rows(parts.n_rows, width)
     if len(rows) == parts.n_rows and not parts.streamed:
         return parts.sources[0]
     return joined(pick(parts, rows, Values.take, run))
 
 
-def _fit_sparse(schema: Schema, parts: Parts, treatment: Treatment) -> Fitted:
+def _fit_sparse(schema: Schema, matrix: Any, treatment: Treatment) -> Fitted:
     if treatment.scale == "standard" or treatment.log:
         raise ValueError("Standardising or logging would make a sparse matrix dense. Try metric='cosine'.")
-    steps = (UnitLength(),) if treatment.metric == "cosine" else ()
-    return Fitted(Encoder(tuple(schema.features), steps=steps), RowFilter(), list(parts.sizes), [])
+    encoder = Encoder(tuple(schema.features))
+    encoder = encoder.then(UnitLength()) if treatment.metric == "cosine" else encoder
+    if matrix.shape[1] >= _MANY_COLUMNS and 0 < len(used := np.unique(matrix.indices)) <= matrix.shape[1] // 2:
+        encoder = encoder.then(KeepColumns(used.astype(np.int64), matrix.shape[1]))
+    return Fitted(encoder, RowFilter(), [matrix.shape[0]], [])
 
 
 def _labelled(assign: Assign, n_jobs: int, part: Values) -> tuple[Values, np.ndarray]:

@@ -1,14 +1,19 @@
 """How a row's values become the numbers that are clustered. It is fitted once, and applied to any rows."""
 
-from dataclasses import dataclass, replace
-from functools import reduce
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from typing import Any, TypeVar
 
 import numpy as np
 
-from whichk.prepare.steps import STEPS, Blank, Step
+from whichk.io.events import Events
+from whichk.io.memory import array_names
+from whichk.io.spelling import Levels, level_key
+from whichk.prepare.one_hot import Category, level_codes, one_hot
+from whichk.prepare.steps import STEPS, Blank, KeepColumns, Step
 from whichk.rows.base import is_sparse
-from whichk.stored import read_texts, require
+from whichk.stored import read_array, read_texts, require
 
 _BLOCK_CELLS = 1 << 16
 S = TypeVar("S", bound=Step)
@@ -16,32 +21,73 @@ S = TypeVar("S", bound=Step)
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
+    """An encoded row holds the measures after each of the `steps`, and then a block for each category."""
+
     features: tuple[str, ...]
     named: bool = False  # whether new rows are matched to the features by name
     decimal: str | None = None  # of the file that was read, for new cells that can be read two ways
     steps: tuple[Step, ...] = ()
+    categories: tuple[Category, ...] = ()
+    words: Mapping[str, Levels] = field(default_factory=dict)  # how features that are words become numbers
+    events: Events | None = None  # how a log becomes the rows, if the input was one
 
     @classmethod
     def from_dict(cls, document: dict[str, Any]) -> "Encoder":
         """Read what `to_dict` gave. Raises ValueError if it is damaged."""
-        features, steps = read_texts(document, "features"), document.get("steps")
+        width = document.get("features")
+        counted = type(width) is int and 0 < width <= 10**8
+        features = tuple(array_names(document["features"])) if counted else read_texts(document, "features")
         require(0 < len(set(features)) == len(features), "features")
         require(document.get("named") in (True, False), "named")
         require(document.get("decimal", ...) in (None, ".", ","), "decimal")
-        require(isinstance(steps, list), "steps")
-        encoder = cls(features, document["named"], document["decimal"])
+        for key, kind in (("steps", list), ("categories", list), ("words", dict)):
+            require(isinstance(document.get(key), kind), key)
+        categories = tuple(Category.from_dict(each, features) for each in document["categories"])
+        require(len({each.name for each in categories}) == len(categories), "categories")
+        words = {name: _read_levels(each) for name, each in document["words"].items()}
+        events = document.get("events") and Events.from_dict(document["events"])
+        encoder = cls(features, document["named"], document["decimal"], (), categories, words, events or None)
         for step in document["steps"]:
             require(isinstance(step, dict) and step.get("step") in list(STEPS), "steps")
-            encoder = encoder.then(STEPS[step["step"]].from_dict(step, encoder.width))
+            encoder = encoder.then(STEPS[step["step"]].from_dict(step, encoder.n_measures))
         return encoder
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"steps": [{"step": step.kind} | vars(step) for step in self.steps]}
+        numbered = len(self.features) > 1000 and list(self.features) == array_names(len(self.features))
+        return {
+            "features": len(self.features) if numbered else self.features,
+            "named": self.named,
+            "decimal": self.decimal,
+            "events": self.events and vars(self.events),
+            "words": {name: _plain_levels(levels) for name, levels in self.words.items()},
+            "steps": [{"step": step.kind} | vars(step) for step in self.steps],
+            "categories": list(map(vars, self.categories)),
+        }
+
+    @cached_property
+    def category_places(self) -> list[int]:
+        return [self.features.index(each.name) for each in self.categories]
+
+    @cached_property
+    def measure_places(self) -> np.ndarray:
+        """Of the features that are not categories."""
+        return np.delete(np.arange(len(self.features)), self.category_places)
+
+    @cached_property
+    def n_measures(self) -> int:
+        """The number of columns that the steps give."""
+        return reduce(lambda width, step: step.width(width), self.steps, len(self.measure_places))
 
     @property
     def width(self) -> int:
         """The number of columns in an encoded row."""
-        return self.transform(np.zeros((1, len(self.features)))).shape[1]
+        return self.n_measures + sum(len(each.texts) for each in self.categories)
+
+    @cached_property
+    def measures(self) -> list[str]:
+        """The names of the measures that the steps read."""
+        kept = self.step(KeepColumns)
+        return [self.features[i] for i in (self.measure_places if kept is None else kept.columns).tolist()]
 
     def then(self, step: Step) -> "Encoder":
         return replace(self, steps=(*self.steps, step))
@@ -50,13 +96,22 @@ class Encoder:
         return next((step for step in self.steps if isinstance(step, kind)), None)
 
     def transform(self, values: Any) -> Any:
-        """All the steps on all the rows at once, in whatever memory order they come."""
-        return reduce(lambda rows, step: step.apply(rows), self.steps, values)
+        """The measures after all the steps, in whatever memory order they come."""
+        return reduce(lambda rows, step: step.apply(rows), self.steps, self._measures_of(values))
+
+    def level_codes(self, values: np.ndarray) -> np.ndarray:
+        """For each category, the number of each row's level, or -1 for a gap."""
+        if not self.categories:
+            return np.empty((len(values), 0), np.int8)
+        return level_codes(values, self.category_places, self.categories)
 
     def encode(self, values: Any) -> Any:
-        """The same a block at a time, which stays in cache, into contiguous rows. No steps, no copy."""
-        if is_sparse(values) or not self.steps or not values.size:
-            return self.transform(values) if values.shape[0] else values
+        """The encoded rows, with NaN in the gaps. With nothing to do, `values` itself."""
+        if self.categories:
+            return one_hot(self.level_codes(values), self.categories, self.transform(values))
+        if is_sparse(values) or not self.steps or not len(values):
+            return self.transform(values)
+        # A block at a time stays in cache.
         size, first = max(1, _BLOCK_CELLS // values.shape[1]), self.transform(values[:1])
         encoded = np.empty((len(values), first.shape[1]), first.dtype)
         for start in range(0, len(values), size):
@@ -64,9 +119,37 @@ class Encoder:
         return encoded
 
     def blanked(self, values: np.ndarray) -> np.ndarray:
-        """The values in their own units, with gaps for placeholders."""
-        return blank.apply(values) if (blank := self.step(Blank)) else values
+        """The measures in their own units, with gaps for the codes of "no answer"."""
+        measures = self._measures_of(values)
+        return blank.apply(measures) if (blank := self.step(Blank)) else measures
+
+    def restore_measures(self, points: np.ndarray) -> np.ndarray:
+        """The measures of encoded points, in the input's units. Cosine distance keeps no lengths."""
+        return reduce(lambda rows, step: step.restore(rows), self.steps[::-1], points[:, : self.n_measures].copy())
 
     def restore(self, points: np.ndarray) -> np.ndarray:
-        """Encoded points in the input's units. Cosine distance keeps no lengths to restore."""
-        return reduce(lambda points, step: step.restore(points), self.steps[::-1], points.copy())
+        """Encoded points in the input's units. A category of words has no mean, and gets NaN."""
+        if not self.categories:
+            return self.restore_measures(points)
+        restored, start = np.empty((len(points), len(self.features))), self.n_measures
+        restored[:, self.measure_places] = self.restore_measures(points)
+        for place, each in zip(self.category_places, self.categories, strict=True):
+            shares, start = points[:, start : start + len(each.values)], start + len(each.texts)
+            nominal = each.name in self.words and self.words[each.name].nominal
+            restored[:, place] = np.nan if nominal else shares @ each.values / shares.sum(axis=1).clip(1e-12)
+        return restored
+
+    def _measures_of(self, values: Any) -> Any:
+        return values.T[self.measure_places].T if self.categories else values
+
+
+def _plain_levels(levels: Levels) -> dict[str, Any]:
+    """Each text once, in lower case: a rare way of typing it is somebody's cell."""
+    values = dict(zip(map(level_key, levels.texts), levels.values, strict=True))
+    return {"texts": list(values), "values": list(values.values()), "nominal": levels.nominal}
+
+
+def _read_levels(document: Any) -> Levels:
+    require(isinstance(document, dict) and document.get("nominal") in (True, False), "words")
+    texts = read_texts(document, "texts")
+    return Levels(texts, tuple(read_array(document, "values", len(texts), gaps=True).tolist()), document["nominal"])

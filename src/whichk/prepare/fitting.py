@@ -7,7 +7,7 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.prepare.encoder import Encoder
 from whichk.prepare.gaps import count_gaps, filled, pick_donors
-from whichk.prepare.moments import Moments
+from whichk.prepare.summary import Moments
 from whichk.prepare.schema import Schema
 from whichk.prepare.steps import Standardise, UnitLength
 from whichk.prepare.strays import beyond_gap, find_strays, middle_and_factors, squared_distances
@@ -18,6 +18,7 @@ from whichk.rows.base import Chunk, check_total_weight, check_weight_values
 from whichk.rows.parts import Parts
 from whichk.words import count, listing
 
+_FEWEST_DONORS, _DONOR_WORK = 64, 2**30  # many rows with gaps are each compared with fewer donors
 _FAR_ROWS = 64  # more than the search for strays looks at
 
 
@@ -66,7 +67,7 @@ class Fitted:
 def fit_encoder(schema: Schema, parts: Parts, sample: Values, treatment: Treatment, run: Run) -> Fitted:
     plan = plan_steps(schema, sample.features, treatment)
     # An array's NaN is left for the sweep to refuse, unless the user has said what to do with gaps.
-    measurer = _Measurer(plan, treatment, sample, mend_gaps=bool(treatment.gaps) or not schema.is_array)
+    measurer = _Measurer(plan, treatment, sample, mend_gaps=bool(treatment.gaps or schema.codes) or not schema.is_array)
     found: _Measured = parts.then(measurer.measure).fold(measurer.merged, run, "Measuring")
     check_total_weight(found.weight)
     strays, others = measurer.strays(found.far, found.squares, sample)
@@ -79,19 +80,20 @@ def fit_encoder(schema: Schema, parts: Parts, sample: Values, treatment: Treatme
     elif treatment.metric == "cosine":
         notes.insert(0, "Scaled each row to length one, for cosine distance.")
     else:
-        notes += _dominance(encoder.features, others)
+        notes += _dominance(encoder.measures, others)
     encoder = encoder.then(UnitLength()) if treatment.metric == "cosine" else encoder
 
     skip, (partial, empty, cells) = treatment.gaps == "skip", np.array(found.gaps).T
     notes += _gap_notes(int(partial.sum()), int(cells.sum()), int(empty.sum()), skip)
     # A stray with gaps may have been counted out already.
-    gappy = found.far.positions[count_gaps(encoder.blanked(found.far.features)) > 0]
+    gappy = found.far.positions[count_gaps(encoder.encode(found.far.features)) > 0]
     counted = parts.within(np.setdiff1d(strays, gappy) if skip else strays)
     sizes = np.array(parts.sizes) - empty - partial * skip - [len(own) for own in counted]
-    most_gaps = (0 if skip else len(encoder.features) - 1) if partial.any() or empty.any() else None
+    most_gaps = (0 if skip else encoder.width - 1) if partial.any() or empty.any() else None
     donors = None
     if partial.any() and not skip:
-        donors = pick_donors(encoder.encode(sample.features[~np.isin(sample.positions, strays)]))
+        most = max(_FEWEST_DONORS, _DONOR_WORK // (int(partial.sum()) * encoder.width))
+        donors = pick_donors(encoder.encode(sample.features[~np.isin(sample.positions, strays)]))[:most]
     return Fitted(encoder, RowFilter(strays, most_gaps, donors), sizes.tolist(), notes)
 
 
@@ -109,28 +111,29 @@ class _Measurer:
 
     def __init__(self, plan: Plan, treatment: Treatment, sample: Values, mend_gaps: bool) -> None:
         self.plan, self.treatment, self.mend_gaps = plan, treatment, mend_gaps
-        self.wants_strays = not treatment.keep_strays and treatment.metric != "cosine"
         rows = plan.encoder.transform(sample.features)
+        self.wants_strays = not treatment.keep_strays and treatment.metric != "cosine" and rows.shape[1] > 0
         with np.errstate(all="ignore"):
             self.units = Summary(rows).spread if plan.standardise else None
-            self.middle, self.factors = middle_and_factors(rows, self.units)
+            self.middle, self.factors = middle_and_factors(rows, self.units) if self.wants_strays else (rows[0], None)
 
     def measure(self, part: Values) -> _Measured:
         check_weight_values(part.weights, part.start)
         check_loggable(self.plan.encoder, part.features, self.treatment.log)
         rows, squares = self.plan.encoder.transform(part.features), np.empty(0)
         with np.errstate(all="ignore"):
-            gaps = count_gaps(rows) if self.mend_gaps and np.isnan(rows.sum()) else np.empty(0, int)
+            gaps = _count_gaps(self.plan.encoder, part.features, rows) if self.mend_gaps else np.empty(0, int)
             if self.wants_strays and len(rows):
                 squares = squared_distances(rows, self.middle, self.factors)
                 squares = squares if part.weights is None else np.where(part.weights > 0, squares, 0)
-        far, partial = _largest(squares), gaps[(gaps > 0) & (gaps < rows.shape[1])]
+        width = part.features.shape[1]
+        far, partial = _largest(squares), gaps[(gaps > 0) & (gaps < width)]
         return _Measured(
             part.take(far),
             squares[far],
             Moments.of(rows, part.weights, without=far) if self.plan.standardise else None,
             float(len(rows) if part.weights is None else part.weights.sum()),
-            [(len(partial), int(np.count_nonzero(gaps == rows.shape[1])), partial.sum())],
+            [(len(partial), int(np.count_nonzero(gaps == width)), partial.sum())],
         )
 
     def merged(self, first: _Measured, second: _Measured) -> _Measured:
@@ -159,6 +162,13 @@ class _Measurer:
         ):
             return found[:0], rows
         return np.sort(both.positions[found]), np.delete(rows, found, axis=0)
+
+
+def _count_gaps(encoder: Encoder, values: np.ndarray, measures: np.ndarray) -> np.ndarray:
+    """The features that each row lacks. Where no row lacks any, the array is empty."""
+    if not encoder.categories and not np.isnan(measures.sum()):
+        return np.empty(0, int)
+    return count_gaps(measures) + np.count_nonzero(encoder.level_codes(values) < 0, axis=1)
 
 
 def _largest(squares: np.ndarray) -> np.ndarray:
@@ -191,7 +201,7 @@ def _gap_notes(partial: int, cells: int, empty: int, skip: bool) -> list[str]:
     return notes
 
 
-def _dominance(features: tuple[str, ...], rows: np.ndarray) -> list[str]:
+def _dominance(features: list[str], rows: np.ndarray) -> list[str]:
     """A warning if one unscaled column holds nearly all the variance."""
     picked = np.arange(0, len(rows), len(rows) // 200 | 1)
     if len(features) < 2 or len(picked) < 10:

@@ -10,7 +10,7 @@ from whichk.io.numbers import read_numbers
 from whichk.io.table import Table
 from whichk.prepare.dataset import array_values, as_array
 from whichk.prepare.encoder import Encoder
-from whichk.prepare.schema import as_values, require_numbers
+from whichk.prepare.columns import as_values, require_numbers
 from whichk.rows.parts import Parts
 from whichk.words import count, listing
 
@@ -22,8 +22,12 @@ def matching_values(
     array = as_array(data, table)
     if table is not None and (array is None or encoder.named) and not isinstance(table, SparseTable):
         names = _matching_names(table, encoder)
-        numbers = read_numbers(table, names, run, decimal, usual=encoder.decimal, lenient=True)
+        known = {name: encoder.words[own] for name, own in zip(names, encoder.features, strict=True) if own in encoder.words}
+        numbers = read_numbers(table, names, run, decimal, usual=encoder.decimal, known=known)
         require_numbers(table, numbers, names, "The model needs numbers there.")
+        for name in (name for name in known if known[name].nominal and table.kinds[name] == "number"):
+            if numbers.facts[name].filled:
+                raise ValueError(f"Column {name!r} of {table.source} holds numbers, but the model needs its words.")
         return as_values(numbers, names), table.notes + numbers.notes_on(names)
     width = len(encoder.features)
     if table is None and np.ndim(data) == 1 and width > 1:

@@ -1,4 +1,4 @@
-"""The steps of an `Encoder`. Each takes rows with NaN in their gaps, and has one entry for each column."""
+"""The steps that an `Encoder` applies to measures. Each takes rows with NaN in their gaps, and has one entry for each column."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -23,6 +23,10 @@ class Step(ABC):
     def restore(self, points: np.ndarray) -> np.ndarray:
         """Points in the units that the step was given, as far as it can be undone."""
         return points
+
+    def width(self, given: int) -> int:
+        """The number of columns that it gives."""
+        return given
 
     @classmethod
     def from_dict(cls, document: dict[str, Any], width: int) -> "Step":
@@ -106,4 +110,30 @@ class UnitLength(Step):
         return rows / np.where((lengths > 0) & (lengths < np.inf), lengths, 1)
 
 
-STEPS: dict[str, type[Step]] = {each.kind: each for each in (Blank, Log, Standardise, UnitLength)}
+@dataclass(frozen=True, eq=False)
+class KeepColumns(Step):
+    """The columns of a sparse matrix that are used. Centres are dense, so the others would only cost room."""
+
+    kind = "keep_columns"
+    columns: np.ndarray
+    among: int
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any], width: int) -> Step:
+        columns = read_array(document, "columns", None).astype(np.int64)
+        require(columns[0] >= 0 and columns[-1] < width and (np.diff(columns) > 0).all(), "columns")
+        return cls(columns, width)
+
+    def apply(self, rows: Any) -> Any:
+        return rows[:, self.columns]
+
+    def restore(self, points: np.ndarray) -> np.ndarray:
+        restored = np.zeros((len(points), self.among))
+        restored[:, self.columns] = points
+        return restored
+
+    def width(self, given: int) -> int:
+        return len(self.columns)
+
+
+STEPS: dict[str, type[Step]] = {each.kind: each for each in (Blank, Log, Standardise, UnitLength, KeepColumns)}

@@ -4,9 +4,12 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io.memory import ArrayTable, MemoryTable, SparseTable
-from whichk.io.table import LocalTable, Table, unique_names
-from whichk.prepare.roles import ID, ROW_NUMBER, misleading_columns
-from whichk.prepare.schema import Names, read_table
+from whichk.io.table import Declared, LocalTable, Table, unique_names
+from whichk.prepare.columns import Columns
+from whichk.prepare.roles.names import words_of
+from whichk.prepare.roles.numbers import Column, number_roles
+from whichk.prepare.roles.table import ID, PERSON, ROW_NUMBER, TEXT
+from whichk.prepare.schema import Names, Selection
 from whichk.words import listing
 
 
@@ -15,12 +18,13 @@ def transposed(table: Table, columns: Names, ignore: Names, decimal: str | None)
     assert isinstance(table, LocalTable)
     if isinstance(table, SparseTable):
         raise ValueError(f"{table.source} is a sparse matrix. Transpose it before saving it.")
-    schema, parts = read_table(table, columns, ignore, None, decimal, Run(), guess=False)
-    names, values, left_out = schema.features, parts.sources[0].features, schema.left_out
-    first = misleading_columns(names[:2], values[:, :2], named=table.named).get(names[0])
-    if columns is None and not isinstance(table, ArrayTable) and first in (ID, ROW_NUMBER):
-        names, values, left_out = names[1:], values[:, 1:], {names[0]: ID} | left_out
-    titles = [name for name in table.kinds if left_out.get(name) in (ID, "text")]
+    read = Columns(table, Selection(columns, ignore), None, decimal, Run(), guess=False)
+    names = read.measures
+    if columns is None and not isinstance(table, ArrayTable) and len(names) > 1 and _numbers_rows(read, names[0]):
+        read.excluded[names[0]], names = ID.name, names[1:]
+    schema, parts = read.select(names)
+    values, left_out = parts.sources[0].features, schema.left_out
+    titles = [name for name in table.kinds if left_out.get(name) in (ID.name, TEXT.name, PERSON.name)]
     headers = table.texts(titles[0]) if titles else [None] * len(values)
     new_names = unique_names(["name", *(header or f"row{i}" for i, header in enumerate(headers, 1))])
     cells = [np.array(names, dtype=object), *values]
@@ -29,3 +33,10 @@ def transposed(table: Table, columns: Names, ignore: Names, decimal: str | None)
     dropped = [f"{name} ({reason})" for name, reason in left_out.items() if name not in titles[:1]]
     flipped.notes = schema.notes + ([f"Left out before transposing: {listing(dropped)}."] if dropped else [])
     return flipped
+
+
+def _numbers_rows(read: Columns, name: str) -> bool:
+    numbers = read.numbers
+    cells = numbers.take([name], None, Run())[:, 0]
+    column = Column(name, words_of(name) * read.named, cells, numbers.facts[name], Declared(), name in numbers.padded)
+    return number_roles([column], read.named)[name] in (ID, ROW_NUMBER)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
-from whichk.io.spelling import PLACEHOLDERS
+from whichk.io.spelling import Levels
 from whichk.prepare.encoder import Encoder
-from whichk.prepare.roles import stem
+from whichk.prepare.roles.names import stem
 from whichk.prepare.schema import Schema, as_names
 from whichk.prepare.steps import Blank, Log
 from whichk.prepare.summary import Summary
@@ -42,15 +43,19 @@ class Plan:
 
 def plan_steps(schema: Schema, sample: np.ndarray, treatment: Treatment) -> Plan:
     """An array is taken as it is, unless the user says otherwise."""
-    encoder = Encoder(tuple(schema.features), schema.by_name, schema.decimal)
+    words = {name: reader for name, reader in schema.readers.items() if isinstance(reader, Levels)}
+    encoder = Encoder(tuple(schema.features), schema.by_name, schema.decimal, (), schema.categories, words, schema.events)
+    if not len(encoder.measure_places):
+        return Plan(encoder, False, [])
+    if codes := [schema.codes.get(name, []) for name in encoder.measures if schema.codes]:
+        table = np.array(list(zip_longest(*codes, fillvalue=np.nan)))
+        encoder = encoder.then(Blank(table)) if len(table) else encoder
     plan = Plan(encoder, treatment.scale == "standard", [])
-    if not schema.is_array and not treatment.keep_strays:
-        _blank_placeholders(plan, sample)
     if not schema.is_array and treatment.scale == "auto" and treatment.metric != "cosine":
-        unit = shared_unit(encoder.features, schema.named, Summary(plan.encoder.blanked(sample)))
+        unit = shared_unit(encoder.measures, schema.named, Summary(encoder.blanked(sample)))
         plan.standardise = unit is None
         if unit:
-            plan.notes.insert(0, f"Did not standardise, as the columns are {unit}; --scale standard does.")
+            plan.notes.append(f"Did not standardise, as the columns are {unit}; --scale standard does.")
     if treatment.log or (treatment.log is None and plan.standardise and treatment.scale == "auto"):
         _log_amounts(plan, sample, treatment.log)
     return plan
@@ -59,53 +64,26 @@ def plan_steps(schema: Schema, sample: np.ndarray, treatment: Treatment) -> Plan
 def check_loggable(encoder: Encoder, values: np.ndarray, wanted: bool | str | Iterable[str] | None) -> None:
     if wanted is None or isinstance(wanted, bool):
         return
-    features, values = encoder.features, encoder.blanked(values)
+    measures, values = encoder.measures, encoder.blanked(values)
     for name in map(str, as_names(wanted)):
-        if name not in features:
-            raise ValueError(f"Cannot log {name!r}, which is not clustered. {suggestion(name, features)}")
-        if (values[:, features.index(name)] < 0).any():
+        if name not in measures:
+            raise ValueError(f"Cannot log {name!r}, which is not clustered. {suggestion(name, measures)}")
+        if (values[:, measures.index(name)] < 0).any():
             raise ValueError(f"Cannot log {name!r}, which has negative values. Leave it out of --log.")
 
 
-def _blank_placeholders(plan: Plan, values: np.ndarray) -> None:
-    if (found := find_placeholders(Summary(values))) is not None:
-        plan.encoder = plan.encoder.then(Blank(found[None]))
-        marks = [f"{v:.0f} in {name}" for name, v in zip(plan.encoder.features, found, strict=True) if v == v]
-        plan.notes.append(
-            f"Took {listing(marks)} for missing, as a far-off placeholder; --keep-strays does not."
-        )
-
-
 def _log_amounts(plan: Plan, values: np.ndarray, wanted: bool | str | Iterable[str] | None) -> None:
-    features, values = plan.encoder.features, plan.encoder.blanked(values)
-    summary = Summary(values)
+    measures, summary = plan.encoder.measures, Summary(plan.encoder.blanked(values))
     if wanted is None or isinstance(wanted, bool):
         logged = are_skewed(summary)
     else:
         names = list(map(str, as_names(wanted)))
         check_loggable(plan.encoder, values, names)
-        logged = np.isin(features, names)
+        logged = np.isin(measures, names)
     if logged.any():
         plan.encoder = plan.encoder.then(Log(log_offsets(summary, logged)))
         why = "" if wanted else ", as a few large amounts would outweigh the rest"
-        plan.notes.append(
-            f"Took the logarithm of {listing(features[i] for i in np.flatnonzero(logged))}{why}."
-        )
-
-
-def find_placeholders(summary: Summary) -> np.ndarray | None:
-    """A repeated 999 or -9999 that lies far from all of its column's other values stands for "missing"."""
-    found = np.full(len(summary.counts), np.nan)
-    for end in (summary.quantile(0), summary.quantile(1)):
-        for i in np.flatnonzero(np.isin(end, PLACEHOLDERS)):
-            column = summary.sorted[: summary.counts[i], i]
-            rest = column[column != end[i]]
-            if (
-                len(column) - len(rest) >= 3
-                and np.abs(rest - end[i]).min(initial=np.inf) > 2 * _span(rest) > 0
-            ):
-                found[i] = end[i]
-    return None if np.isnan(found).all() else found
+        plan.notes.append(f"Took the logarithm of {listing(measures[i] for i in np.flatnonzero(logged))}{why}.")
 
 
 def are_skewed(summary: Summary) -> np.ndarray:
@@ -140,5 +118,3 @@ def shared_unit(features: Sequence[str], named: bool, summary: Summary) -> str |
     return None
 
 
-def _span(ordered: np.ndarray) -> float:
-    return ordered[-1] - ordered[0] if len(ordered) else 0.0

@@ -15,7 +15,7 @@ class Values:
     features: Any  # dense or sparse, in the input's units, with NaN in the gaps
     weights: np.ndarray | None
     start: int
-    others: dict[str, np.ndarray] = field(default_factory=dict)  # the left-out columns that a profile shows
+    others: dict[str, np.ndarray] = field(default_factory=dict)  # the categories and left-out numbers that a profile shows
     picked: np.ndarray | None = None  # the rows' numbers in the input, unless they run on from `start`
     encoded: Any = None  # the features after the encoder, once there is one
 
@@ -40,16 +40,23 @@ class Values:
         *,
         features: list[int],
         weight_column: int | None,
-        others: Mapping[str, int],
+        others: Mapping[str, tuple[int, list[float] | None]],
         misfits: bool,
     ) -> "Values":
-        """Pick columns by their places. `misfits` says that some cells are no usable number."""
+        """Pick columns by their places; `others` also have their codes for no answer.
+
+        `misfits` says that some cells are no usable number.
+        """
         numbers = np.where(np.abs(numbers) > LARGEST_VALUE, np.nan, numbers) if misfits else numbers
         first = features[0]
         together = features == list(range(first, first + len(features)))
         values = numbers[:, first : first + len(features)] if together else numbers.T[features].T
         weights = weights if weight_column is None else numbers[:, weight_column]
-        return cls(values, weights, start, {name: numbers[:, i] for name, i in others.items()})
+        shown = {
+            name: np.where(np.isin(numbers[:, i], codes), np.nan, numbers[:, i]) if codes else numbers[:, i]
+            for name, (i, codes) in others.items()
+        }
+        return cls(values, weights, start, shown)
 
     def __len__(self) -> int:
         return self.features.shape[0]

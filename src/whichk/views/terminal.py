@@ -106,7 +106,7 @@ def _profile(profile: "Profile", natural: bool, width: int) -> list[str]:
     lines += _grid([["cluster", "rows", "share", "what sets it apart"], *rows], ">>><", width)
     if len(profile) > len(shown):
         return [*lines, f"and {len(profile) - len(shown)} more; --json has them all"]
-    telling = profile.telling_features(0 if profile.dataset.rows.sparse else 5)
+    telling = profile.telling_features(0 if profile.dataset.sparse else 5)
     details = [
         [profile.features[i], *map(figure, row)]
         for i, row in zip(telling, profile.medians(telling).T, strict=True)

@@ -1,0 +1,226 @@
+"""Reads a table once and gives each column its role. Any choice of features can then be taken from it."""
+
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.io.levels import FEWEST_ROWS
+from whichk.io.numbers import Numbers, read_numbers
+from whichk.io.spelling import Levels, are_plain, level_key
+from whichk.io.table import Declared, Table
+from whichk.io.events import Events
+from whichk.prepare.one_hot import POOLED, Category
+from whichk.prepare.roles import names as says
+from whichk.prepare.roles.codes import missing_codes
+from whichk.prepare.roles.numbers import Column, number_roles
+from whichk.prepare.roles.table import CONSTANT, DATE, EMPTY, FLAG, ID, INDEX, MEASURE, PERSON, RATING, TEXT, Role
+from whichk.prepare.roles.texts import text_role
+from whichk.prepare.schema import Schema, Selection, as_names
+from whichk.prepare.summary import sample_rows
+from whichk.prepare.values import Values
+from whichk.rows.base import is_dask
+from whichk.rows.parts import HeldParts, Parts
+from whichk.rows.streamed import Matrix
+from whichk.words import Leading, listing
+
+_SAMPLE_ROWS, _SAMPLE_VALUES = 50_000, 2**22
+_PROFILED = 200  # left-out columns
+
+
+class Columns:
+    """`weights` is a column's name or the weights themselves. Without `guess`, any numbers are measures."""
+
+    def __init__(
+        self, table: Table, selection: Selection, weights: Any, decimal: str | None, run: Run, *, guess: bool = True
+    ) -> None:
+        self.source, self.named, self.names = table.source, table.named, list(table.kinds)
+        self.events: Events | None = None
+        self.is_array, self.notes = False, list(table.notes)
+        self.weights = table.find([weights])[0] if isinstance(weights, str) else weights
+        self.chosen = None if selection.columns is None else table.find(as_names(selection.columns))
+        self.excluded = {} if self.chosen is None else dict.fromkeys(table.kinds.keys() - self.chosen, "not chosen")
+        self.excluded |= dict.fromkeys(table.find(as_names(selection.ignore)), "ignored")
+        given = [str(each) for each in as_names(selection.missing)]
+        self.numbers = numbers = read_numbers(table, self.names, run, decimal, missing=list(map(level_key, given)))
+        if numbers.readers and not numbers.matrix.parts.n_rows:
+            raise ValueError(f"{table.source} has column names but no rows. It needs a row for each item.")
+        if isinstance(weights, str):
+            require_numbers(table, numbers, [self.weights], "Name a column of numbers for the weights.")
+            self.excluded[self.weights] = "weights"
+        self.labels = {name: declared.labels for name, declared in table.declared.items()}
+        self.codes: dict[str, list[float]] = {}  # for "no answer": given, declared or found
+        self.found_codes: dict[str, list[float]] = {}
+        self.repeating: set[str] = set()  # numeric ids that have several rows each
+        self.roles = {name: text_role(name, numbers) for name in numbers.others}
+        self.roles |= self._number_roles(table, [float(each) for each in given if are_plain([each])], guess, selection.find_codes, run)
+        self.roles |= {name: INDEX for name, each in table.declared.items() if each.role == "index"}
+        self.measures, self.categories = self._candidates(table)
+        self.notes = self._log_note() + self.notes if guess and not selection.per else self.notes
+
+    def select(self, features: Sequence[str]) -> tuple[Schema, Parts]:
+        """The schema with these features, and the table as parts of `Values`."""
+        numbers, used = self.numbers, set(features)
+        left_out = {n: self.excluded.get(n) or self.roles[n].name for n in self.names if n not in used}
+        if not features:
+            reasons = listing(f"{name} ({reason})" for name, reason in left_out.items())
+            raise ValueError(
+                f"{self.source} has no column of varying numbers or categories to cluster: {reasons}. "
+                "Check the file, or name the columns with --columns."
+            )
+        schema = Schema(list(features), left_out, self.roles, {name: numbers.readers[name] for name in features})
+        schema.codes, schema.decimal = self.codes, numbers.decimal
+        schema.is_array, schema.named, schema.by_name = self.is_array, self.named, self.named or self.is_array
+        weights = [self.weights] if isinstance(self.weights, str) else []
+        schema.notes = self.notes + numbers.notes_on([*features, *weights]) + self._code_notes(features)
+        schema.categories = tuple(self.category(name) for name in features if name in self.categories)
+        schema.levels, schema.events = {each.name: self.levels(each.name) for each in schema.categories}, self.events
+        self._describe_left_out(schema)
+        schema.levels = {name: schema.levels[name] for name in self.names if name in schema.levels}
+        return schema, as_values(numbers, features, [*schema.levels, *schema.other_measures], self.weights, self.codes)
+
+    def sampled(self, size: int, run: Run) -> "Columns":
+        """The same columns with at most so many rows, in memory."""
+        rows, few = sample_rows(self.numbers.matrix.parts.n_rows, size), copy(self)
+        few.numbers = copy(self.numbers)
+        few.numbers.matrix = Matrix(HeldParts([self.numbers.matrix.take(rows, run)], [len(rows)]), len(self.numbers.readers))
+        if not (self.weights is None or isinstance(self.weights, str)):
+            weights = self.weights.compute() if is_dask(self.weights) else self.weights
+            few.weights = np.asarray(weights)[rows]
+        return few
+
+    def category(self, name: str) -> Category:
+        levels = self.levels(name)
+        rare = [POOLED] * (len(levels) < len(self.numbers.facts[name].levels or ()))
+        return Category(name, tuple(levels), (*levels.values(), *rare), tuple(self.codes.get(name, ())))
+
+    def levels(self, name: str) -> dict[float, str]:
+        """The levels of a category that enough rows have, each with its text."""
+        reader, rows = self.numbers.readers[name], self.numbers.facts[name].levels or Counter()
+        texts = reader.names if isinstance(reader, Levels) else {v: f"{v:.15g}" for v in rows} | dict(self.labels.get(name, {}))
+        return {value: texts[value] for value in sorted(rows) if value in texts and rows[value] >= FEWEST_ROWS}
+
+    def _number_roles(self, table: Table, given: list[float], guess: bool, find_codes: bool, run: Run) -> dict[str, Role]:
+        numbers = self.numbers
+        if not (names := numbers.names):
+            return {}
+        if not guess:
+            self.codes = dict.fromkeys(names, given) if given else {}
+            return {name: MEASURE if numbers.facts[name].filled else EMPTY for name in names}
+        size = min(_SAMPLE_ROWS, max(2000, _SAMPLE_VALUES // len(numbers.readers)))
+        sample = np.asfortranarray(numbers.take(names, sample_rows(numbers.matrix.parts.n_rows, size), run))
+        columns = [
+            Column(n, says.words_of(n) * table.named, own, numbers.facts[n], table.declared.get(n, Declared()), n in numbers.padded)
+            for n, own in zip(names, sample.T, strict=True)
+        ]
+        # Codes that were given or declared go first, so that the search for others sees the scale without them.
+        columns = [self._blanked(each, [*given, *each.declared.missing]) for each in columns]
+        found = self.found_codes = missing_codes(columns) if find_codes else {}
+        columns = [self._blanked(each, found.get(each.name, [])) for each in columns]
+        roles = number_roles(columns, table.named)
+        for each in (each for each in columns if roles[each.name] is ID):
+            rows = np.unique_counts(each.sample[each.sample == each.sample]).counts
+            # In a sample of a long log, an id that has many rows may still show just one.
+            if _repeats(rows.tolist(), each.rows * each.rows // each.facts.filled):
+                self.repeating.add(each.name)
+        worded = [name for name in names if isinstance(numbers.readers[name], Levels) and roles[name] is MEASURE]
+        return roles | dict.fromkeys(worded, RATING)
+
+    def _blanked(self, column: Column, codes: list[float]) -> Column:
+        if not codes:
+            return column
+        self.codes[column.name] = sorted({*self.codes.get(column.name, []), *codes})
+        sample, facts = np.where(np.isin(column.sample, codes), np.nan, column.sample), column.facts
+        levels = facts.levels and Counter({value: n for value, n in facts.levels.items() if value not in codes})
+        rest = np.array(list(levels)) if levels else sample
+        low, high = (float(extreme.reduce(rest, initial=np.nan)) for extreme in (np.fmin, np.fmax))
+        facts = self.numbers.facts[column.name] = replace(facts, levels=levels, low=low, high=high)
+        return replace(column, sample=sample, facts=facts)
+
+    def _candidates(self, table: Table) -> tuple[list[str], list[str]]:
+        """The measures, and the categories that could join them. A column that the user names is one or other."""
+        names = [name for name in self.chosen or self.names if name not in self.excluded and self.roles[name] is not EMPTY]
+        measures, categories = ([name for name in names if self.roles[name].use == use] for use in ("measure", "category"))
+        numeric = [name for name in names if name not in self.numbers.others]
+        if self.chosen is not None:
+            nominal = [name for name in names if name in self.numbers.others and name in self.numbers.readers and not self.numbers.facts[name].misfits]
+            categories = [name for name in names if name in {*categories, *nominal}]
+            measures = [name for name in names if name not in categories]
+            cure = "Nor has it levels that enough rows share to be a category. Leave it out."
+            require_numbers(table, self.numbers, measures, cure)
+        if not measures and len(categories) < 3 and set(categories) <= set(numeric):
+            # With nothing better, a doubtful column of numbers is what the user came with.
+            doubtful = [name for name in numeric if self.roles[name].use != "none" or not says.says_id(says.words_of(name))]
+            return [name for name in doubtful if self.roles[name] not in (CONSTANT, INDEX)], []
+        return measures, categories
+
+    def _code_notes(self, features: Sequence[str]) -> list[str]:
+        by_codes: dict[str, list[str]] = {}
+        for name in filter(self.found_codes.__contains__, features):
+            by_codes.setdefault(" and ".join(f"{code:.0f}" for code in self.found_codes[name]), []).append(name)
+        marks = "; ".join(f"{codes} in {listing(names, 4)}" for codes, names in by_codes.items())
+        return [f"Took {marks} for missing, as lying off the scale; --keep-strays does not."] if marks else []
+
+    def _describe_left_out(self, schema: Schema) -> None:
+        """Note how a profile is to show each left-out column: by its levels, by its median, or not at all."""
+        shown = [name for name in schema.left_out if self.roles[name].use != "none" and name in self.numbers.facts]
+        for name in shown[:_PROFILED]:
+            role, levels = self.roles[name], self.numbers.facts[name].levels
+            if levels and (len(levels) <= 12 or role.use == "category" or name in self.numbers.others):
+                schema.levels[name] = self.levels(name)
+            elif name not in self.numbers.others and role is not DATE:
+                schema.other_measures.append(name)
+        texts = (name for name in schema.left_out if name in self.numbers.others and self.roles[name] is ID)
+        schema.row_names = next(texts, None)
+
+    def _log_note(self) -> list[str]:
+        """A note if the rows look like events: an id of people repeats, or any id does beside a date."""
+        dated = DATE in self.roles.values()
+        ids = {name: says.words_of(name) for name, role in self.roles.items() if role in (ID, PERSON, TEXT)}
+        people = [name for name in ids if any(word.removesuffix("id") in says.PEOPLE for word in ids[name])]
+        for name in people + [name for name in ids if dated and says.says_id(ids[name])]:
+            if name in self.repeating or (name in self.numbers.counts and _repeats(list(self.numbers.counts[name].rows.values()), self.numbers.counts[name].total)):
+                hint = f"{name} repeats, as in a log of events, so each row is an event. To cluster by {name}, add --per {shlex.quote(name)}."
+                return [Leading(hint)]
+        return []
+
+
+def _repeats(commonest: Sequence[int], total: int) -> bool:
+    """Whether many values of an id each have several rows."""
+    several = [n for n in commonest if n > 1]
+    return len(several) >= 10 and (2 * sum(several) > total or len(several) == len(commonest))
+
+
+def as_values(
+    numbers: Numbers,
+    features: Sequence[str],
+    others: Sequence[str] = (),
+    weights: Any = None,
+    codes: Mapping[str, list[float]] | None = None,
+) -> Parts:
+    parts, by_name = numbers.matrix.parts, isinstance(weights, str)
+    step = partial(
+        Values.of_numbers,
+        features=numbers.places(features),
+        weight_column=numbers.places([weights])[0] if by_name else None,
+        others={name: (place, (codes or {}).get(name)) for name, place in zip(others, numbers.places(others), strict=True)},
+        misfits=any(facts.misfits for facts in numbers.facts.values()),
+    )
+    return parts.then(step, parts.beside(None if by_name else weights), parts.starts)
+
+
+def require_numbers(table: Table, numbers: Numbers, names: Sequence[str], cure: str) -> None:
+    for name in names:
+        if name in numbers.others:
+            examples = listing(map(repr, dict.fromkeys(table.examples([name])[name][:2])))
+            raise ValueError(
+                f"Column {name!r} of {table.source} does not hold numbers ({examples}, …). {cure}"
+            )
+
+

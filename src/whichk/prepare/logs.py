@@ -1,0 +1,2 @@
+def summarise_log(*a):
+    raise NotImplementedError
