@@ -48,7 +48,7 @@ class Assigner(ABC):
 
     def membership(self, rows: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How firmly each row belongs to its cluster, from 0 to 1, and whether it is far from all."""
-        raise NotImplementedError
+        return np.ones(len(labels)), np.zeros(len(labels), bool)
 
     def to_dict(self) -> dict[str, Any]:
         """What a model file holds of it."""

@@ -33,10 +33,15 @@ class DaskParts(Parts):
     """Sources are delayed objects or plain values. Dask makes a part again if its worker is lost."""
 
     client: Any = None  # None for the user's own collection, which runs on whichever scheduler is theirs
+    shuffled: bool = False  # a partition's rows may come in another order each time that it is computed
 
     def beside(self, weights: Any) -> Sequence[Any]:
         if not is_dask(weights):
             return super().beside(weights)
+        if self.shuffled:
+            raise ValueError(
+                "After a merge or shuffle, weights must be a column of the frame. Pass its name."
+            )
         weights = as_dask_array(weights).astype(np.float64)
         check_weight_count(weights.shape, self.n_rows)
         least, total = self._compute([weights.min(), weights.sum()])
@@ -69,6 +74,11 @@ class DaskParts(Parts):
         """A collection's labels are a lazy array, cut as it is."""
         if self.client is not None:
             return super().labels(run, dtype)
+        if self.shuffled:
+            raise ValueError(
+                "After a merge or shuffle, Dask may give a frame's rows in another order each time, so a "
+                "separate array would not line up with them. Use labelled(), or persist the frame first."
+            )
         tasks, name = self._tasks(), f"labels-{uuid4().hex}"
         # Joining arrays would drop the empty chunks, which must stay for the labels to line up.
         layer: dict[Any, Any] = {(name, number): task.key for number, task in enumerate(tasks)}
@@ -79,7 +89,9 @@ class DaskParts(Parts):
         """Workers keep the parts, and spill what they must. Without workers, nothing is kept."""
         client = self.client or getattr(dask.base.get_scheduler(), "__self__", None)
         if not isinstance(client, distributed.Client):
-            return self
+            # Every pass must see the rows in one order.
+            held = dask.persist(*self._tasks("read")) if self.shuffled else None
+            return self if held is None else replace(self, sources=held, steps=(), extras=())
         # Work on a part must not wait behind the reading of others, or an idle worker would fetch the part.
         sources = client.persist(self._tasks("read"), priority=-1)
         return replace(self, sources=sources, steps=(), extras=())
@@ -120,8 +132,9 @@ def array_parts(array: Any) -> DaskParts:
 
 
 def frame_parts(frame: Any) -> DaskParts:
-    partitions = frame.to_delayed()
-    return DaskParts(partitions, [1] * len(partitions))
+    partitions, steps = frame.to_delayed(), frame.optimize(fuse=False).expr.walk()
+    shuffled = any(word in type(step).__name__ for step in steps for word in ("Shuffle", "P2P"))
+    return DaskParts(partitions, [1] * len(partitions), shuffled=shuffled)
 
 
 def on_workers(parts: Parts, client: Any) -> DaskParts:

@@ -6,16 +6,16 @@ import numpy as np
 
 from whichk.describe.description import Description
 from whichk.describe.findings import Findings
-from whichk.words import printable
+from whichk.words import printable, public
 
 _MOST_CLUSTERS = 8
 _WIDTH, _HEIGHT, _MARGIN = 220, 110, 16
 
 
-def summary(result: Findings) -> str:
+def summary(result: Findings, members: bool = True) -> str:
     view = Description(result)
     answer = view.answer
-    notes = "".join(f"<li>{_text(note)}</li>" for note in result.notes)
+    notes = "".join(f"<li>{_text(note if members else public(note))}</li>" for note in result.notes)
     return (
         '<div style="font-family:system-ui,sans-serif;line-height:1.45;max-width:52em">'
         f'<div><b style="font-size:1.4em">{answer.title}</b> &ensp;{_text(answer.detail)}</div>'

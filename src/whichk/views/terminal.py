@@ -28,11 +28,13 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
         click.style(line, fg=_COLOURS[result.verdict], bold=True) for line in wrap(headline(result, k), width)
     ]
     sections = [
-        verdict + wrap(result.explanation, width) + wrap(f"{data} ({listing(result.features, 4)})", width),
+        verdict
+        + wrap(" ".join([result.explanation, *result.doubts]), width)
+        + wrap(f"{data} ({listing(result.features, 4)})", width),
         column_chart("Inertia by k", result.sweep.ks, result.sweep.inertia, k or result.k, width),
         _every_rule(result.all_votes, width) if every_rule else _votes(result.votes, width),
         _profile(result.profile_at(shown), shown == (k or result.k), width) if shown and shown > 1 else [],
-        bullets(result.notes, width),
+        bullets([note for note in result.notes if note not in result.doubts], width),
     ]
     return _joined(sections)
 
@@ -106,7 +108,7 @@ def _profile(profile: "Profile", natural: bool, width: int) -> list[str]:
     lines += _grid([["cluster", "rows", "share", "what sets it apart"], *rows], ">>><", width)
     if len(profile) > len(shown):
         return [*lines, f"and {len(profile) - len(shown)} more; --json has them all"]
-    telling = profile.telling_features(0 if profile.dataset.rows.sparse else 5)
+    telling = profile.telling_features(0 if profile.dataset.sparse else 5)
     details = [
         [profile.features[i], *map(figure, row)]
         for i, row in zip(telling, profile.medians(telling).T, strict=True)
