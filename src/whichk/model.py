@@ -16,6 +16,7 @@ from whichk.io.table import ReadOptions, Table
 from whichk.model_file import read_model, write_model
 from whichk.prepare.dataset import sample_of
 from whichk.prepare.encoder import Encoder
+from whichk.prepare.logs import summarise_again
 from whichk.prepare.matching import matching_values
 from whichk.prepare.transpose import transposed
 from whichk.prepare.values import Values
@@ -87,6 +88,8 @@ class Model:
             data = data.T if is_sparse(data) else ArrayTable(data).array.T
         elif transpose and table:
             table = transposed(table, None, None, options.decimal)
+        if (events := self.encoder.events) and table and not all(map(table.match, self.encoder.features)):
+            table = summarise_again(table, events, options.decimal, self.encoder.decimal, run)
         parts, notes = matching_values(data, table, self.encoder, options.decimal, run)
         if not force and parts.n_rows:
             self._check(sample_of(parts, len(self.encoder.features), run).features, table)

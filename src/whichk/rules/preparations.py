@@ -14,6 +14,7 @@ from whichk.rows.base import ArrayRows, Rows
 from whichk.rules.choice import Choice
 
 _MOST_TRIALS = 3
+_LIKELY = 2 / 3
 TRIAL_ROWS = 4000  # another preparation is tried on a sample
 
 
@@ -94,17 +95,21 @@ def doubts(outcome: Outcome, question: Question) -> list[str]:
 
 
 def _best_logarithms(logged: Outcome, question: Question) -> Outcome:
-    """A logarithm that was a guess is dropped where the answer is clear without it, and not with it."""
+    """A logarithm that was a guess is dropped where the clusters are clearer without it."""
     dataset = logged.dataset
     if dataset.treatment.log is not None or not dataset.encoder.step(Log) or logged.choice.verdict == "clear":
         return logged
-    if (
-        question.answer(dataset.refit(rows=TRIAL_ROWS, log=False).rows, geometry="round")[1].verdict
-        != "clear"
-    ):
+    trial = question.answer(dataset.refit(rows=TRIAL_ROWS, log=False).rows, geometry="round")[1]
+    if not _clearer(trial, logged.choice):
         return logged
     plain = question.about(dataset.refit(log=False))
-    return plain if plain.choice.verdict == "clear" else logged
+    return plain if _clearer(plain.choice, logged.choice) else logged
+
+
+def _clearer(plain: Choice, logged: Choice) -> bool:
+    if plain.verdict != "ambiguous" or logged.verdict != "ambiguous":
+        return plain.verdict == "clear"
+    return (plain.confidence or 0) > max(_LIKELY, logged.confidence or 0)
 
 
 def _with_classes(

@@ -47,6 +47,8 @@ _FULL_NAME = re.compile(r"((Mrs?|Ms|Dr|Prof)\.? )?([^\W\d_][\w'’.-]*,? ){1,2}[
 def words_of(name: str) -> list[str]:
     """The words that say what a column holds. They end at a preposition: "lines of code" holds lines."""
     words = [word.lower() for word in _WORDS(name)]
+    if words[1:2] == ["of"] and words[0] in _SERIAL:
+        return ["count"]
     return words[:1] + list(
         takewhile(lambda word: word not in ("of", "on", "per", "in", "by", "at", "to"), words[1:])
     )
