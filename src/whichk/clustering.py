@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from whichk.describe.drift import Baseline
 from whichk.describe.findings import Findings
+from whichk.describe.labelled import labelled_rows
 from whichk.describe.profile import Profile
 from whichk.geometry.base import Assigner
 from whichk.io.output import PathLike, check_output
@@ -40,8 +42,13 @@ class Clustering:
 
     def __init__(self, findings: Findings, assigner: Assigner) -> None:
         self._findings, self._dataset = findings, findings.dataset
-        self.model = Model(self._dataset.encoder, assigner)
-        self.k = self.model.k
+        self._assigner, self.k = assigner, len(assigner.centers)
+
+    @cached_property
+    def model(self) -> Model:
+        return Model(
+            self._dataset.encoder, self._assigner, Baseline.of_dataset(self._dataset, self._assigner)
+        )
 
     @cached_property
     def labels(self) -> Any:
@@ -55,13 +62,23 @@ class Clustering:
     def outliers(self) -> Any:
         return self._membership.then(itemgetter(1)).labels(self._dataset.run, bool)
 
+    def labelled(self) -> Any:
+        """The input's rows with a column `cluster`, which is -1 for a row with no values.
+
+        Returns
+        -------
+        data frame
+            Of the kind that came in, and lazy for Dask. A file or an array gives a pandas frame.
+        """
+        return labelled_rows(self._dataset, self._assigner, lambda: self.labels)
+
     def label_chunks(self) -> Iterator[np.ndarray]:
         """The labels in order, a part at a time where the data is streamed."""
         return self._label_parts.outcomes(self._dataset.run, "Labelling")
 
     @property
     def centers(self) -> np.ndarray:
-        return self.model.centers
+        return self._dataset.encoder.restore(self._assigner.centers)
 
     @property
     def sizes(self) -> np.ndarray:
@@ -71,7 +88,7 @@ class Clustering:
     def inertia(self) -> float:
         if self._findings.fitted is self._findings.round:
             return self._findings.round.sweep_with(self.k).fits[self.k].inertia
-        return self._dataset.rows.fold(partial(_inertia, self.model.assigner), add, self._dataset.run, self.k)
+        return self._dataset.rows.fold(partial(_inertia, self._assigner), add, self._dataset.run, self.k)
 
     def profile(self) -> Profile:
         """Each cluster's size, medians, distinguishing features and left-out columns."""
@@ -88,11 +105,11 @@ class Clustering:
 
     @cached_property
     def _membership(self) -> Parts:
-        return self.model.assigner.label(self._dataset).then(partial(_membership, self.model.assigner))
+        return self._assigner.label(self._dataset).then(partial(_membership, self._assigner))
 
     @property
     def _label_parts(self) -> Parts:
-        return self.model.assigner.label(self._dataset).then(itemgetter(1))
+        return self._assigner.label(self._dataset).then(itemgetter(1))
 
     def __repr__(self) -> str:
         return f"Clustering(k={self.k})"

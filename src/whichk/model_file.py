@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from whichk.describe.drift import Baseline
 from whichk.geometry.base import Assigner
 from whichk.geometry.table import ASSIGNERS
 from whichk.io.output import PathLike, atomically, expanded
@@ -18,20 +19,25 @@ FORMAT, VERSION = "whichk-model", 2
 _MAX_BYTES = 1_000_000_000
 
 
-def write_model(encoder: Encoder, assigner: Assigner, path: PathLike) -> None:
+def write_model(encoder: Encoder, assigner: Assigner, baseline: Baseline | None, path: PathLike) -> None:
     if not assigner.kind:
         raise ValueError(
             "This estimator's labels are not simply the nearest centre, so centres cannot stand for it. "
             "Save the estimator with its own library."
         )
     document = {"format": FORMAT, "version": VERSION, "written_by": f"whichk {__version__}"}
-    document |= encoder.to_dict() | {"assigner": assigner.kind} | assigner.to_dict()
+    document |= (
+        encoder.to_dict()
+        | {"assigner": assigner.kind}
+        | assigner.to_dict()
+        | {"baseline": baseline and vars(baseline)}
+    )
     lines = ",\n".join(f' "{key}": {json.dumps(plain(value))}' for key, value in document.items())
     with atomically(path) as draft:
         draft.write_text(f"{{\n{lines}\n}}\n", encoding="ascii")
 
 
-def read_model(path: PathLike) -> tuple[Encoder, Assigner]:
+def read_model(path: PathLike) -> tuple[Encoder, Assigner, Baseline | None]:
     document = _read_document(expanded(path))
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"{path} is not a whichk model. Make one with --save or result.save.")
@@ -73,14 +79,25 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     ]
     used = [document["placeholders"] is not None, document["log_offsets"] is not None]
     used += [(document["means"], document["scales"]) != (None, None), document["metric"] == "cosine"]
-    return document | {"version": 2, "steps": list(compress(steps, used)), "assigner": "nearest_center"}
+    return document | {
+        "version": 2,
+        "steps": list(compress(steps, used)),
+        "assigner": "nearest_center",
+        "categories": [],
+        "words": {},
+    }
 
 
-def _model(document: dict[str, Any]) -> tuple[Encoder, Assigner]:
+def _model(document: dict[str, Any]) -> tuple[Encoder, Assigner, Baseline | None]:
     require(document.get("version") == VERSION, "version")
     require(document.get("assigner") in list(ASSIGNERS), "assigner")
     encoder = Encoder.from_dict(document)
     assigner = ASSIGNERS[document["assigner"]].from_dict(document, encoder.width)
     with np.errstate(over="ignore"):
-        require(np.isfinite(encoder.restore(assigner.centers)).all(), "centers")
-    return encoder, assigner
+        require(np.isfinite(encoder.restore_measures(assigner.centers)).all(), "centers")
+    stored = document.get("baseline")
+    return (
+        encoder,
+        assigner,
+        None if stored is None else Baseline.from_dict(stored, encoder.width, len(assigner.centers)),
+    )

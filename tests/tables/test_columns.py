@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 
+import whichk
 from whichk.prepare.steps import Blank, Standardise
 
 N = 400
@@ -19,12 +20,15 @@ def measures(**extra):
 
 LEFT_OUT = [
     ("a", np.arange(N), "row number"),
-    ("a", np.arange(N) * 0.25, "row number"),
+    ("a", RANDOM.permutation(N) * 0.25, "row number"),
     ("a", RANDOM.permutation(5 * N)[:N], "id"),
     ("a", np.sort(RANDOM.permutation(N + 50)[:N]) + 7000, "id"),
-    ("a", ints(4 * 10**9, 9 * 10**9), "id"),
+    ("a", ints(10**16, 9 * 10**16), "id"),
     ("a", [f"{i:05d}" for i in ints(0, 20_000)], "id"),
     ("a", [f"C{i}" for i in range(N)], "id"),
+    ("phone", ints(4 * 10**9, 9 * 10**9), "id"),
+    ("account number", ints(4 * 10**9, 9 * 10**9), "id"),
+    ("product_code", ints(100, 4000), "id"),
     ("CustomerID", ints(100, 190), "id"),
     ("userid", ints(1, 10**6), "id"),
     ("Invoice No", ints(1, 10**6), "id"),
@@ -32,30 +36,45 @@ LEFT_OUT = [
     ("Customer", np.resize([12_431, 17_850, 13_047, 15_100], N), "id"),
     ("a", [f"10.0.{i % 7}.{i % 50}" for i in range(N)], "text"),
     ("zip_code", ints(10_000, 99_999), "postcode"),
-    ("a", ints(1995, 2024), "year"),
+    ("Year of birth", ints(1935, 2004), "year"),
+    ("built", ints(1895, 2024), "year"),
     ("a", 20_240_000 + 100 * ints(1, 12) + ints(1, 28), "date"),
     ("a", pd.date_range("2020", periods=N), "date"),
     ("a", pd.date_range("2020", periods=N).strftime("%d/%m/%Y"), "date"),
-    ("time", np.cumsum(RANDOM.exponential(size=N)), "date"),
+    ("created_at", ints(1_600_000_000, 1_700_000_000), "date"),
     ("Month", ints(1, 12), "date"),
     ("a", ints(0, 1), "two-valued flag"),
     ("a", ints(0, 1).astype(bool), "two-valued flag"),
-    ("a", ints(1, 4), "category code"),
-    ("a", np.arange(N) // 10, "category code"),
+    ("Region", ints(1, 4), "category code"),
     ("true_label", ints(0, 30), "label"),
+    ("class", RANDOM.choice(["ill", "well"], N), "label"),
     ("a", np.full(N, 3.5), "constant"),
     ("a", ["same"] * N, "constant"),
     ("a", np.full(N, np.nan), "empty"),
     ("a", np.where(ints(0, 9) > 1, np.nan, RANDOM.normal(size=N)), "mostly empty"),
     ("a", RANDOM.choice(["red", "blue"], N), "text"),
+    ("sales rep", RANDOM.choice(["Ann", "Bo"], N), "names of people"),
+    ("a", RANDOM.choice(["Ann Lee", "Bo Diaz", "Cy O'Neil"], N), "names of people"),
+    ("a", RANDOM.choice(["a@x.org", "b@x.org", "c@x.org"], N), "names of people"),
 ]
 KEPT = [
     ("age", ints(18, 80)),
     ("score", ints(1, 15)),
+    ("children", ints(0, 3)),
     ("customers", np.arange(N) * 37 % 90),
     ("visits", RANDOM.poisson(6, N)),
     ("salary", ints(20_000, 150_000)),
+    ("kcal", ints(1900, 2040)),
+    ("revenue per year", ints(1900, 2040)),
+    ("revenue", ints(2 * 10**8, 8 * 10**8)),
+    ("lines_of_code", ints(100, 999)),
+    ("minutes on phone", ints(0, 300)),
+    ("mobile", ints(0, 300)),
+    ("population in zip", ints(10_000, 99_999)),
+    ("number of orders", ints(0, 10**6)),
     ("population", np.sort(RANDOM.lognormal(12, 1.5, N).astype(int))),
+    ("months", np.sort(ints(1, 60))),
+    ("finish time", np.sort(RANDOM.normal(200, 30, N))),
     ("UV index", ints(0, 14) + 2),
     ("amount paid", ints(100, 90_000)),
     ("uric acid", ints(200, 500)),
@@ -78,17 +97,78 @@ def test_kept(name, values, prepared):
     assert prepared(measures(**{name: values})).schema.left_out == {}
 
 
-def test_an_unnamed_last_column_of_many_classes(prepared):
+@pytest.mark.parametrize("seed", range(12))
+def test_the_order_of_the_rows_changes_no_role(seed, save, prepared):
+    random = np.random.default_rng(seed)
+    every = [*((name, values) for name, values, _ in LEFT_OUT), *KEPT, *LATE.items()]
+    chosen = [every[i] for i in random.choice(len(every), 8, replace=False)]
+    table = pd.DataFrame(
+        {f"{name}{' ' * i}": values for i, (name, values) in enumerate(chosen)} | dict(measures())
+    )
+    table = pd.concat([table] * (1 + 3 * (seed % 2)))  # longer than the leading rows that serve as a hint
+    orders = [
+        table,
+        table.sample(frac=1, random_state=seed),
+        *(table.sort_values(name) for name in table.columns[:2]),
+    ]
+    first, *others = (prepared(save(each.to_csv(index=False, sep=";"))).schema for each in orders)
+    assert all(each.roles == first.roles for each in others)
+
+
+LATE = {
+    "spend": np.where(np.arange(N) < 120, "unknown", ints(100, 999).astype(str)),
+    "area": [f"{n:,}".replace(",", ".") for n in np.sort(ints(10, 1100))],
+    "place": [f"{n:05d}" for n in np.sort(ints(9000, 99_000))[::-1]],
+}
+
+
+@pytest.mark.parametrize("name", LATE)
+def test_what_only_late_rows_show_counts_as_much(name, save, prepared):
+    table = pd.concat([measures(**{name: LATE[name]})] * 10).sort_index()
+    first, second = (prepared(save(each.to_csv(index=False, sep=";"))) for each in (table, table[::-1]))
+    assert first.schema.left_out == second.schema.left_out == ({"place": "id"} if name == "place" else {})
+    np.testing.assert_array_equal(first.parts.sources[0].features, second.parts.sources[0].features[::-1])
+
+
+def test_a_class_at_the_end_of_a_file_without_names(save, prepared):
     classes = ints(0, 14)
-    points = RANDOM.normal(0, 10, (15, 2))[classes] + RANDOM.normal(size=(N, 2))
-    assert prepared(pd.DataFrame(points).assign(a=classes)).schema.left_out == {"a": "category code"}
-    trend = classes[:, None] + RANDOM.normal(size=(N, 2))
-    assert prepared(pd.DataFrame(trend).assign(a=classes)).schema.left_out == {}
+    points = RANDOM.normal(0, 10, (15, 3))[classes] + RANDOM.normal(size=(N, 3))
+    trend = classes[:, None] + RANDOM.normal(size=(N, 3))
+    for values, left_out in ((points, {"col4": "label"}), (trend, {})):
+        content = pd.DataFrame(values).assign(a=classes).to_csv(index=False, header=False)
+        assert prepared(save(content)).schema.left_out == left_out
+
+
+def test_a_repeated_column_counts_once(prepared):
+    table = measures().round(2)
+    table = table.assign(
+        inches=(table.width / 2.54).round(2), again=table.mass, close=table.mass + RANDOM.normal(0, 1, N)
+    )
+    assert prepared(table).schema.left_out == {"inches": "repeats width", "again": "repeats mass"}
+
+
+@pytest.mark.parametrize("price", [99, 999, 9999])
+def test_a_price_of_nines_is_a_price(price, prepared):
+    dataset = prepared(measures(fee=np.where(np.arange(N) % 9, RANDOM.normal(19, 3, N), price)))
+    assert dataset.encoder.step(Blank) is None
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["950", "60.5K", "1.2M", "3k"], [950, 60_500, 1_200_000, 3000]),
+        (["$5m", "$1.5bn", "$20m", "$0.5m"], [5e6, 1.5e9, 2e7, 5e5]),
+        (["5m", "1.5m", "20m", "7m"], [5, 1.5, 20, 7]),
+        (["273 K", "300 K", "12 K", "77 K"], [273, 300, 12, 77]),
+    ],
+)
+def test_thousands_and_millions_as_letters(cells, values, prepared):
+    assert prepared(pd.DataFrame({"a": cells})).parts.sources[0].features[:, 0].tolist() == values
 
 
 def test_a_survey_keeps_its_ratings(prepared):
     items = {name: ints(1, 5) for name in ("price", "staff", "speed", "range")}
-    survey = pd.DataFrame({"age": ints(18, 80), "member": ints(0, 1), "area": ints(1, 3), **items})
+    survey = pd.DataFrame({"age": ints(18, 80), "member": ints(0, 1), "region": ints(1, 3), **items})
     assert prepared(survey).schema.features == ["age", *items]
 
 
@@ -134,14 +214,14 @@ def test_a_lone_doubtful_column_is_kept_but_a_named_id_is_not(prepared):
 
 def test_overrides(prepared):
     frame = measures(flag=ints(0, 1), dim_1=ints(0, 99), dim_2=ints(0, 99), town=["a", "b"] * (N // 2))
-    assert prepared(frame, columns=["FLAG", "dim_*"]).schema.features == ["flag", "dim_1", "dim_2"]
+    assert whichk.choose_k(frame, "chord", columns=["FLAG", "dim_*"]).features == ["flag", "dim_1", "dim_2"]
     assert prepared(frame, ignore="dim_*").schema.features == ["width", "mass"]
     np.testing.assert_array_equal(prepared(frame, "mass").rows.weights, frame.mass)
     assert prepared(frame, "mass").schema.left_out["mass"] == "weights"
     with pytest.raises(ValueError, match="Did you mean 'width'"):
         prepared(frame, columns=["widht"])
-    with pytest.raises(ValueError, match=r"'town' .* does not hold numbers"):
-        prepared(frame, columns=["town"])
+    with pytest.raises(ValueError, match=r"'note' .* does not hold numbers"):
+        prepared(frame.assign(note=[f"n{i}" for i in range(N)]), columns=["note"])
 
 
 @pytest.mark.parametrize("genes", [[f"G{i}" for i in range(50)], np.arange(50) + 1000])

@@ -1,5 +1,6 @@
 """Everything that was found about one input. `Result` adds the methods that label, save and draw."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
@@ -17,7 +18,7 @@ from whichk.prepare.steps import Standardise
 from whichk.rules import reading
 from whichk.rules.choice import Choice, Verdict
 from whichk.rules.table import DEFAULT
-from whichk.words import listing
+from whichk.words import Leading, listing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +28,7 @@ class Findings:
     dataset: Dataset
     method: str
     options: dict[str, Any]  # those of `choose_k` that were not at their defaults
+    find_doubts: Callable[[], list[str]] = list
     _profiles: dict[int, Profile] = field(default_factory=dict)
 
     @property
@@ -68,7 +70,16 @@ class Findings:
             f"{listing(n for n, r in self.left_out.items() if r == each)} ({each})" for each in reasons
         )
         left_out = [f"Left out {groups}."] if groups else []
-        return [*left_out, *self.dataset.notes, *self.sweep.notes, *self.choice.notes]
+        notes = [*self.doubts, *left_out, *self.dataset.notes, *self.sweep.notes, *self.choice.notes]
+        return sorted(notes, key=lambda note: not isinstance(note, Leading))
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """Columns that were left out on a guess, and would change the answer. They go beside the verdict."""
+        return self.find_doubts()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"doubts": self.doubts, "find_doubts": list}
 
     @cached_property
     def votes(self) -> dict[str, int | None]:

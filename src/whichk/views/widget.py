@@ -30,7 +30,7 @@ class Chooser(anywidget.AnyWidget):
     k = traitlets.CInt(allow_none=True).tag(sync=True)
 
     def __init__(self, result: Findings, labels_at: Callable[[int], Any], k: int | None = None) -> None:
-        page = page_data(result, k)
+        page = page_data(result, k, members=True)
         self._labels_at, self._answers, self._ks = labels_at, page["answers"], page["ks"]
         super().__init__(_page=json.dumps(page, separators=(",", ":")), **page["start"])
         self.observe(self._follow_rule, ["mode", "rule", "max_k"])
