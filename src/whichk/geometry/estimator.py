@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.geometry.base import Assigner
+from whichk.geometry.base import Assigner, NearestCenter
 from whichk.kmeans.fits import Fit
 from whichk.kmeans.nearest import nearest
 from whichk.prepare.dataset import Dataset
@@ -112,8 +112,9 @@ class EstimatorAssigner(Assigner):
         self.centers, self.fitted_labels, self._predict = fit.centers, fit.labels, fit.predict
 
     def label(self, dataset: Dataset) -> Parts:
-        """Strays and rows with gaps are labelled as new rows are."""
-        return dataset.labelled(self.assign, self.fitted_labels)
+        """Strays and rows with gaps go by nearness, as a model's `predict` is erratic far from its rows."""
+        near = self if isinstance(self._predict, _NearestRow) else NearestCenter(self.centers)
+        return dataset.labelled(near.assign, self.fitted_labels)
 
     def assign_complete(self, rows: Any, n_jobs: int | None) -> np.ndarray:
         return nearest(rows, self.centers, n_jobs)[0] if self._predict is None else self._predict(rows)

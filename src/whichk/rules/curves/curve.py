@@ -106,7 +106,7 @@ def _scaled(values: NDArray[Any]) -> tuple[Floats, float]:
 def below_chord(u: Floats, v: Floats) -> Floats:
     """How far each point lies below the line through the first and the last."""
     start, height = u.item(0), v.item(0)
-    return height + (v.item(-1) - height) / (u.item(-1) - start) * (u - start if start else u) - v
+    return height + (v.item(-1) - height) / (u.item(-1) - start or 1.0) * (u - start if start else u) - v
 
 
 def name_shape(convex: bool, y: Floats) -> str:

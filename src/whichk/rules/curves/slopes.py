@@ -70,7 +70,7 @@ class Windows(NamedTuple):
         past = ends + 1
         half = (past - starts) // 2
         places, single = np.array((past, past - half, starts + half, starts)), half == 1
-        # A half of one point is read from the values, less the first total, as summing has not rounded them.
+        # A half of one point is read from the values, which no summing has rounded. Place 0 holds zero.
         places[::2] += n * single
         places[1::2] *= ~single
         return cls(places, np.sqrt(2.0 * half))
