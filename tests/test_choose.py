@@ -3,8 +3,11 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.cluster import AgglomerativeClustering
+from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 import whichk
@@ -173,3 +176,43 @@ def test_other_estimators(estimator, people, tmp_path):
 def test_bad_input(data, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         whichk.choose_k(data, **{"method": RULE} | options)
+
+
+def test_a_column_left_out_on_a_guess_is_named_where_it_would_change_the_answer():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(300, 2)), columns=["age", "score"])
+    split = whichk.choose_k(table.assign(built=random.normal(np.tile([1910, 2005], 150), 5).round()))
+    assert split.k == 1 and "built was left out" in split.notes[0] and "k = 2" in split.notes[0]
+    assert pickle.loads(pickle.dumps(split)).notes == split.notes
+    assert whichk.choose_k(table.assign(built=random.integers(1950, 2020, 300))).doubts == []
+
+
+def test_a_logarithm_that_hides_a_group_is_left_out():
+    random, kind = np.random.default_rng(1), np.repeat(range(4), [1400, 220, 350, 60])
+    distance = random.normal(np.array([50, 50, 180, 178])[kind], np.array([10, 10, 20, 20])[kind])
+    speeding = np.abs(random.normal(np.array([5, 34, 10, 75])[kind], np.array([3, 6, 5, 10])[kind])).round()
+    table = pd.DataFrame({"distance": distance, "speeding": speeding})
+    assert "logarithm" in " ".join(whichk.choose_k(table, "chord").notes)
+    assert adjusted_rand_score(kind, whichk.choose_k(table).labels) > 0.9
+
+
+def test_labelled_rows_come_as_the_kind_of_frame_that_came_in(people, tmp_path):
+    people.to_csv(tmp_path / "t.csv", index=False)
+    people.index = people.index[::-1]
+    inputs = [
+        people,
+        pl.from_pandas(people),
+        pl.from_pandas(people).lazy(),
+        pa.table(people),
+        tmp_path / "t.csv",
+        POINTS,
+    ]
+    for data, kind in zip(inputs, [*map(type, inputs[:4]), pd.DataFrame, pd.DataFrame], strict=True):
+        rows = whichk.choose_k(data, RULE).labelled()
+        assert type(rows) is kind
+        assert (
+            np.asarray((rows.collect() if kind is pl.LazyFrame else rows)["cluster"]).tolist()
+            == TRUTH.tolist()
+        )
+    again = whichk.choose_k(people.assign(cluster="old"), RULE).labelled()
+    pd.testing.assert_frame_equal(again, people.assign(cluster="old", cluster_2=TRUTH.astype(np.int32)))

@@ -113,3 +113,18 @@ def test_without_the_extra_the_message_says_how_to_install_it(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 2
     assert "pip install 'whichk[dask]'" in done.stderr
+
+
+def test_after_a_shuffle_rows_carry_their_own_labels(groups):
+    X, truth = groups[0][::20], groups[1][::20]
+    table = pd.DataFrame(X, columns=list("abc")).assign(truth=truth, key=np.arange(len(X)) % 50)
+    with dask.config.set(scheduler="threads"):
+        frame = dd.from_pandas(table, npartitions=6).merge(
+            dd.from_pandas(table[:50][["key"]], 5), on="key", broadcast=False
+        )
+        result = whichk.choose_k(frame, columns=list("abc"), **RULE)
+        rows = result.labelled().compute()
+        assert len(rows) == len(table) and (rows.cluster == rows.truth).all()
+        with pytest.raises(ValueError, match=r"labelled\(\)"):
+            result.labels  # noqa: B018
+        assert result.sizes.tolist() == np.bincount(truth).tolist()

@@ -124,3 +124,15 @@ def test_refusals():
     X[30, 4] = np.nan
     with pytest.raises(ValueError, match="NaN in row 30, column 4"):
         whichk.sweep(X, 3)
+
+
+def test_a_hashed_matrix_is_clustered_in_the_columns_that_it_uses(tmp_path):
+    X, truth = topic_matrix(900, 500, n_topics=3, strength=0.8)
+    places = np.random.default_rng(0).choice(2**18, 500, replace=False)
+    hashed = sparse.csr_array((X.data, places[X.indices], X.indptr), (900, 2**18))
+    result = whichk.choose_k(hashed, "silhouette", metric="cosine")
+    assert result.sweep.n_features <= 500 and result.centers.shape == (3, 2**18)
+    assert adjusted_rand_score(truth, result.labels) > 0.9
+    result.save(tmp_path / "m.json")
+    assert (tmp_path / "m.json").stat().st_size < 100_000
+    np.testing.assert_array_equal(whichk.load(tmp_path / "m.json").predict(hashed), result.labels)

@@ -11,16 +11,19 @@ from whichk.words import count
 
 # SQL for the day of a text `t`, in each way that dates are written.
 _NUMERIC = "translate(regexp_extract(t, '^[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}'), '/.', '--')"
-_NAMED = "['%d %b %y', '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y']"
+_ISO = "translate(regexp_extract(t, '^[0-9]{4}[-/.][0-9]+[-/.][0-9]+'), '/.', '--')"
+_THREE_WORDS = r"regexp_extract(regexp_replace(t, '[-,. ]+', ' ', 'g'), '^\w+ \w+ \w+')"
+_SECONDS = r"try_cast(regexp_extract(t, '^([0-9]{10})([0-9]{3})*(\.[0-9]*)?$', 1) AS BIGINT)"
+_SERIAL = r"try_cast(regexp_extract(t, '^([0-9]{5})(\.[0-9]*)?$', 1) AS INTEGER)"
 _DAYS = {
-    "year first": "try_cast(translate(regexp_extract(t, '^[0-9]{4}[-/.][0-9]+[-/.][0-9]+'), '/.', '--') AS DATE)",
+    "year first": f"try_cast({_ISO} AS DATE)",
     "day first": f"try_strptime({_NUMERIC}, ['%d-%m-%y', '%d-%m-%Y'])",
     "month first": f"try_strptime({_NUMERIC}, ['%m-%d-%y', '%m-%d-%Y'])",
-    "named month": f"try_strptime(regexp_extract(regexp_replace(t, '[-,. ]+', ' ', 'g'), '^\\w+ \\w+ \\w+'), {_NAMED})",
+    "named": f"try_strptime({_THREE_WORDS}, ['%d %b %y', '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y'])",
     "months": "try_strptime(translate(t, '/', '-'), '%Y-%m')",
-    "digits": "try_strptime(regexp_extract(t, '^([0-9]{8})(\\.0)?$', 1), '%Y%m%d')",
-    "Unix time": "if(regexp_matches(t, '^[0-9]{10}([0-9]{3})*(\\.[0-9]*)?$'), epoch_ms(try_cast(t[:10] AS BIGINT) * 1000), NULL)",
-    "spreadsheet": "DATE '1899-12-30' + try_cast(regexp_extract(t, '^([0-9]{5})(\\.[0-9]*)?$', 1) AS INTEGER)",
+    "digits": r"try_strptime(regexp_extract(t, '^([0-9]{8})(\.0)?$', 1), '%Y%m%d')",
+    "Unix time": f"epoch_ms(1000 * {_SECONDS})",
+    "spreadsheet": f"DATE '1899-12-30' + {_SERIAL}",
 }
 
 
@@ -90,7 +93,8 @@ def _day(log: Any, name: str) -> str:
     """SQL for the day of each cell, in the way that reads the most of them."""
     counts = ", ".join(f"count({day})" for day in _DAYS.values())
     differ = f"count(*) FILTER ({_DAYS['day first']} != {_DAYS['month first']})"
-    cells = f"SELECT DISTINCT regexp_replace(trim({log.text_sql(name)}), '[ T][0-9]+:.*', '') AS t FROM {log.relation}"
+    day = f"regexp_replace(trim({log.text_sql(name)}), '[ T][0-9]+:.*', '')"
+    cells = f"SELECT DISTINCT {day} AS t FROM {log.relation}"
     [(total, unsure, *found)] = log.database.rows(f"SELECT count(t), {differ}, {counts} FROM ({cells})")
     read = dict(zip(_DAYS, found, strict=True))
     cure = "Write the dates as 2026-12-31, or --ignore the column."
@@ -101,4 +105,5 @@ def _day(log: Any, name: str) -> str:
             f"The dates in column {name!r} of {log.source} may have the day or the month first. {cure}"
         )
     unlikelier = "day first" if read["day first"] < read["month first"] else "month first"
-    return f"coalesce({', '.join(f'({day})::DATE' for way, day in _DAYS.items() if read[way] and way != unlikelier) or 'NULL'})"
+    ways = [f"({day})::DATE" for way, day in _DAYS.items() if read[way] and way != unlikelier]
+    return f"coalesce({', '.join(ways) or 'NULL'})"
