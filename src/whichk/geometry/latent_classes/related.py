@@ -6,8 +6,10 @@ from whichk.geometry.latent_classes.patterns import Patterns
 
 _FEWEST_QUESTIONS = 3  # classes can mimic any table of two questions, so two are no evidence
 _RESTATED = 0.95  # the share of a question's entropy that another must remove to restate it
-# In standard deviations above chance. The last two are lenient: an idle question does little harm.
-_CERTAIN, _ONE_TIE, _ALL_TIES = 4.0, 2.7, 1.3
+# Ties are in standard deviations above chance.
+_CERTAIN = 4.0
+_ONE_TIE, _ALL_TIES = 2.7, 1.3  # lenient, because an idle question does little harm
+_CLOSE_PAIR = 1.5
 
 
 def related_questions(patterns: Patterns, measured: np.ndarray) -> np.ndarray:
@@ -21,11 +23,17 @@ def related_questions(patterns: Patterns, measured: np.ndarray) -> np.ndarray:
         kept[question] = not (kept & (explained[:, question] > _RESTATED) & (ties[question] > _CERTAIN)).any()
     counted = kept & ~np.outer(measured, measured) & ~np.eye(len(ties), dtype=bool)
     for question in np.flatnonzero(kept):
-        others = np.sort(ties[question, counted[question]])[:-1]
-        kept[question] = len(others) and (
-            others[-1] > _ONE_TIE or others.sum() > _ALL_TIES * np.sqrt(len(others))
-        )
+        kept[question] = _has_further_ties(np.sort(ties[question, counted[question]]))
     return kept & (kept.sum() >= _FEWEST_QUESTIONS)
+
+
+def _has_further_ties(ties: np.ndarray) -> bool:
+    """Whether the ties, but for the last and closest, are beyond chance singly or together."""
+    if len(ties) < 2:
+        return False
+    # A close pair let in by chance would make classes of its own, so it must show more.
+    extra = _CLOSE_PAIR if ties[-1] > 2 * _CERTAIN else 0
+    return bool(ties[-2] > _ONE_TIE + extra or ties[:-1].sum() / np.sqrt(len(ties) - 1) > _ALL_TIES + extra)
 
 
 def dependence(patterns: Patterns) -> tuple[np.ndarray, np.ndarray]:
