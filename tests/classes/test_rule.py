@@ -78,6 +78,11 @@ def test_one_trait_is_named():
     assert "one smooth trait" in choice.explanation
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_skewed_trait_is_no_clusters(side):
+    assert choose(items(side * (2 * np.exp(0.45 * normal(4000)) - 3), questions=12)).k == 1
+
+
 def test_a_trait_with_two_modes_is_two_groups():
     side = np.arange(800) % 2
     codes = items(0.6 * normal(800) + 2.8 * side - 1.4)

@@ -18,6 +18,7 @@ from whichk.rules.auto.classes.valley import deepest_valley
 
 _SURE = 5.0  # the log odds at which the matter is settled: no model is right enough to justify more
 _TRAITS = (1, 2, 3, 5)
+_SKEW = 0.35
 _VALLEY, _VALLEY_DOUBT = 0.45, 0.04  # the density on a border at which groups and a continuum are even
 # How far a difference in log-likelihood may be off: by chance, and because no model fits real answers.
 _SAMPLING, _MISFIT = 0.67, 0.0067
@@ -65,17 +66,25 @@ def weigh(classes: LatentClasses) -> Evidence:
 
 
 def _best_rival(patterns: Patterns, fits: list[Mixture], lost: float, won: float) -> Rival:
-    """Add traits until they have `won`, or until further ones could not lift the gain above `lost`."""
+    """Add traits until they have `won`, or further ones could not lift the gain above `lost`.
+
+    If that leaves it open, one skewed trait is tried too. Its skew and side count as two parameters.
+    """
+
+    def fitted(n_traits: int, skew: float = 0.0) -> Rival:
+        gain = fit_traits(patterns, n_traits, fits[-1], skew).log_likelihood - fits[0].log_likelihood
+        return Rival(n_traits, gain - PENALTY * (trait_parameters(patterns, n_traits) + 2 * bool(skew)))
+
     # With fewer than two free parameters for each trait, traits could mimic any classes.
     counts = [n for n in _TRAITS if n < len(fits) and 2 * n < patterns.parameters]
     best = Rival(0, 0.0)
-    for n_traits in counts:
-        gain = fit_traits(patterns, n_traits, fits[-1]).log_likelihood - fits[0].log_likelihood
-        gain -= PENALTY * trait_parameters(patterns, n_traits)
-        rise = (gain - best.gain) / (n_traits - best.n_traits)
+    for rival in map(fitted, counts):
+        rise = (rival.gain - best.gain) / (rival.n_traits - best.n_traits)
         if rise <= 0:
             break
-        best = Rival(n_traits, gain)
-        if gain > won or gain + rise * (counts[-1] - n_traits) < lost:
+        best = rival
+        if best.gain > won or best.gain + rise * (counts[-1] - best.n_traits) < lost:
             break
+    if best.n_traits and lost < best.gain < won:
+        best = max(best, fitted(1, _SKEW), fitted(1, -_SKEW), key=lambda rival: rival.gain)
     return best

@@ -1,4 +1,4 @@
-"""The rival of latent classes: answers that follow smooth, normally distributed traits.
+"""The rival of latent classes: answers that follow smooth traits.
 
 This is Bock's nominal response model, which holds the logistic model of right and wrong answers and comes
 close to the graded one. It is fitted as a mixture whose classes are fixed points in the space of traits.
@@ -16,9 +16,14 @@ _RIDGE = 0.1
 _SCATTERED_NODES = 64  # and as many opposite them
 
 
-def fit_traits(patterns: Patterns, n_traits: int, classes: Mixture) -> Mixture:
-    """Run EM from the axes along which these classes differ most. There must be more classes than traits."""
+def fit_traits(patterns: Patterns, n_traits: int, classes: Mixture, skew: float = 0.0) -> Mixture:
+    """Run EM from the axes along which these classes differ most. There must be more classes than traits.
+
+    With `skew`, the traits are log-normal, and that is the standard deviation of their logarithm.
+    """
     nodes, shares = quadrature(n_traits)
+    if skew:
+        nodes = np.expm1(skew * nodes) / skew
     design = np.column_stack([np.ones(len(nodes)), nodes])
     spread = np.sqrt(patterns.overall)
     differences = np.sqrt(classes.shares)[:, None] * (classes.profiles - patterns.overall) / spread
