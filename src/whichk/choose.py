@@ -11,15 +11,14 @@ from whichk.geometry.table import GEOMETRIES
 from whichk.io.table import ReadOptions
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import prepare, untouched
-from whichk.prepare.schema import Names
+from whichk.prepare.schema import Names, Selection
 from whichk.prepare.treatment import Treatment
-from whichk.prepare.schema import Selection
-from whichk.rows.base import Rows
-from whichk.rules.choice import Choice
-from whichk.rules.preparations import Question, settle
 from whichk.result import Result
+from whichk.rows.base import Rows
 from whichk.rules import reading
 from whichk.rules import table as rules
+from whichk.rules.choice import Choice
+from whichk.rules.preparations import Question, doubts, settle
 from whichk.sweeps import sweep as run_sweep
 from whichk.words import suggestion
 
@@ -131,7 +130,9 @@ def choose_k(
     treatment = Treatment(scale, log, metric, gaps, keep_strays)
     selection = Selection(columns, ignore, transpose, categories, missing, per, find_codes=not keep_strays)
     run = Run.of(random_state, n_jobs, progress)
-    dataset = prepare(data, sample_weight, read_options, selection, treatment, replace(run, seed=0), scheduler)
+    dataset = prepare(
+        data, sample_weight, read_options, selection, treatment, replace(run, seed=0), scheduler
+    )
     sweeping |= {"estimator": estimator, "random_state": run.seed, "n_jobs": n_jobs, "progress": progress}
 
     def answer(rows: Rows, **further: Any) -> tuple[Sweep, Choice]:
@@ -145,7 +146,9 @@ def choose_k(
     free = "geometry" in options and not own_fits
     question = Question(answer, partial(run_sweep, **sweeping), free, categories, geometry, k_min, k_max, run)
     outcome = settle(dataset, question)
-    return Result(outcome.choice, outcome.sweep, outcome.dataset, name, given)
+    return Result(
+        outcome.choice, outcome.sweep, outcome.dataset, name, given, partial(doubts, outcome, question)
+    )
 
 
 def _changed(arguments: dict[str, Any]) -> dict[str, Any]:

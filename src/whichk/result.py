@@ -11,6 +11,7 @@ from whichk.describe.findings import Findings
 from whichk.describe.profile import Profile
 from whichk.io.output import PathLike
 from whichk.stored import plain
+from whichk.words import public
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -85,6 +86,10 @@ class Result(Findings):
     def sizes(self) -> np.ndarray:
         return self._chosen.sizes
 
+    def labelled(self) -> Any:
+        """The input's rows with a column `cluster`. See `Clustering.labelled`."""
+        return self._chosen.labelled()
+
     def profile(self) -> Profile:
         """Each cluster's size, medians, distinguishing features and left-out columns."""
         return self._chosen.profile()
@@ -97,7 +102,9 @@ class Result(Findings):
         """Write a model for `whichk.load`. See `Model.save`."""
         self._chosen.save(path)
 
-    def to_dict(self, k: int | None = None, *, every_rule: bool = False) -> dict[str, Any]:
+    def to_dict(
+        self, k: int | None = None, *, every_rule: bool = False, members: bool = False
+    ) -> dict[str, Any]:
         """The result as plain data, ready for JSON.
 
         Parameters
@@ -106,6 +113,8 @@ class Result(Findings):
             Profile the clusters at this k, instead of at `segments`.
         every_rule : bool
             Give the votes of the slow rules too.
+        members : bool
+            Name some members of each cluster, describe the smallest clusters, and let notes quote the input.
 
         Returns
         -------
@@ -134,8 +143,10 @@ class Result(Findings):
             "scores": self.scores,
             "probabilities": self.probabilities,
             "votes": self.all_votes if every_rule else self.votes,
-            "notes": self.notes,
-            "clusters": [asdict(each) for each in self.at(shown).profile()] if shown else [],
+            "notes": self.notes if members else list(map(public, self.notes)),
+            "clusters": [asdict(each if members else each.anonymous()) for each in self.at(shown).profile()]
+            if shown
+            else [],
         }
         return plain(summary)
 
@@ -175,7 +186,7 @@ class Result(Findings):
 
         return plot_result(self, kind, ax, k, log, every_rule, path)
 
-    def report(self, path: PathLike, *, k: int | None = None) -> None:
+    def report(self, path: PathLike, *, k: int | None = None, members: bool = False) -> None:
         """Write one interactive HTML file that works offline.
 
         Parameters
@@ -183,10 +194,12 @@ class Result(Findings):
         path : path
         k : int, optional
             Open at this k, in Manual mode.
+        members : bool
+            Name some members of each cluster, describe the smallest clusters, and let notes quote the input.
         """
         from whichk.views.report import write_report
 
-        write_report(self, path, k)
+        write_report(self, path, k, members=members)
 
     def widget(self, *, k: int | None = None) -> "Chooser":
         """The report in a notebook. Its `k` and `labels` follow the controls.

@@ -49,7 +49,7 @@ def test_only_skewed_amounts_are_logged(prepared, rng):
     columns = {
         "spend": amounts,
         "mostly zero": amounts * (rng.random(500) < 0.3),
-        "signed": amounts - 100,
+        "signed": rng.permutation(amounts) - 100,
         "far cluster": rng.normal(10, 1, 500) + 90 * (np.arange(500) < 30),
     }
     table = pd.DataFrame(columns)

@@ -1,19 +1,21 @@
 """What each cluster is like, in the input's own units. Every view reads this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from whichk.describe.phrases import phrases
 from whichk.describe.tally import Tally
+from whichk.io.levels import FEWEST_ROWS
 from whichk.io.table import LocalTable
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.one_hot import POOLED
 from whichk.words import shorten
 
-_NOTABLE = 0.4  # standard deviations from the overall mean
+TOO_FEW = "too few rows to describe"
 _NAMED_ROWS = 50_000  # the members of a larger table are not named
 
 
@@ -28,6 +30,12 @@ class ClusterProfile:
     categories: dict[str, dict[str, float]]  # for left-out columns of few values: rows per value, most first
     other_medians: dict[str, float]  # for the other left-out columns of numbers
     examples: list[str]  # the names of some members, where a column of text names the rows
+
+    def anonymous(self) -> "ClusterProfile":
+        """With nothing about any one row. The figures of a tiny cluster would give its rows away."""
+        if self.size >= FEWEST_ROWS:
+            return replace(self, examples=[])
+        return ClusterProfile(self.cluster, self.size, self.share, TOO_FEW, {}, {}, {}, {}, [])
 
 
 class Profile(Sequence[ClusterProfile]):
@@ -72,8 +80,10 @@ class Profile(Sequence[ClusterProfile]):
 
     @cached_property
     def phrases(self) -> list[str]:
-        return (
-            [_phrase(self.features, each) for each in self.deviations] if len(self) > 1 else ["all the rows"]
+        encoder = self.dataset.encoder
+        levels = [f"{each.name}: {text}" for each in encoder.categories for text in each.texts]
+        return phrases(
+            self.features, self.deviations, levels, self._centers[:, encoder.n_measures :], self.shares
         )
 
     def medians(self, columns: Any = slice(None)) -> np.ndarray:
@@ -157,16 +167,3 @@ def grouped_medians(values: np.ndarray, labels: np.ndarray, weights: np.ndarray 
     half = (edges[:-1] + edges[1:]) / 2
     low, high = (ordered[np.searchsorted(below[1:], half, side)] for side in ("left", "right"))
     return np.where(np.diff(edges) > 0, (low + high) / 2, np.nan).reshape(-1, k).T
-
-
-def _phrase(names: list[str], deviations: np.ndarray) -> str:
-    """Sorting every word of a vocabulary would take seconds, so only the leading few are ranked."""
-    if not len(deviations):
-        return ""
-    sizes, few = np.abs(deviations), min(len(deviations), 3)
-    leading = np.flatnonzero(sizes >= max(_NOTABLE, np.partition(sizes, -few)[-few]))
-    notable = leading[np.argsort(-sizes[leading], kind="stable")[:few]]
-    return (
-        ", ".join(f"{'high' if deviations[i] > 0 else 'low'} {names[i]}" for i in notable)
-        or "near the average"
-    )

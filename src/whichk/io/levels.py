@@ -13,11 +13,14 @@ FEWEST_ROWS = 5  # a rarer level is pooled with the other rare ones, and is neve
 
 _YES_NO = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _NO_ANSWER = re.compile(
-    r"(i )?(do not|don['’]?t|can['’]?t|cannot) (know|say|tell|remember|recall).*|(i['’]?m |i am )?(not sure|unsure)"
+    r"(i )?(do not|don['’]?t|can['’]?t|cannot) (know|say|tell|remember|recall).*"
+    r"|(i['’]?m |i am )?(not sure|unsure)"
     r"|(i )?(prefer|rather|would rather) not.*|no (answer|opinion|response|reply|comment)|unknown|dk|dk/na"
     r"|not (applicable|answered|stated|asked)|does(n['’]?t| not) apply|refused?|refusal|declined.*|skipped"
 ).fullmatch
-_NUMBERED = re.compile(r"(\d\d?)(?:\s*[-–=:.)]?\s*\(?([^\W\d].*?)\)?)?|([^\W\d].*?)\s*[-–=:(]\s*(\d\d?)\)?").fullmatch
+_NUMBERED = re.compile(
+    r"(\d\d?)(?:\s*[-–=:.)]?\s*\(?([^\W\d].*?)\)?)?|([^\W\d].*?)\s*[-–=:(]\s*(\d\d?)\)?"
+).fullmatch
 
 
 def _ladder(*steps: str) -> dict[str, float]:
@@ -34,13 +37,16 @@ def _graded(positive: str, *negatives: str) -> dict[str, float]:
         "very|strongly|highly",
         "extremely|completely|totally|entirely|fully|definitely|absolutely",
     )
-    scale = {f"not {how}{positive}": rank for how, rank in [("at all ", -7.0), ("", -4.0), ("very ", -2.0), ("so ", -2.0), ("too ", -2.0)]}
+    scale = {
+        f"not {how}{positive}": rank
+        for how, rank in [("at all ", -7.0), ("", -4.0), ("very ", -2.0), ("so ", -2.0), ("too ", -2.0)]
+    }
     scale |= {f"not {positive} at all": -7.0} | dict.fromkeys(["neutral", "neither", "undecided"], 0.0)
     for word, sign in [(positive, 1), *((negative, -1) for negative in negatives)]:
         for adverb, rank in adverbs.items():
             scale[f"{adverb} {word}".strip()] = scale[f"{word} {adverb}".strip()] = sign * (rank + 1)
         for pair in ((positive, word), (word, positive)):
-            scale |= {"neither {} {} {}".format(pair[0], join, pair[1]): 0.0 for join in ("nor", "or")}
+            scale |= {f"neither {pair[0]} {join} {pair[1]}": 0.0 for join in ("nor", "or")}
     return scale
 
 
@@ -64,7 +70,16 @@ _SCALES = [
         "almost always|nearly always",
         "always|all the time|all of the time",
     ),
-    _ladder("never", "rarely|less often", "yearly|annually", "quarterly", "monthly", "fortnightly", "weekly", "daily"),
+    _ladder(
+        "never",
+        "rarely|less often",
+        "yearly|annually",
+        "quarterly",
+        "monthly",
+        "fortnightly",
+        "weekly",
+        "daily",
+    ),
     _ladder(
         "terrible|awful",
         "very poor|very bad",
@@ -89,7 +104,9 @@ def answers(counts: TextCounts, missing: Collection[str]) -> list[str]:
 
 def yes_or_no(texts: list[str]) -> Levels | None:
     if texts and all(level_key(text) in _YES_NO for text in texts):
-        return _levels(_YES_NO | {"1": 1.0, "0": 0.0} | {text: _YES_NO[level_key(text)] for text in texts}, texts)
+        return _levels(
+            _YES_NO | {"1": 1.0, "0": 0.0} | {text: _YES_NO[level_key(text)] for text in texts}, texts
+        )
     return None
 
 

@@ -20,7 +20,9 @@ class Numbers:
     """The columns of a table as numbers. Categories are read too, as the numbers of their levels."""
 
     readers: dict[str, Reader]
-    others: dict[str, str]  # for each column that is not numbers: "text", "id", "date", "constant" or "nested"
+    others: dict[
+        str, str
+    ]  # for each column that is not numbers: "text", "id", "date", "constant" or "nested"
     counts: dict[str, TextCounts]  # of each column that holds more than plain numbers
     padded: set[str] = field(default_factory=set)  # columns of codes such as 0042
     decimal: str | None = None  # the table's decimal mark, where its cells prove one
@@ -86,7 +88,9 @@ def read_numbers(
         doubtful = [
             name
             for name, found in misfits.items()
-            if name in texts and name not in odd_cells and (name not in counts or any(map(spelling.is_number, found)))
+            if name in texts
+            and name not in odd_cells
+            and (name not in counts or any(map(spelling.is_number, found)))
         ]
         if not doubtful:
             break
@@ -110,7 +114,9 @@ def _settles(cells: list[str], delimiter: str | None) -> bool:
     if not cells or spelling.are_padded(cells):
         return False
     if spelling.are_plain(cells):
-        return delimiter == "," or not any("." in cell for cell in cells) or spelling.proven_mark(cells) == "."
+        return (
+            delimiter == "," or not any("." in cell for cell in cells) or spelling.proven_mark(cells) == "."
+        )
     return spelling.are_plain(cell.replace(",", ".") for cell in cells) and spelling.proven_mark(cells) == ","
 
 
@@ -123,18 +129,28 @@ def _plan(
     known: Mapping[str, Levels] | None,
 ) -> Numbers:
     """Which columns are numbers, which have levels, and which are neither."""
-    others: dict[str, str] = {name: kind for name in names if (kind := table.kinds[name]) in ("date", "nested")}
+    others: dict[str, str] = {
+        name: kind for name in names if (kind := table.kinds[name]) in ("date", "nested")
+    }
     answers = {name: levels.answers(counts[name], missing) for name in counts if name not in others}
     ordered = {name: levels.in_order(each.order) for name, each in table.declared.items() if each.order}
     if known is None:
         flags = {name: flag for name, texts in answers.items() if (flag := levels.yes_or_no(texts))}
-        known = levels.ratings({name: texts for name, texts in answers.items() if counts[name].complete}) | flags | ordered
-        words = [name for name in answers if name not in known and not _are_numbers(counts[name], cells[name])]
+        known = (
+            levels.ratings({name: texts for name, texts in answers.items() if counts[name].complete})
+            | flags
+            | ordered
+        )
+        words = [
+            name for name in answers if name not in known and not _are_numbers(counts[name], cells[name])
+        ]
     else:
         words = [name for name in answers if answers[name] and not any(map(spelling.is_number, cells[name]))]
         known = {name: flag for name in words if (flag := levels.yes_or_no(answers[name]))} | dict(known)
     others |= {name: _kind_of_text(counts[name], cells[name]) for name in words if name not in known}
-    nominal = {name: levels.categories(counts[name], missing) for name in others if others[name] in ("text", "date")}
+    nominal = {
+        name: levels.categories(counts[name], missing) for name in others if others[name] in ("text", "date")
+    }
     readers = {name: nominal.get(name) if name in others else known.get(name, Spelling()) for name in names}
     return Numbers({name: reader for name, reader in readers.items() if reader}, others, counts)
 
@@ -156,7 +172,9 @@ def _kind_of_text(counts: TextCounts, cells: list[str]) -> str:
     return "id" if len(set(cells)) == len(cells) > 2 else "text"
 
 
-def _spell(numbers: Numbers, table: Table, cells: dict[str, list[str]], decimal: str | None, usual: str | None) -> None:
+def _spell(
+    numbers: Numbers, table: Table, cells: dict[str, list[str]], decimal: str | None, usual: str | None
+) -> None:
     """Work out how each column of text writes its numbers."""
     names = [name for name in cells if isinstance(numbers.readers.get(name), Spelling)]
     proven = {name: decimal or spelling.decimal_mark(cells[name]) for name in names}
@@ -169,7 +187,9 @@ def _spell(numbers: Numbers, table: Table, cells: dict[str, list[str]], decimal:
             if "," in cell or table.delimiter == ";":
                 numbers.notes[name] = [_two_way_note(name, cell, mark)]
         reader = spelling.spelling_of(cells[name], mark or ".")
-        whole = name not in numbers.counts and all(cell.isdigit() and (cell[0] != "0" or cell == "0") for cell in cells[name])
+        whole = name not in numbers.counts and all(
+            cell.isdigit() and (cell[0] != "0" or cell == "0") for cell in cells[name]
+        )
         numbers.readers[name] = replace(reader, whole=whole)
         numbers.padded |= {name} if spelling.are_padded(cells[name]) else set()
 

@@ -1,7 +1,7 @@
 """Reads columns of a table as one matrix of numbers, and notes what each column holds."""
 
-from collections.abc import Mapping, Sequence
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -42,8 +42,20 @@ class Facts:
         levels, filled = None, int(np.count_nonzero(column == column))
         if len(np.unique(column[:200])) <= MOST_LEVELS + 1:
             values, rows = np.unique_counts(column[column == column])
-            levels = Counter(dict(zip(values.tolist(), rows.tolist(), strict=True))) if len(values) <= MOST_LEVELS else None
-        return cls(n_rows, float(low), float(high), levels, filled, len(misfits), tuple(misfits[:_SHOWN_ROWS].tolist()))
+            levels = (
+                Counter(dict(zip(values.tolist(), rows.tolist(), strict=True)))
+                if len(values) <= MOST_LEVELS
+                else None
+            )
+        return cls(
+            n_rows,
+            float(low),
+            float(high),
+            levels,
+            filled,
+            len(misfits),
+            tuple(misfits[:_SHOWN_ROWS].tolist()),
+        )
 
     def merged(self, later: "Facts") -> "Facts":
         return Facts(

@@ -83,7 +83,8 @@ class Levels:
             "[" + ", ".join(map(literal, each)) + "]" for each in (self.texts, map(level_key, self.texts))
         )
         place = f"coalesce(list_position({texts}, {cell}), list_position({keys}, lower(trim({cell}))))"
-        return f"coalesce(({list(map(str, self.values))}::DOUBLE[])[{place}], {_unless_missing(cell, self._other)})"
+        values = f"({list(map(str, self.values))}::DOUBLE[])"
+        return f"coalesce({values}[{place}], {_unless_missing(cell, self._other)})"
 
     def numbers(self, texts: Iterable[str]) -> list[float]:
         known = dict(zip(map(level_key, self.texts), self.values, strict=True))

@@ -12,11 +12,11 @@ from whichk.compute.threads import Run
 from whichk.io.memory import ArrayTable, array_names, as_matrix
 from whichk.io.sources import open_table
 from whichk.io.table import ReadOptions, Table, empty_source
+from whichk.prepare.columns import Columns
 from whichk.prepare.encoder import Encoder
 from whichk.prepare.fitting import Fitted, RowFilter, fit_encoder
-from whichk.prepare.schema import Schema, Selection
-from whichk.prepare.columns import Columns
 from whichk.prepare.logs import summarise_log
+from whichk.prepare.schema import Schema, Selection
 from whichk.prepare.steps import KeepColumns, UnitLength
 from whichk.prepare.summary import summary_rows
 from whichk.prepare.transpose import transposed
@@ -79,10 +79,14 @@ class Dataset:
     def sparse(self) -> bool:
         return not self.parts.streamed and is_sparse(self.parts.sources[0].features)
 
-    def refit(self, features: Sequence[str] | None = None, *, rows: int | None = None, **treatment: Any) -> "Dataset":
+    def refit(
+        self, features: Sequence[str] | None = None, *, rows: int | None = None, **treatment: Any
+    ) -> "Dataset":
         """The same table with other features or another treatment, and perhaps with at most so many rows."""
         assert self.columns is not None
-        columns = self.columns if rows is None or rows >= self.n_rows else self.columns.sampled(rows, self.run)
+        columns = (
+            self.columns if rows is None or rows >= self.n_rows else self.columns.sampled(rows, self.run)
+        )
         schema, parts = columns.select(self.schema.features if features is None else features)
         other = _fitted(self.table, columns, schema, parts, replace(self.treatment, **treatment), self.run)
         return replace(other, frame=self.frame)
@@ -138,7 +142,9 @@ def prepare(
     if selection.transpose:
         table = transposed(table, selection.columns, selection.ignore, decimal)
         selection = replace(selection, columns=None, ignore=None)
-    columns = Columns(table, selection, weights, decimal, run, guess=array is None and not selection.transpose)
+    columns = Columns(
+        table, selection, weights, decimal, run, guess=array is None and not selection.transpose
+    )
     columns.is_array, columns.events = array is not None, events
     schema, parts = columns.select(columns.measures or columns.categories)
     return replace(_fitted(table, columns, schema, parts, treatment, run), frame=frame)
@@ -152,12 +158,21 @@ def _fitted(
     if is_sparse(held):
         sample, fitted = None, _fit_sparse(schema, held, treatment)
     else:
-        if table and table.path and schema.is_array and held is not None and not treatment.gaps and np.isnan(held.min()):
+        if (
+            table
+            and table.path
+            and schema.is_array
+            and held is not None
+            and not treatment.gaps
+            and np.isnan(held.min())
+        ):
             raise ValueError(f"{source} holds NaN. Add --gaps impute to fill such gaps, or --gaps skip.")
         sample = sample_of(parts, len(schema.features) - len(schema.categories) or 1, run)
         fitted = fit_encoder(schema, parts, sample, treatment, run)
     if not any(fitted.sizes):
-        raise ValueError(f"No row of {source} is complete. Use --gaps impute, or --ignore the emptiest columns.")
+        raise ValueError(
+            f"No row of {source} is complete. Use --gaps impute, or --ignore the emptiest columns."
+        )
     parts = parts.then(partial(encoded, fitted.encoder))
     return Dataset(table, columns, schema, treatment, fitted, parts, sample, run, source)
 
@@ -194,7 +209,9 @@ def _array_schema(array: Any, table: Table | None) -> Schema:
         raise empty_source(table.source)
     if not isinstance(array, Matrix):
         check_numbers(array)
-    return Schema(array_names(array.shape[1] if len(array.shape) > 1 else 1), notes=table.notes if table else [])
+    return Schema(
+        array_names(array.shape[1] if len(array.shape) > 1 else 1), notes=table.notes if table else []
+    )
 
 
 def sample_of(parts: Parts, width: int, run: Run) -> Values:
@@ -210,7 +227,10 @@ def _fit_sparse(schema: Schema, matrix: Any, treatment: Treatment) -> Fitted:
         raise ValueError("Standardising or logging would make a sparse matrix dense. Try metric='cosine'.")
     encoder = Encoder(tuple(schema.features))
     encoder = encoder.then(UnitLength()) if treatment.metric == "cosine" else encoder
-    if matrix.shape[1] >= _MANY_COLUMNS and 0 < len(used := np.unique(matrix.indices)) <= matrix.shape[1] // 2:
+    if (
+        matrix.shape[1] >= _MANY_COLUMNS
+        and 0 < len(used := np.unique(matrix.indices)) <= matrix.shape[1] // 2
+    ):
         encoder = encoder.then(KeepColumns(used.astype(np.int64), matrix.shape[1]))
     return Fitted(encoder, RowFilter(), [matrix.shape[0]], [])
 

@@ -125,7 +125,9 @@ class Encoder:
 
     def restore_measures(self, points: np.ndarray) -> np.ndarray:
         """The measures of encoded points, in the input's units. Cosine distance keeps no lengths."""
-        return reduce(lambda rows, step: step.restore(rows), self.steps[::-1], points[:, : self.n_measures].copy())
+        return reduce(
+            lambda rows, step: step.restore(rows), self.steps[::-1], points[:, : self.n_measures].copy()
+        )
 
     def restore(self, points: np.ndarray) -> np.ndarray:
         """Encoded points in the input's units. A category of words has no mean, and gets NaN."""
@@ -152,4 +154,6 @@ def _plain_levels(levels: Levels) -> dict[str, Any]:
 def _read_levels(document: Any) -> Levels:
     require(isinstance(document, dict) and document.get("nominal") in (True, False), "words")
     texts = read_texts(document, "texts")
-    return Levels(texts, tuple(read_array(document, "values", len(texts), gaps=True).tolist()), document["nominal"])
+    return Levels(
+        texts, tuple(read_array(document, "values", len(texts), gaps=True).tolist()), document["nominal"]
+    )

@@ -7,11 +7,10 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.prepare.encoder import Encoder
 from whichk.prepare.gaps import count_gaps, filled, pick_donors
-from whichk.prepare.summary import Moments
 from whichk.prepare.schema import Schema
 from whichk.prepare.steps import Standardise, UnitLength
 from whichk.prepare.strays import beyond_gap, find_strays, middle_and_factors, squared_distances
-from whichk.prepare.summary import Summary
+from whichk.prepare.summary import Moments, Summary
 from whichk.prepare.treatment import Plan, Treatment, check_loggable, plan_steps
 from whichk.prepare.values import Values, joined
 from whichk.rows.base import Chunk, check_total_weight, check_weight_values
@@ -67,7 +66,9 @@ class Fitted:
 def fit_encoder(schema: Schema, parts: Parts, sample: Values, treatment: Treatment, run: Run) -> Fitted:
     plan = plan_steps(schema, sample.features, treatment)
     # An array's NaN is left for the sweep to refuse, unless the user has said what to do with gaps.
-    measurer = _Measurer(plan, treatment, sample, mend_gaps=bool(treatment.gaps or schema.codes) or not schema.is_array)
+    measurer = _Measurer(
+        plan, treatment, sample, mend_gaps=bool(treatment.gaps or schema.codes) or not schema.is_array
+    )
     found: _Measured = parts.then(measurer.measure).fold(measurer.merged, run, "Measuring")
     check_total_weight(found.weight)
     strays, others = measurer.strays(found.far, found.squares, sample)
@@ -115,7 +116,8 @@ class _Measurer:
         self.wants_strays = not treatment.keep_strays and treatment.metric != "cosine" and rows.shape[1] > 0
         with np.errstate(all="ignore"):
             self.units = Summary(rows).spread if plan.standardise else None
-            self.middle, self.factors = middle_and_factors(rows, self.units) if self.wants_strays else (rows[0], None)
+            if self.wants_strays:
+                self.middle, self.factors = middle_and_factors(rows, self.units)
 
     def measure(self, part: Values) -> _Measured:
         check_weight_values(part.weights, part.start)

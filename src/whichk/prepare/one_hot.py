@@ -25,7 +25,10 @@ class Category:
     @classmethod
     def from_dict(cls, document: Any, features: Sequence[str]) -> "Category":
         require(isinstance(document, dict) and document.get("name") in list(features), "categories")
-        values, missing = (() if document.get(key) == [] else tuple(read_array(document, key, None).tolist()) for key in ("values", "missing"))
+        values, missing = (
+            () if document.get(key) == [] else tuple(read_array(document, key, None).tolist())
+            for key in ("values", "missing")
+        )
         texts = read_texts(document, "texts")
         require(texts and len(texts) - len(values) in (0, 1), "texts")
         return cls(document["name"], values, texts, missing)

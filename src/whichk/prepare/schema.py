@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from whichk.io.events import Events
-from whichk.prepare.one_hot import Category
 from whichk.io.spelling import Reader
+from whichk.prepare.one_hot import Category
 from whichk.prepare.roles.table import Role
 from whichk.words import suggestion
 
@@ -27,12 +27,16 @@ class Selection:
 
     def __post_init__(self) -> None:
         if self.categories not in (known := ("auto", "use", "profile")):
-            raise ValueError(f"There is no categories {self.categories!r}. {suggestion(str(self.categories), known)}")
+            raise ValueError(
+                f"There is no categories {self.categories!r}. {suggestion(str(self.categories), known)}"
+            )
 
     @property
     def takes_all(self) -> bool:
         """Whether an array can be taken whole, with no need to name its columns."""
-        return not self.transpose and all(each is None for each in (self.columns, self.ignore, self.missing, self.per))
+        return not self.transpose and all(
+            each is None for each in (self.columns, self.ignore, self.missing, self.per)
+        )
 
 
 @dataclass

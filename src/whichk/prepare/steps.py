@@ -1,4 +1,4 @@
-"""The steps that an `Encoder` applies to measures. Each takes rows with NaN in their gaps, and has one entry for each column."""
+"""The steps that an `Encoder` applies to measures. Each takes rows with NaN in their gaps."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -136,4 +136,6 @@ class KeepColumns(Step):
         return len(self.columns)
 
 
-STEPS: dict[str, type[Step]] = {each.kind: each for each in (Blank, Log, Standardise, UnitLength, KeepColumns)}
+STEPS: dict[str, type[Step]] = {
+    each.kind: each for each in (Blank, Log, Standardise, UnitLength, KeepColumns)
+}

@@ -20,7 +20,12 @@ def transposed(table: Table, columns: Names, ignore: Names, decimal: str | None)
         raise ValueError(f"{table.source} is a sparse matrix. Transpose it before saving it.")
     read = Columns(table, Selection(columns, ignore), None, decimal, Run(), guess=False)
     names = read.measures
-    if columns is None and not isinstance(table, ArrayTable) and len(names) > 1 and _numbers_rows(read, names[0]):
+    if (
+        columns is None
+        and not isinstance(table, ArrayTable)
+        and len(names) > 1
+        and _numbers_rows(read, names[0])
+    ):
         read.excluded[names[0]], names = ID.name, names[1:]
     schema, parts = read.select(names)
     values, left_out = parts.sources[0].features, schema.left_out
@@ -38,5 +43,7 @@ def transposed(table: Table, columns: Names, ignore: Names, decimal: str | None)
 def _numbers_rows(read: Columns, name: str) -> bool:
     numbers = read.numbers
     cells = numbers.take([name], None, Run())[:, 0]
-    column = Column(name, words_of(name) * read.named, cells, numbers.facts[name], Declared(), name in numbers.padded)
+    column = Column(
+        name, words_of(name) * read.named, cells, numbers.facts[name], Declared(), name in numbers.padded
+    )
     return number_roles([column], read.named)[name] in (ID, ROW_NUMBER)

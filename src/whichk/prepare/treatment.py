@@ -44,7 +44,9 @@ class Plan:
 def plan_steps(schema: Schema, sample: np.ndarray, treatment: Treatment) -> Plan:
     """An array is taken as it is, unless the user says otherwise."""
     words = {name: reader for name, reader in schema.readers.items() if isinstance(reader, Levels)}
-    encoder = Encoder(tuple(schema.features), schema.by_name, schema.decimal, (), schema.categories, words, schema.events)
+    encoder = Encoder(
+        tuple(schema.features), schema.by_name, schema.decimal, (), schema.categories, words, schema.events
+    )
     if not len(encoder.measure_places):
         return Plan(encoder, False, [])
     if codes := [schema.codes.get(name, []) for name in encoder.measures if schema.codes]:
@@ -83,7 +85,9 @@ def _log_amounts(plan: Plan, values: np.ndarray, wanted: bool | str | Iterable[s
     if logged.any():
         plan.encoder = plan.encoder.then(Log(log_offsets(summary, logged)))
         why = "" if wanted else ", as a few large amounts would outweigh the rest"
-        plan.notes.append(f"Took the logarithm of {listing(measures[i] for i in np.flatnonzero(logged))}{why}.")
+        plan.notes.append(
+            f"Took the logarithm of {listing(measures[i] for i in np.flatnonzero(logged))}{why}."
+        )
 
 
 def are_skewed(summary: Summary) -> np.ndarray:
@@ -116,5 +120,3 @@ def shared_unit(features: Sequence[str], named: bool, summary: Summary) -> str |
     if width >= 5 and centred.all() and (summary.spread[1:] < 1.05 * summary.spread[:-1]).all():
         return "principal components"
     return None
-
-

@@ -15,7 +15,9 @@ class Values:
     features: Any  # dense or sparse, in the input's units, with NaN in the gaps
     weights: np.ndarray | None
     start: int
-    others: dict[str, np.ndarray] = field(default_factory=dict)  # the categories and left-out numbers that a profile shows
+    others: dict[str, np.ndarray] = field(
+        default_factory=dict
+    )  # the categories and left-out numbers that a profile shows
     picked: np.ndarray | None = None  # the rows' numbers in the input, unless they run on from `start`
     encoded: Any = None  # the features after the encoder, once there is one
 

@@ -1,9 +1,7 @@
-"""Settles what the preparation of a table left open: whether a logarithm helps, and whether categories join."""
+"""Settles what the preparation of a table left open: its logarithms and its categories."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -14,8 +12,8 @@ from whichk.prepare.encoder import Encoder
 from whichk.prepare.steps import Log
 from whichk.rows.base import ArrayRows, Rows
 from whichk.rules.choice import Choice
-from whichk.words import listing
 
+_MOST_TRIALS = 3
 TRIAL_ROWS = 4000  # another preparation is tried on a sample
 
 
@@ -52,15 +50,47 @@ def settle(dataset: Dataset, question: Question) -> Outcome:
         raise ValueError(f"{dataset.source} has only categories to cluster. Leave out --categories profile.")
     candidates = [] if question.categories == "profile" else columns.categories
     wanted = bool(candidates) and (question.categories == "use" or columns.chosen is not None)
-    everything = [name for name in columns.chosen or columns.names if name in {*columns.measures, *candidates}]
+    everything = [
+        name for name in columns.chosen or columns.names if name in {*columns.measures, *candidates}
+    ]
     if not question.counts_classes:
         return question.about(dataset.refit(everything) if wanted and columns.measures else dataset)
     measured = _best_logarithms(question.about(dataset), question) if columns.measures else None
     dataset = measured.dataset if measured else dataset
-    may_join = candidates and dataset.treatment.metric == "euclidean" and question.geometry in ("auto", "round")
+    may_join = (
+        candidates and dataset.treatment.metric == "euclidean" and question.geometry in ("auto", "round")
+    )
     if may_join and (joined := _with_classes(dataset, measured, everything, wanted, question)):
         return joined
     return measured if measured and not wanted else question.about(dataset.refit(everything))
+
+
+def doubts(outcome: Outcome, question: Question) -> list[str]:
+    """Sentences about columns that were left out on a guess, but would give another clear answer."""
+    dataset, columns = outcome.dataset, outcome.dataset.columns
+    if (
+        columns is None
+        or columns.chosen is not None
+        or not question.counts_classes
+        or dataset.schema.categories
+    ):
+        return []
+    guessed = [
+        name for name in columns.numbers.names if columns.roles[name].guessed and name not in columns.excluded
+    ]
+    guessed = [name for name in guessed if name not in dataset.schema.features and name not in columns.serial]
+    found = []
+    for name in guessed[:_MOST_TRIALS]:
+        trial = replace(dataset, columns=columns.as_measure(name)).refit(
+            [*dataset.schema.features, name], rows=TRIAL_ROWS
+        )
+        choice = question.answer(trial.rows, geometry="round")[1]
+        if choice.verdict == "clear" and choice.k != outcome.choice.k:
+            found.append(
+                f"{name} was left out as a likely {columns.roles[name].name}. If it is a measure, "
+                f"the answer is k = {choice.k}: name it in --columns with the other features."
+            )
+    return found
 
 
 def _best_logarithms(logged: Outcome, question: Question) -> Outcome:
@@ -68,7 +98,10 @@ def _best_logarithms(logged: Outcome, question: Question) -> Outcome:
     dataset = logged.dataset
     if dataset.treatment.log is not None or not dataset.encoder.step(Log) or logged.choice.verdict == "clear":
         return logged
-    if question.answer(dataset.refit(rows=TRIAL_ROWS, log=False).rows, geometry="round")[1].verdict != "clear":
+    if (
+        question.answer(dataset.refit(rows=TRIAL_ROWS, log=False).rows, geometry="round")[1].verdict
+        != "clear"
+    ):
         return logged
     plain = question.about(dataset.refit(log=False))
     return plain if plain.choice.verdict == "clear" else logged
@@ -94,23 +127,29 @@ def _with_classes(
     sizes = np.array([len(each.texts) for each in encoder.categories])
     codes = encoder.level_codes(part.features).astype(np.intp)
     answers = classes.Answers(codes, sizes, encoder.transform(part.features), part.weights)
-    names, bounds = [each.name for each in encoder.categories], {"k_min": question.k_min or 1, "k_max": question.k_max}
-    joined = classes.join(answers, names, measured and measured.choice, run, use=wanted, **bounds)
+    names, rival = [each.name for each in encoder.categories], measured.choice if measured else None
+    joined = classes.join(
+        answers, names, rival, run, use=wanted, k_min=question.k_min or 1, k_max=question.k_max
+    )
     if joined is None:
         return None
-    features = [name for name in everything if name in joined.categories or (joined.measures and name not in names)]
+    features = [
+        name for name in everything if name in joined.categories or (joined.measures and name not in names)
+    ]
     if features != dataset.schema.features:
         dataset = dataset.refit(features, **({} if joined.measures else {"log": None}))
     top = max(question.k_max or min(20, max(len(part) // 3, 2)), joined.choice.segments or 1)
     if question.geometry == "round":
         return Outcome(dataset, question.sweep(dataset.rows, top), replace(joined.choice, geometry=None))
-    return Outcome(dataset, _curve(dataset, partial(question.sweep, k_max=top)), joined.choice)
+    return Outcome(dataset, _curve(dataset, question, top), joined.choice)
 
 
-def _curve(dataset: Dataset, sweep: Callable[[Rows], Sweep]) -> Sweep:
+def _curve(dataset: Dataset, question: Question, top: int) -> Sweep:
     """Beside latent classes, k-means only gives the curve and the other rules' votes, so a sample serves."""
     even, n_rows = dataset.even, sum(dataset.fitted.sizes)
     if len(even.X) == n_rows:
-        return sweep(dataset.rows)
-    fits = sweep(ArrayRows(even.X, even.weights))
-    return replace(fits, notes=(*fits.notes, f"The curve and the votes come from a sample of {len(even.X):,} rows."))
+        return question.sweep(dataset.rows, top)
+    fits = question.sweep(ArrayRows(even.X, even.weights), top)
+    return replace(
+        fits, notes=(*fits.notes, f"The curve and the votes come from a sample of {len(even.X):,} rows.")
+    )

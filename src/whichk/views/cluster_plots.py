@@ -11,7 +11,7 @@ from whichk.describe.description import Description
 from whichk.describe.profile import Profile
 from whichk.kmeans.fits import Sample
 from whichk.views.canvas import ACCENT, GRID, INK, LITERAL, MUTED, dress
-from whichk.words import figure, shorten
+from whichk.words import figure, printable, shorten
 
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low_to_high", ["#bd9bd0", "#f7f7f7", "#78bf8a"])
 _MOST_FEATURES = 12
@@ -98,7 +98,7 @@ def _grid(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> 
             )
     ticks = range(0, k, -(-k // 18))
     ax.set_xticks(ticks, [f"{i}\n{_percent(profile.shares[i])}" if k <= 12 else str(i) for i in ticks])
-    ax.set_yticks(range(len(shown)), [shorten(view.features[i], 24) for i in shown], **LITERAL)
+    ax.set_yticks(range(len(shown)), [printable(shorten(profile.features[i], 24)) for i in shown], **LITERAL)
     ax.set(xlim=(-0.5, k - 0.5), ylim=(len(shown) - 0.5 + 1.4 * band, -0.5))
 
 

@@ -14,27 +14,34 @@ from whichk.describe.answers import Answer, by_rule_and_range
 from whichk.describe.command import around_k
 from whichk.describe.description import Description
 from whichk.describe.findings import Findings
+from whichk.io.levels import FEWEST_ROWS
 from whichk.io.output import PathLike, atomically, check_output
 from whichk.rules.table import RULES
 from whichk.stored import plain
 from whichk.views.notebook import summary
-from whichk.words import count, figure, listing, printable
+from whichk.words import count, figure, listing, printable, public
 
 _PLAIN_BYTES = 3_000_000  # more data, from a sweep far past k = 50, is compressed
 _GRID = 1000  # points are rounded to this many steps across the plot
-_FEWEST_ROWS = 3  # the centre of a smaller cluster would give its rows away
 _COLUMNS = 6
 _LINE_VALUES = 150_000  # for the lines of a series, over every cluster at every k
 
 
-def write_report(result: Findings, path: PathLike, k: int | None = None, program: str | None = None) -> None:
+def write_report(
+    result: Findings,
+    path: PathLike,
+    k: int | None = None,
+    program: str | None = None,
+    *,
+    members: bool = False,
+) -> None:
     check_output(path, result.dataset.inputs)
-    data = json.dumps(page_data(result, k, program), separators=(",", ":"))
+    data = json.dumps(page_data(result, k, program, members), separators=(",", ":"))
     if len(data) > _PLAIN_BYTES:
         data = json.dumps({"packed": base64.b64encode(zlib.compress(data.encode(), 4)).decode()})
     page = Template(asset("report.html")).substitute(
         title=html.escape(printable(f"Clusters in {result.source}")),
-        summary=summary(result),
+        summary=summary(result, members),
         style=asset("report.css"),
         script=script("open.js"),
         data=data.replace("<", "\\u003c"),
@@ -54,7 +61,9 @@ def script(opening: str) -> str:
     )
 
 
-def page_data(result: Findings, k: int | None = None, program: str | None = None) -> dict[str, Any]:
+def page_data(
+    result: Findings, k: int | None = None, program: str | None = None, members: bool = False
+) -> dict[str, Any]:
     """All that the page shows, as plain data. With a `k`, the page starts in Manual mode."""
     view = Description(result, range(1, result.reach + 1), k)
     ks, plane = view.sweep.ks.tolist(), view.plane
@@ -69,14 +78,17 @@ def page_data(result: Findings, k: int | None = None, program: str | None = None
         },
         "data": view.data,
         "used": listing(view.features, 20),
-        "notes": _notes(view),
+        "notes": _notes(view, members),
         "command": around_k(result, program),
         "ks": ks,
         "inertia": plain(view.sweep.inertia),
         "log": view.needs_log(view.shown),
         "rules": {name: RULES[name].summary if name in RULES else "your own function" for name in answers},
         "answers": {
-            name: {top: _answer(each, name) for top, each in cuts.items()} for name, cuts in answers.items()
+            name: {
+                top: _answer(each, name, list(map(printable, result.doubts))) for top, each in cuts.items()
+            }
+            for name, cuts in answers.items()
         },
         "votes": plain(result.votes),
         "weighted": view.sweep.weighted,
@@ -88,13 +100,17 @@ def page_data(result: Findings, k: int | None = None, program: str | None = None
             "to_scale": bool(plane.to_scale),
             "note": _plane_note(view),
         },
-        "clusters": {each: _clusters(view, each, steps) for each in ks},
+        "clusters": {each: _clusters(view, each, steps, members) for each in ks},
     }
 
 
-def _notes(view: Description) -> list[str]:
+def _notes(view: Description, members: bool) -> list[str]:
     """Those on the data. The rule's own go with its answer."""
-    notes = [printable(note) for note in view.result.notes if note not in view.result.choice.notes]
+    notes = [
+        printable(note if members else public(note))
+        for note in view.result.notes
+        if note not in view.result.choice.notes
+    ]
     if view.approximate:
         notes.append(
             "The sizes are the fit's, so the labels may differ by the strays and the rows with gaps."
@@ -107,7 +123,7 @@ def _plane_note(view: Description) -> str:
     return f"A dot for each of {view.sampled}.{flat}"
 
 
-def _answer(answer: Answer, rule: str) -> dict[str, Any]:
+def _answer(answer: Answer, rule: str, doubts: list[str]) -> dict[str, Any]:
     scored = {k: value for k, value in answer.evidence.items() if np.isfinite(value)}
     values = np.round(list(scored.values()), 3) if answer.probable else list(scored.values())
     return vars(answer) | {
@@ -117,13 +133,14 @@ def _answer(answer: Answer, rule: str) -> dict[str, Any]:
             f"The rule {rule} {each}."
             for each in ("agrees", f"prefers {answer.k}" if answer.k else "has no answer")
         ],
+        "notes": [*doubts, *answer.notes],
         "evidence": dict(zip(map(int, scored), _rounded(values), strict=True)),
     }
 
 
-def _clusters(view: Description, k: int, steps: int) -> dict[str, Any]:
+def _clusters(view: Description, k: int, steps: int, members: bool) -> dict[str, Any]:
     profile, colours, spots = view.profile(k), view.colours(k), _gridded(view.spots(k), view)
-    evenly = np.unique(np.linspace(0, len(view.features) - 1, steps).round().astype(int))
+    evenly = np.unique(np.linspace(0, len(profile.features) - 1, steps).round().astype(int))
     columns = evenly if view.is_series else profile.telling_features(_COLUMNS)
     categories, medians = profile.telling_categories(), profile.medians(columns).tolist()
     rows = []
@@ -134,7 +151,7 @@ def _clusters(view: Description, k: int, steps: int) -> dict[str, Any]:
             "colour": colours[i],
             "spot": spots[i],
         }
-        if (profile.sizes[i] if view.sweep.weighted else size) >= _FEWEST_ROWS:
+        if members or (profile.sizes[i] if view.sweep.weighted else size) >= FEWEST_ROWS:
             row["phrase"] = printable(profile.phrases[i])
             row["categories"] = [printable(profile.commonest(name, i)).rsplit(" ", 1) for name in categories]
             if view.is_series:
@@ -146,7 +163,7 @@ def _clusters(view: Description, k: int, steps: int) -> dict[str, Any]:
     explained = 1 - view.sweep.fits[k].inertia / view.sweep.total_inertia if view.sweep.total_inertia else 0
     return {
         "labels": view.labels(k).tolist(),
-        "columns": [view.features[i] for i in columns],
+        "columns": [printable(profile.features[i]) for i in columns],
         "categories": list(map(printable, categories)),
         "rows": rows,
         "captions": [view.caption(k, one_group) for one_group in (False, True)],

@@ -9,7 +9,9 @@ from whichk.prepare.roles.names import MONEY
 from whichk.prepare.roles.numbers import Column
 
 _NINES = [10.0**digits - 1 for digits in range(2, 10)]
-_FAR_CODES = {66.0, 77.0, 88.0, 666.0, 777.0, 888.0, 8888.0} | {nines - less for nines in _NINES for less in range(4)}
+_FAR_CODES = {66.0, 77.0, 88.0, 666.0, 777.0, 888.0, 8888.0} | {
+    nines - less for nines in _NINES for less in range(4)
+}
 _NEAR_CODES = {7.0, 8.0, 9.0}
 
 
@@ -40,10 +42,12 @@ def _scale(levels: Counter[float] | None) -> tuple[float, float] | None:
 
 
 def _is_code(value: float, low: float, high: float, siblings: bool) -> bool:
-    """A count from 0 may well skip a value or two, so a code lies farther from it than from a scale from 1."""
+    """A count from 0 may well skip a value or two, so a code must lie farther from such a scale."""
     if abs(value) in _FAR_CODES:
         return True
-    return siblings and (value <= min(low - 2, -1) or (value in _NEAR_CODES and value >= high + (2 if low else 4)))
+    return siblings and (
+        value <= min(low - 2, -1) or (value in _NEAR_CODES and value >= high + (2 if low else 4))
+    )
 
 
 def _placeholders(column: Column) -> list[float]:

@@ -12,7 +12,22 @@ from whichk.io.scan import MOST_LEVELS, Facts
 from whichk.io.table import Declared
 from whichk.prepare.roles import names as says
 from whichk.prepare.roles.table import (
-    CODE, CONSTANT, DATE, EMPTY, FLAG, GAPPY, ID, INDEX, LABEL, MEASURE, POSTCODE, RATING, ROW_NUMBER, YEAR, Role, repeat_of,
+    CODE,
+    CONSTANT,
+    DATE,
+    EMPTY,
+    FLAG,
+    GAPPY,
+    ID,
+    INDEX,
+    LABEL,
+    MEASURE,
+    POSTCODE,
+    RATING,
+    ROW_NUMBER,
+    YEAR,
+    Role,
+    repeat_of,
 )
 
 _COMPARED_COLUMNS = 300  # a wider table is not searched for repeats
@@ -58,7 +73,9 @@ def number_roles(columns: Sequence[Column], named: bool) -> dict[str, Role]:
             roles |= dict.fromkeys(flags, MEASURE)
     measures = [column for column in columns if roles[column.name] is MEASURE]
     for end in (columns[0], columns[-1]) if not named and len(measures) > 2 else ():
-        if roles[end.name] is MEASURE and _is_class_number(end, [each for each in measures if each is not end]):
+        if roles[end.name] is MEASURE and _is_class_number(
+            end, [each for each in measures if each is not end]
+        ):
             roles[end.name] = LABEL
     measures = [column for column in columns if roles[column.name] is MEASURE]
     return roles | (_repeats(measures) if len(measures) <= _COMPARED_COLUMNS else {})
@@ -80,7 +97,9 @@ def _as_declared(column: Column) -> Role | None:
     """Numbers that all have labels are the codes of a category, unless the labels are ratings."""
     declared, levels = column.declared, column.facts.levels
     labelled = levels is not None and levels.keys() <= declared.labels.keys()
-    if declared.role == "rating" or (labelled and is_rating(declared.labels[value] for value in levels or ())):
+    if declared.role == "rating" or (
+        labelled and is_rating(declared.labels[value] for value in levels or ())
+    ):
         return RATING
     if declared.role == "category" or labelled:
         return ID if levels is None else FLAG if len(levels) == 2 else CODE
@@ -119,7 +138,11 @@ def by_values(column: Column) -> Role | None:
             return ROW_NUMBER
     if not column.whole:
         return None
-    if column.within(19_000_101, 21_001_231) and (values % 10_000 <= 1231).all() and (values % 100 <= 31).all():
+    if (
+        column.within(19_000_101, 21_001_231)
+        and (values % 10_000 <= 1231).all()
+        and (values % 100 <= 31).all()
+    ):
         return DATE
     # A measure this crowded would repeat itself by chance, about `repeats` times.
     repeats = n * n / (2 * (facts.high - facts.low + 1))
@@ -139,7 +162,9 @@ def _series(names: Sequence[str], named: bool) -> list[list[str]]:
 
 def _is_class_number(column: Column, others: Sequence[Column]) -> bool:
     """Numbers from 0 or 1 that fix where a row's measures lie, though in no order: a quantity would trend."""
-    counts_up = column.whole and column.facts.low in (0, 1) and np.ptp(column.values) + 1 == len(column.values)
+    counts_up = (
+        column.whole and column.facts.low in (0, 1) and np.ptp(column.values) + 1 == len(column.values)
+    )
     if not counts_up or len(column.values) > min(200, column.rows // 10):
         return False
     own, measures = column.sample, np.column_stack([each.sample for each in others[:50]])
@@ -151,7 +176,7 @@ def _is_class_number(column: Column, others: Sequence[Column]) -> bool:
         return False
     means = np.add.reduceat(measures, starts) / np.diff(starts, append=len(own))[:, None]
     jumps = np.median(np.diff(means, axis=0) ** 2, axis=0)
-    return bool((jumps > 0.3 * measures.var(axis=0)).mean() >= 0.5)
+    return bool(np.minimum(jumps / measures.var(axis=0).clip(1e-300), 1).mean() > 0.3)
 
 
 def _repeats(measures: Sequence[Column]) -> dict[str, Role]:
@@ -160,7 +185,9 @@ def _repeats(measures: Sequence[Column]) -> dict[str, Role]:
         return {}
     with np.errstate(all="ignore"):
         rows = np.array([each.sample[:: len(each.sample) // 2000 + 1] for each in measures])
-        rows = np.nan_to_num(rows - np.nansum(rows, axis=1, keepdims=True) / (rows == rows).sum(axis=1, keepdims=True))
+        rows = np.nan_to_num(
+            rows - np.nansum(rows, axis=1, keepdims=True) / (rows == rows).sum(axis=1, keepdims=True)
+        )
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
         pairs = np.argwhere(np.triu(np.abs(np.einsum("in,jn->ij", rows, rows)) > 0.999, 1))
     found: dict[str, Role] = {}
