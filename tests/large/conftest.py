@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from whichk.io import splitting, sql
-from whichk.io.readers import text
+from whichk.io.readers import encoding
+from whichk.io.writers import labelled
 from whichk.prepare import schema
 from whichk.rows import base, streamed
 
@@ -18,8 +19,8 @@ def stream(monkeypatch):
         monkeypatch.setattr(base, "_SMALL_MAP", 1000)
         monkeypatch.setattr(streamed, "PART_VALUES", 20_000)
         monkeypatch.setattr(sql, "HELD_VALUES", 1000)
-        monkeypatch.setattr(sql, "_LABEL_ROWS", 25_000)
-        monkeypatch.setattr(text, "LARGE_BYTES", 1000)
+        monkeypatch.setattr(labelled, "_BLOCK_ROWS", 25_000)
+        monkeypatch.setattr(encoding, "LARGE_BYTES", 1000)
         monkeypatch.setattr(splitting, "_PART_VALUES", 130_000)
         monkeypatch.setattr(splitting, "_GROUP_VALUES", 160_000)
         monkeypatch.setattr(schema, "_SAMPLE_ROWS", 12_000)

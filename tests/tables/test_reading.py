@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 import xlsxwriter
 
-from whichk.io.readers import text as text_module
+from whichk.io.readers import encoding
 from whichk.io.table import MAX_COLUMNS
 
 RANDOM = np.random.default_rng(1)
@@ -112,7 +112,7 @@ def test_each_form_equals_the_clean_file(form, save, prepared):
     "form", ["semicolons", "bom", "crlf", "title", "totals", "spaces", "line break in a cell"]
 )
 def test_a_large_file_is_read_in_place_to_the_same_effect(form, save, prepared, monkeypatch):
-    monkeypatch.setattr(text_module, "LARGE_BYTES", 0)
+    monkeypatch.setattr(encoding, "LARGE_BYTES", 0)
     path = save(TWINS[form])
     before = path.read_bytes()
     assert_clean(prepared(path))
@@ -120,7 +120,7 @@ def test_a_large_file_is_read_in_place_to_the_same_effect(form, save, prepared, 
 
 
 def test_a_large_file_in_another_encoding_names_the_option(save, prepared, monkeypatch):
-    monkeypatch.setattr(text_module, "LARGE_BYTES", 0)
+    monkeypatch.setattr(encoding, "LARGE_BYTES", 0)
     with pytest.raises(ValueError, match="--encoding"):
         prepared(save(TWINS["cp1252"]))
     assert_clean(prepared(save(TWINS["cp1252"]), encoding="cp1252"))
@@ -253,7 +253,7 @@ def test_a_last_row_with_only_a_name_is_a_row(save, prepared):
 
 
 def test_file_names_are_not_patterns_or_sql(save, prepared, monkeypatch):
-    monkeypatch.setattr(text_module, "LARGE_BYTES", 0)
+    monkeypatch.setattr(encoding, "LARGE_BYTES", 0)
     save("a,b\n1,2\n", "it's 1 x.csv")
     for content in (CLEAN, TWINS["parquet"]):
         assert_clean(prepared(save(content, "it's [1] *.csv")))

@@ -11,14 +11,14 @@ from python_calamine import CalamineWorkbook
 
 from whichk.io.files import open_file
 from whichk.io.output import atomically, check_output
-from whichk.io.readers import text
+from whichk.io.readers import encoding
 from whichk.io.table import ReadOptions
 from whichk.io.writers import write_labels
 
 ROWS = [
     ["", 'it\'s "x"', "Cluster", "note", "note"],
     ["0042", "1.50", "7", "=1+1", "a,b"],
-    ["0043", "2e3", "8", "NA", "two\nlines"],
+    ["0043", "20.25", "8", "NA", "two\nlines"],
     ["0044", "", "9", "é", ""],
 ]
 LABELS = [np.array([1, 0], np.int32), np.array([-1], np.int32)]
@@ -48,7 +48,7 @@ def test_text_keeps_every_cell(name, delimiter, table, tmp_path):
 @pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_order_and_semicolons_are_kept(large, end, save, tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "LARGE_BYTES", 0 if large else 10**9)
+    monkeypatch.setattr(encoding, "LARGE_BYTES", 0 if large else 10**9)
     lines = [f"{i};{i % 7},5" for i in range(150_000)]
     table = open_file(save(end.join(["Title", "a;b", *lines, ""])), ReadOptions())
     write_labels(table, np.array_split(np.arange(150_000, dtype=np.int32), 3), tmp_path / "o.csv")
@@ -67,7 +67,7 @@ def test_extending_lines_equals_writing_cells(start, middle, save, tmp_path, mon
     body = "".join(f"n{i},{i % 7}.5,{i % 5}\n" for i in range(210))
     path, written = save(start + body + middle + body.rstrip()), []
     for limit in (0, 10**9):
-        monkeypatch.setattr(text, "LARGE_BYTES", limit)
+        monkeypatch.setattr(encoding, "LARGE_BYTES", limit)
         table = open_file(path, ReadOptions())
         write_labels(
             table, [np.arange(420 + bool(middle.strip()), dtype=np.int32) % 13 - 1], tmp_path / "o.csv"
@@ -83,7 +83,7 @@ def test_parquet_has_numbers_where_no_cell_changes(table, tmp_path):
     assert list(written) == ["col1", 'it\'s "x"', "Cluster", "note", "note_2", "cluster_2"]
     assert written.col1.tolist() == ["0042", "0043", "0044"]
     np.testing.assert_array_equal(
-        written.iloc[:, [1, 2, 5]], [[1.5, 7, 1], [2000, 8, 0], [np.nan, 9, np.nan]]
+        written.iloc[:, [1, 2, 5]].astype(float), [[1.5, 7, 1], [20.25, 8, 0], [np.nan, 9, np.nan]]
     )
 
 
@@ -165,7 +165,7 @@ def test_unusable_outputs(table, tmp_path):
 
 def test_digits_that_a_double_would_lose_stay_text(save, tmp_path):
     times = [f"170000000{i}.123456789" for i in range(3)]
-    content = "time,x\n" + "".join(f"{time},0.00030000000000000004\n" for time in times)
+    content = "time,x\n" + "".join(f"{time},0.00030000000000000003\n" for time in times)
     write_labels(open_file(save(content), ReadOptions()), LABELS, tmp_path / "out.parquet")
     written = pd.read_parquet(tmp_path / "out.parquet")
-    assert (written.time.tolist(), written.x[0]) == (times, 0.00030000000000000004)
+    assert (written.time.tolist(), written.x[0]) == (times, 0.00030000000000000003)

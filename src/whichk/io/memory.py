@@ -1,55 +1,133 @@
-"""Tables that are already in memory: data frames and arrays."""
+"""Tables that are already in memory."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from whichk.io.spelling import Levels, Reader
-from whichk.io.table import Kind, LocalTable, TextCounts, check_width, example_rows, unique_names
-from whichk.rows.base import is_sparse, is_streamed
+from whichk.io.table import Kind, LocalTable, TextCounts, example_rows
+from whichk.rows.base import is_streamed
+
+
+@dataclass
+class Texts:
+    """A column as codes into its distinct texts, so that each text is counted and parsed once."""
+
+    cells: Any  # an Arrow array
+    kind: Kind = "text"
+
+    @cached_property
+    def _coded(self) -> tuple[np.ndarray, Any]:
+        """The code after the last stands for a missing cell."""
+        coded = self.cells.dictionary_encode()
+        distinct = _as_strings(coded.dictionary)
+        return coded.indices.cast("int32").fill_null(len(distinct)).to_numpy(), distinct
+
+    def head(self, n_rows: int) -> list[str]:
+        return _as_strings(self.cells[:n_rows].drop_null()).to_pylist()
+
+    def tolist(self) -> list[str | None]:
+        codes, distinct = self._coded
+        return np.array([*distinct.to_pylist(), None], dtype=object)[codes].tolist()
+
+    def count(self, limit: int) -> TextCounts:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        codes, distinct = self._coded
+        rows = np.bincount(codes, minlength=len(distinct) + 1)[:-1]
+        counts = pa.table({"text": distinct, "rows": rows}).filter(rows > 0)
+        if len(counts) > limit:
+            counts = counts.take(
+                pc.select_k_unstable(counts, limit, [("rows", "descending"), ("text", "ascending")])
+            )
+        commonest = Counter(dict(zip(*counts.to_pydict().values(), strict=True)))
+        return TextCounts.of(commonest, int(rows.sum()), limit)
+
+    def numbers(self, reader: Reader) -> np.ndarray:
+        codes, distinct = self._coded
+        return np.append(self._parsed(distinct, reader), np.nan)[codes]
+
+    def misfits(self, reader: Reader) -> list[str]:
+        codes, distinct = self._coded
+        odd = np.intersect1d(np.flatnonzero(np.isinf(self._parsed(distinct, reader))), codes)
+        return sorted(distinct.take(odd).to_pylist())[:200]
+
+    @staticmethod
+    def _parsed(texts: Any, reader: Reader) -> np.ndarray:
+        if isinstance(reader, Levels):
+            return np.array(reader.numbers(texts.to_pylist()), np.float64)
+        from whichk.io.sql import parse_texts
+
+        return parse_texts(texts, reader)
+
+
+def _as_strings(cells: Any) -> Any:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.dictionary_decode()
+    if pa.types.is_timestamp(cells.type):
+        return pc.replace_substring_regex(cells.cast("large_string"), r"\.0+(Z|[-+]\d+)?$", r"\1")
+    if cells.type in (pa.string(), pa.large_string(), pa.date32()):
+        return cells.cast("large_string")
+    return pa.array(map(str, cells.to_pylist()), "large_string")
 
 
 class MemoryTable(LocalTable):
-    """Columns held as NumPy arrays: of numbers, or of objects with None for a missing cell."""
+    """Columns of numbers as NumPy arrays, and the others as `Texts`."""
 
-    def __init__(self, source: str, columns: dict[str, np.ndarray], *, named: bool = True) -> None:
-        super().__init__(source, {name: _kind(cells) for name, cells in columns.items()}, named=named)
-        self.columns = columns
+    def __init__(self, source: str, columns: Mapping[str, Any], *, named: bool = True) -> None:
+        """An array of objects holds strings, and None for a missing cell."""
+        self.columns = {name: _held(cells) for name, cells in columns.items()}
+        kinds: dict[str, Kind] = {
+            name: cells.kind if isinstance(cells, Texts) else "number" for name, cells in self.columns.items()
+        }
+        super().__init__(source, kinds, named=named)
 
     def examples(self, names: Sequence[str]) -> dict[str, list[str]]:
-        rows = example_rows(len(names))
-        return {name: [str(cell) for cell in self.columns[name][:rows] if cell is not None] for name in names}
+        return {name: self._texts(name).head(example_rows(len(names))) for name in names}
 
     def read(self, readers: Mapping[str, Reader]) -> np.ndarray:
-        return np.stack([self._numbers(*column) for column in readers.items()], dtype=np.float64).T
+        columns = [(self.columns[name], reader) for name, reader in readers.items()]
+        numbers = [cells.numbers(reader) if isinstance(cells, Texts) else cells for cells, reader in columns]
+        return np.stack(numbers, dtype=np.float64).T
 
     def count(self, names: Sequence[str], limit: int) -> dict[str, TextCounts]:
-        found = {name: Counter(text for text in self.texts(name) if text is not None) for name in names}
-        return {name: TextCounts.of(rows, rows.total(), limit) for name, rows in found.items()}
+        return {name: self._texts(name).count(limit) for name in names}
 
     def misfits(self, readers: Mapping[str, Reader]) -> dict[str, list[str]]:
-        odd = {
-            name: self.columns[name][np.isinf(self._numbers(name, each))] for name, each in readers.items()
-        }
-        return {name: sorted(set(map(str, cells)))[:200] for name, cells in odd.items()}
+        return {name: self._texts(name).misfits(reader) for name, reader in readers.items()}
 
     def texts(self, name: str) -> list[str | None]:
-        return [None if cell is None else str(cell) for cell in self.columns[name].tolist()]
+        return self._texts(name).tolist()
 
-    def _numbers(self, name: str, reader: Reader) -> np.ndarray:
-        if self.kinds[name] == "number":
-            return self.columns[name]
-        texts = self.texts(name)
-        distinct = dict.fromkeys(texts)
-        if isinstance(reader, Levels):
-            numbers: Any = reader.numbers(text or "" for text in distinct)
-        else:
-            from whichk.io.sql import parse_texts
+    def stored(self) -> Any:
+        """The cells to write labels beside, as an Arrow table. Of a transposed table, its rows' names."""
+        import pyarrow as pa
 
-            numbers = parse_texts([text or "" for text in distinct], reader)
-        return np.fromiter(map(dict(zip(distinct, numbers, strict=True)).get, texts), np.float64, len(texts))
+        if isinstance(names := self.columns.get("name"), Texts):
+            return pa.table({"name": names.cells})
+        return pa.table({name: self._texts(name).cells for name in self.columns})
+
+    def _texts(self, name: str) -> Texts:
+        import pyarrow as pa
+
+        cells = self.columns[name]
+        return cells if isinstance(cells, Texts) else Texts(pa.array(cells, from_pandas=True))
+
+
+def _held(cells: Any) -> Any:
+    if isinstance(cells, Texts) or cells.dtype != object:
+        return cells
+    import pyarrow as pa
+
+    return Texts(pa.array(cells, "large_string"))
 
 
 class ArrayTable(MemoryTable):
@@ -93,54 +171,3 @@ def as_matrix(data: Any) -> np.ndarray:
     if array.ndim > 2:
         raise ValueError(f"The array has shape {array.shape}. Reshape it to one row for each item.")
     return array.reshape(-1, 1) if array.ndim == 1 else array
-
-
-def frame_table(data: Any) -> MemoryTable | None:
-    """A pandas, Polars or Arrow frame or series as a table; None for anything else."""
-    if isinstance(data, np.ndarray | list | tuple) or is_sparse(data):
-        return None
-    import narwhals as nw
-
-    if nw.dependencies.is_pandas_dataframe(data):
-        data = data.set_axis(unique_names(data.columns), axis="columns")
-    frame = nw.from_native(data, pass_through=True, allow_series=True)
-    if isinstance(frame, nw.Series):
-        frame = frame.alias(str(frame.name or "value")).to_frame()
-    if isinstance(frame, nw.LazyFrame):
-        frame = frame.collect()
-    if not isinstance(frame, nw.DataFrame):
-        return None
-    check_width("The data frame", len(frame.columns))
-    columns = [column for series in frame.iter_columns() for column in _columns(series)]
-    names = unique_names([name for name, _ in columns])
-    table = MemoryTable(
-        "the data frame", {name: cells for name, (_, cells) in zip(names, columns, strict=True)}
-    )
-    table.kinds.update({name: "date" for name, dtype in frame.schema.items() if dtype.is_temporal()})
-    return table
-
-
-def _columns(series: Any) -> list[tuple[str, np.ndarray]]:
-    import narwhals as nw
-
-    if series.dtype.is_numeric() or series.dtype == nw.Boolean:
-        return [(series.name, series.cast(nw.Float64).to_numpy())]
-    cells = np.fromiter(series.to_list(), dtype=object, count=len(series))
-    present = ~series.is_null().to_numpy()
-    cells[~present] = None
-    if _kind(cells) != "nested":
-        return [(series.name, cells)]
-    try:
-        vectors = np.stack(list(cells[present])).astype(np.float64, casting="same_kind")
-        elements = np.full((vectors.shape[1], len(cells)), np.nan)
-        elements[:, present] = vectors.T
-    except (TypeError, ValueError, IndexError):  # not lists of numbers of one length
-        return [(series.name, cells)]
-    return [(f"{series.name}[{j}]", element) for j, element in enumerate(elements)]
-
-
-def _kind(cells: np.ndarray) -> Kind:
-    if cells.dtype != object:
-        return "number"
-    first = next((cell for cell in cells if cell is not None), None)
-    return "nested" if isinstance(first, list | tuple | dict | np.ndarray) else "text"

@@ -5,11 +5,18 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 PathLike = str | os.PathLike[str]
 
-_FORMATS = {"Parquet": (".parquet", ".pq"), "CSV": (".csv", ".tsv"), "JSON Lines": (".jsonl", ".ndjson")}
+_FORMATS = {
+    "Parquet": (".parquet", ".pq"),
+    "CSV": (".csv", ".tsv"),
+    "JSON Lines": (".jsonl", ".ndjson"),
+    "Excel": (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"),
+    "Feather": (".feather", ".arrow"),
+}
+# On Windows, a private folder would pass its permissions on to the draft, which would keep them.
+_DRAFT_MODE = 0o700 if os.name == "posix" else 0o777
 
 
 def data_format(path: Path) -> str | None:
@@ -50,12 +57,16 @@ def atomically(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Path
     """Gives a path of the same name to write to, which replaces `path` once the block has succeeded."""
     check_output(path, inputs)
     target = _target(path)
-    with _explaining(path), TemporaryDirectory(prefix=".whichk-", dir=target.parent) as folder:
-        draft = Path(folder) / Path(path).name
-        yield draft
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+    folder = target.parent / f".whichk-{os.urandom(8).hex()}"
+    try:
+        with _explaining(path):
+            folder.mkdir(_DRAFT_MODE)
+            yield (draft := folder / Path(path).name)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _target(path: PathLike) -> Path:

@@ -4,8 +4,9 @@ import os
 from typing import Any
 
 from whichk.compute.threads import Run
-from whichk.io.memory import frame_table
 from whichk.io.output import expanded
+from whichk.io.readers.cells import cells_table, is_anndata
+from whichk.io.readers.frame import frame_table
 from whichk.io.table import ReadOptions, Table
 from whichk.rows.base import is_dask, is_streamed
 
@@ -13,7 +14,7 @@ from whichk.rows.base import is_dask, is_streamed
 def open_table(
     data: Any, options: ReadOptions, run: Run, *, whole: bool = False, scheduler: Any = None
 ) -> Table | None:
-    """A path, a data frame or streamed data as a table; None for anything else.
+    """A path, a data frame, an AnnData or streamed data as a table; None for anything else.
 
     Unless it is needed `whole`, a large file comes in parts, which are made on the cluster if there is one.
     """
@@ -27,6 +28,8 @@ def open_table(
         raise ValueError(
             "Only one file or a table in memory can be transposed. Transpose the data beforehand."
         )
+    if is_anndata(data):
+        return cells_table(data)
     if path is None and (whole or not is_streamed(data)):
         return frame_table(data)
     if path is None or is_folder:

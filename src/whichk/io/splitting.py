@@ -1,5 +1,6 @@
 """Cuts files into parts that any thread or machine can open as a small table of its own."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -9,14 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from whichk.io.files import open_file
-from whichk.io.layout import Layout
 from whichk.io.output import data_format
-from whichk.io.readers.text import LARGE_BYTES, view_csv
+from whichk.io.readers.encoding import is_large
+from whichk.io.readers.layout import Layout
+from whichk.io.readers.parquet import view_parquet
+from whichk.io.readers.text import view_csv
 from whichk.io.spelling import literal
 from whichk.io.sql import Database, SqlTable, estimated_lines, path_literal
 from whichk.io.table import LocalTable, ReadOptions
 from whichk.rows.parts import MOST_THREADS, Parts, spans
 from whichk.rows.streamed import Matrix
+from whichk.words import listing
 
 Source = tuple[Callable[[], LocalTable], int]  # how to open it, and about how many rows it has
 
@@ -24,39 +28,49 @@ _PART_VALUES = 2**22
 _GROUP_VALUES = 2**23  # a Parquet row group up to this size stays whole: it is decoded from its start
 _PART_BYTES = 2**25
 _VALUES_AT_ONCE = 2**24
+_SPLIT = ("CSV", "JSON Lines")  # besides Parquet
 _PACKING = 8  # about how much gzip saves
 
 
-def folder_files(folder: Path) -> list[Path]:
-    """The data files in and below a folder, with numbers in their names in numerical order."""
-    files = [
-        path
-        for path in folder.rglob("*")
-        if data_format(path)
-        and not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
-        and path.is_file()
-        and path.stat().st_size
-    ]
-    formats = sorted({str(data_format(path)) for path in files})
-    if len(formats) != 1:
-        found = f"both {' and '.join(formats)} files" if formats else "no Parquet, CSV or JSON Lines files"
-        raise ValueError(f"The folder {folder} holds {found}. Name a file, or a folder of one kind.")
-    return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
+def folder_files(folder: Path) -> tuple[list[Path], list[str]]:
+    """The data files in and below a folder, in numerical order, and the names of the other files."""
+    files, others = [], []
+    for path in sorted(folder.rglob("*"), key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), str(p))):
+        below = path.relative_to(folder)
+        hidden = any(name.startswith((".", "~$")) for name in below.parts)
+        if hidden or (path.is_dir() and not path.is_symlink() and os.access(path, os.R_OK | os.X_OK)):
+            continue
+        if path.is_file() and data_format(path) and not any(name.startswith("_") for name in below.parts):
+            files += [path] * bool(path.stat().st_size)
+            others += [below.as_posix()] * (not path.stat().st_size)
+        elif not (path.name.startswith("_") and path.is_file() and not path.stat().st_size):  # _SUCCESS
+            others.append(below.as_posix())
+    kinds = {str(data_format(path)): path.name for path in reversed(files)}
+    if not kinds:
+        raise ValueError(
+            f"The folder {folder} holds no table to join{f', only {listing(others)}' * bool(others)}. "
+            "Name a file, or a folder of CSV, Parquet or JSON Lines files."
+        )
+    if len(kinds) > 1:
+        raise ValueError(
+            f"The folder {folder} holds both {' and '.join(sorted(kinds))} files, such as "
+            f"{' and '.join(kinds[kind] for kind in sorted(kinds))}. Name a file, or a folder of one kind."
+        )
+    return files, others
 
 
-def split_folder(files: Sequence[Path], options: ReadOptions, opened: list[LocalTable]) -> Iterator[Source]:
-    """`opened` gains the tables whose scratch files the parts need."""
-    database = Database(files[0].parent.name)
-    for path in files:
-        if data_format(path) == "Parquet":
-            database.source = path.name
-            yield from _split_parquet(database, path)
-        elif path.stat().st_size * (_PACKING if path.suffix.lower() == ".gz" else 1) <= LARGE_BYTES:
-            yield whole_file(path, options)
-        else:
-            opened.append(table := open_file(path, options))
-            assert isinstance(table, SqlTable)
-            yield from split_table(table)
+def split_file(
+    path: Path, options: ReadOptions, database: Database, opened: list[LocalTable]
+) -> list[Source]:
+    """A file of a folder. `opened` gains the tables whose scratch files the parts need."""
+    if data_format(path) == "Parquet":
+        database.source = path.name
+        return list(_split_parquet(database, path))
+    if data_format(path) in _SPLIT and is_large(path, _PACKING if path.suffix.lower() == ".gz" else 1):
+        opened.append(table := open_file(path, options))
+        assert isinstance(table, SqlTable)
+        return split_table(table)
+    return [whole_file(path, options)]
 
 
 def whole_file(path: Path, options: ReadOptions) -> Source:
@@ -70,7 +84,7 @@ def split_table(table: SqlTable) -> list[Source]:
         return list(_split_text(table, *table.lines))
     # JSON, or text that needed mending, can only be read from its start.
     copy = table.database.folder / "cells.parquet"
-    table.database.rows(f"COPY cells TO {literal(str(copy))} (FORMAT parquet)")
+    table.database.rows(f"COPY {table.relation} TO {literal(str(copy))} (FORMAT parquet)")
     return list(_split_parquet(table.database, copy, table.headers))
 
 
@@ -122,10 +136,7 @@ def _open_whole(path: Path, options: ReadOptions) -> LocalTable:
 
 
 def _open_parquet(source: str, path: Path, start: int, stop: int, headers: Sequence[str]) -> LocalTable:
-    database = Database(source, n_jobs=1)
-    scan = f"read_parquet({path_literal(_found(path))}, hive_partitioning = false)"
-    query = f"FROM {scan} WHERE file_row_number >= {start} AND file_row_number < {stop}"
-    return SqlTable.from_query(database, query, headers=headers)
+    return view_parquet(Database(source, n_jobs=1), _found(path), range(start, stop), headers)
 
 
 def _open_text(source: str, path: Path, start: int, stop: int, delimiter: str, layout: Layout) -> LocalTable:

@@ -8,6 +8,7 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
@@ -23,8 +24,6 @@ from whichk.words import shorten
 MAX_ROW_BYTES = 8_000_000
 HELD_VALUES = 12_000_000  # a file with more is streamed
 _WIDE = 64
-_LABEL_ROWS = 2**22
-_CHANGED = "It has changed since its rows were labelled."
 _NUMBER_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|BOOLEAN|DECIMAL\(.*\)").fullmatch
 # What DuckDB says about a file, and what the user can do about it.
 _CURES = {
@@ -41,6 +40,7 @@ class Database:
     def __init__(self, source: str, n_jobs: int | None = None) -> None:
         self.source = source
         self.lines_before: Callable[[], int] = int  # of the file, where this reads a part of it
+        self._names: Counter[str] = Counter()
         self.folder = Path(mkdtemp(prefix="whichk-"))
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
         config: dict[str, Any] = {
@@ -59,31 +59,25 @@ class Database:
         with self.explaining():
             return self.connection.execute(query).fetchall()
 
-    def arrays(self, expressions: Iterable[str]) -> list[np.ndarray]:
-        """Each expression for every row of `cells`."""
-        columns = ", ".join(f"{expression} AS n{i}" for i, expression in enumerate(expressions))
+    def copy(self, query: str, path: Path, options: str) -> None:
+        """Writes the result of a query to a file."""
         with self.explaining():
-            return list(self.connection.sql(f"SELECT {columns} FROM cells").fetchnumpy().values())
+            try:
+                self.connection.execute(f"COPY ({query}) TO {literal(str(path))} ({options})")
+            except duckdb.IOException as error:
+                raise OSError(str(error).splitlines()[0]) from None
 
-    def put_labels(self, chunks: Iterable[np.ndarray]) -> None:
-        """Makes the view `labelled`: the cells, and a `label` that is NULL for -1."""
-        self.rows("CREATE OR REPLACE TABLE labels (label INTEGER)")
-        for chunk in chunks:
-            self.connection.register("chunk", {"label": chunk})
-            self.rows("INSERT INTO labels FROM chunk")
-            self.connection.unregister("chunk")
-        self.rows(
-            f"""CREATE OR REPLACE VIEW labelled AS SELECT * EXCLUDE (present, label),
-            if(present AND label IS NOT NULL, nullif(label, -1), error('{_CHANGED}')) AS label
-            FROM (SELECT *, true AS present FROM cells) POSITIONAL JOIN labels"""
-        )
+    def new_name(self, stem: str) -> str:
+        """A name that no table or view here has: the stem itself, the first time."""
+        self._names[stem] += 1
+        return stem + str(self._names[stem]) * (self._names[stem] > 1)
 
-    def labels(self) -> Iterator[np.ndarray]:
-        """The labels that were put, in blocks."""
-        [(n_rows,)] = self.rows("SELECT count(*) FROM labels")
-        for start in range(0, n_rows, _LABEL_ROWS):
-            query = f"FROM labels WHERE rowid >= {start} AND rowid < {start + _LABEL_ROWS}"
-            yield np.asarray(self.connection.sql(query).fetchnumpy()["label"])
+    def register(self, cells: Any) -> str:
+        """The name of a new view of an Arrow table."""
+        name = self.new_name("arrow")
+        with self.explaining():
+            self.connection.register(name, cells.rename_columns([f"c{i}" for i in range(cells.num_columns)]))
+        return name
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -104,32 +98,78 @@ class Database:
             raise ValueError(f"Cannot read {self.source}; check that it is whole. {cause}") from None
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """The data rows of a workbook, with the types that it gave their cells."""
+
+    rows: list[list[Any]]
+    formats: Callable[[], Mapping[tuple[int, int], str]]  # of the numbers that have one, by row and column
+
+
 class SqlTable(LocalTable):
-    """The view `cells` of a database. Its columns are c0, c1, ..., so users' names never enter a query."""
+    """A view or table of a database. Its columns are c0, c1, ..., so users' names never enter a query."""
 
     def __init__(
-        self, database: Database, headers: Sequence[str], types: Sequence[str], *, named: bool = True
+        self,
+        database: Database,
+        relation: str,
+        headers: Sequence[str],
+        types: Sequence[str],
+        *,
+        named: bool = True,
     ) -> None:
         self.database = database
+        self.relation = relation  # its name in SQL
         self.headers = list(headers)  # as the file has them
         self.types = list(types)
-        self.sheet_rows: list[list[Any]] | None = None  # a workbook's cells, with their own types
+        self.encoding = "utf-8"  # of a text file
+        self.sheet: Sheet | None = None
         self.lines: tuple[Path, int] | None = None  # a text file that is read in place, and its lines to skip
         self.parquet: Path | None = None
-        columns = [column for i in range(len(headers)) for column in self._columns(i)]
+        self.batches: Callable[[], Iterable[Any]] | None = None  # Arrow's, where DuckDB would change a type
+        columns = [(i, *column) for i in range(len(headers)) for column in self._columns(i)]
         check_width(database.source, len(columns))
-        names = unique_names([name for name, _, _ in columns])
-        self._cells = {name: cell for name, (_, cell, _) in zip(names, columns, strict=True)}
-        kinds = {name: kind for name, (_, _, kind) in zip(names, columns, strict=True)}
-        super().__init__(database.source, kinds, named=named)
+        places, titles, cells, kinds = zip(*columns, strict=True)
+        names = unique_names(titles)
+        self.places: dict[str, int] = dict(zip(names, places, strict=True))  # among the stored columns
+        self._cells: dict[str, str] = dict(zip(names, cells, strict=True))
+        super().__init__(database.source, dict(zip(names, kinds, strict=True)), named=named)
 
     @classmethod
     def from_query(
         cls, database: Database, query: str, *, named: bool = True, headers: Sequence[str] = ()
     ) -> "SqlTable":
+        """A database's first table is a view. A later one is held, so that its rows keep one order."""
         names, types = zip(*(row[:2] for row in database.rows(f"DESCRIBE {query}")), strict=True)
-        database.rows(f"CREATE VIEW cells({', '.join(f'c{i}' for i in range(len(names)))}) AS {query}")
-        return cls(database, headers or names, types, named=named)
+        relation, columns = database.new_name("cells"), ", ".join(f"c{i}" for i in range(len(names)))
+        kind = "VIEW" if relation == "cells" else "TABLE"
+        database.rows(f"CREATE {kind} {relation} AS FROM ({query}) AS query({columns})")
+        return cls(database, relation, headers or names, types, named=named)
+
+    def derive(self, query: str, headers: Sequence[str] = ()) -> "SqlTable":
+        """The result of a query on `relation`, as a table of the same file: no output may replace that."""
+        table = SqlTable.from_query(self.database, query, headers=headers)
+        table.path, table.notes = self.path, list(self.notes)
+        table.delimiter, table.encoding = self.delimiter, self.encoding
+        return table
+
+    def text_sql(self, name: str) -> str:
+        """SQL for a column's cells as text, in a query on `relation`. An empty cell is NULL."""
+        return f"{self._cells[name]}::VARCHAR"
+
+    def number_sql(self, name: str, reader: Reader) -> str:
+        """SQL for a column's numbers: NaN where a cell is missing, infinite where it cannot be read."""
+        return self._number(self._cells[name], self.kinds[name], reader)
+
+    def as_date(self, name: str) -> None:
+        """Marks a column of numbers as one that counts time."""
+        self.kinds[name], self._cells[name] = "date", self.text_sql(name)
+
+    def _arrays(self, expressions: Iterable[str]) -> list[np.ndarray]:
+        columns = ", ".join(f"{expression} AS n{i}" for i, expression in enumerate(expressions))
+        with self.database.explaining():
+            query = self.database.connection.sql(f"SELECT {columns} FROM {self.relation}")
+            return list(query.fetchnumpy().values())
 
     def _columns(self, i: int) -> list[tuple[str, str, Kind]]:
         """The name, SQL and kind of a stored column, or of each element of a list of numbers."""
@@ -138,7 +178,7 @@ class SqlTable(LocalTable):
             return [(header, cell, "number")]
         if (listed := re.fullmatch(r"(.*)\[\d*\]", sql_type)) and _NUMBER_TYPE(listed[1]):
             [(shortest, longest)] = self.database.rows(
-                f"SELECT min(len({cell})), max(len({cell})) FROM cells"
+                f"SELECT min(len({cell})), max(len({cell})) FROM {self.relation}"
             )
             if shortest and shortest == longest:
                 check_width(self.database.source, longest)
@@ -152,15 +192,14 @@ class SqlTable(LocalTable):
         n_rows = (
             estimated_lines(self.lines[0])
             if self.lines
-            else self.database.rows("SELECT count(*) FROM cells")[0][0]
+            else self.database.rows(f"SELECT count(*) FROM {self.relation}")[0][0]
         )
         return n_rows * len(self.kinds) > HELD_VALUES
 
     def read(self, readers: Mapping[str, Reader]) -> np.ndarray:
         if len(readers) > _WIDE:
             return self._read_as_lists(readers)
-        numbers = [self._number(self._cells[name], self.kinds[name], s) for name, s in readers.items()]
-        return np.stack(self.database.arrays(numbers)).T
+        return np.stack(self._arrays(self.number_sql(*column) for column in readers.items())).T
 
     def _read_as_lists(self, readers: Mapping[str, Reader]) -> np.ndarray:
         """One expression for all the columns that are spelled alike: DuckDB plans thousands very slowly."""
@@ -168,7 +207,7 @@ class SqlTable(LocalTable):
         for i, (name, reader) in enumerate(readers.items()):
             groups.setdefault((self.kinds[name], reader), []).append(i)
         cells = [self._cells[name] + "::DOUBLE" * (self.kinds[name] == "number") for name in readers]
-        lists = self.database.arrays(
+        lists = self._arrays(
             f"list_transform([{', '.join(cells[i] for i in members)}], lambda x: {self._number('x', *how)})"
             for how, members in groups.items()
         )
@@ -188,24 +227,24 @@ class SqlTable(LocalTable):
     def _examples(self) -> dict[str, list[str]]:
         names = [name for name, kind in self.kinds.items() if kind != "number"]
         cells = ", ".join(self._cells[name] for name in names)
-        rows = self.database.rows(f"SELECT {cells} FROM cells LIMIT {example_rows(len(names))}")
+        rows = self.database.rows(f"SELECT {cells} FROM {self.relation} LIMIT {example_rows(len(names))}")
         return {name: [row[i] for row in rows if row[i] is not None] for i, name in enumerate(names)}
 
     def misfits(self, readers: Mapping[str, Reader]) -> dict[str, list[str]]:
         cells = {self._cells[name]: reader for name, reader in readers.items()}
         firsts = [f"min(DISTINCT {c}, 200) FILTER (isinf({reader.sql(c)}))" for c, reader in cells.items()]
-        [found] = self.database.rows(f"SELECT {', '.join(firsts)} FROM cells")
+        [found] = self.database.rows(f"SELECT {', '.join(firsts)} FROM {self.relation}")
         return {name: texts or [] for name, texts in zip(readers, found, strict=True)}
 
     def texts(self, name: str) -> list[str | None]:
-        return [text for (text,) in self.database.rows(f"SELECT {self._cells[name]}::VARCHAR FROM cells")]
+        return [text for (text,) in self.database.rows(f"SELECT {self.text_sql(name)} FROM {self.relation}")]
 
     def count(self, names: Sequence[str], limit: int) -> dict[str, TextCounts]:
-        cells = ", ".join(f"{self._cells[name]}::VARCHAR" for name in names)
+        cells, places = ", ".join(map(self.text_sql, names)), list(range(len(names)))
         found = self.database.rows(
             f"""SELECT i, min((-n, text), {limit}), sum(n) FROM (
                 SELECT i, text, count(*) AS n
-                FROM (SELECT unnest({list(range(len(names)))}) AS i, unnest([{cells}]) AS text FROM cells)
+                FROM (SELECT unnest({places}) AS i, unnest([{cells}]) AS text FROM {self.relation})
                 WHERE text IS NOT NULL GROUP BY i, text
             ) GROUP BY i"""
         )
@@ -224,7 +263,14 @@ def path_literal(path: Path) -> str:
     return literal(glob.escape(str(path.resolve())))
 
 
-def parse_texts(texts: Sequence[str], reader: Reader) -> np.ndarray:
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""').replace("\0", "") + '"'
+
+
+def parse_texts(texts: Any, reader: Reader) -> np.ndarray:
+    """The numbers in an Arrow array of texts."""
+    import pyarrow as pa
+
     database = Database("the table")
-    query = f"SELECT {reader.sql('cell')} AS number FROM unnest(?::VARCHAR[]) AS t(cell)"
-    return np.asarray(database.connection.execute(query, [list(texts)]).fetchnumpy()["number"])
+    query = f"SELECT {reader.sql('c0')} AS number FROM {database.register(pa.table({'text': texts}))}"
+    return np.asarray(database.connection.sql(query).fetchnumpy()["number"])

@@ -1,8 +1,8 @@
 """A table that is too large to hold, or spread over files or machines: many small tables, end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from operator import methodcaller
+from operator import attrgetter, methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,15 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io import splitting
-from whichk.io.memory import ArrayTable, frame_table
-from whichk.io.sql import SqlTable
+from whichk.io.memory import ArrayTable
+from whichk.io.output import data_format
+from whichk.io.readers.frame import frame_table
+from whichk.io.sql import Database, SqlTable
 from whichk.io.table import LocalTable, ReadOptions, Table
 from whichk.rows.base import is_dask
 from whichk.rows.parts import Parts
 from whichk.rows.streamed import Matrix
+from whichk.words import Quoting, listing, public
 
 _HEAD_ROWS = 2000
 
@@ -26,10 +29,10 @@ class StreamedTable(Table):
         super().__init__(source, first.kinds, named=first.named)
         self.first, self.run, self.declared = first, run, first.declared
         self.delimiter, self.notes, self.path = first.delimiter, first.notes, first.path
-        self.local_parts = self.placed_parts = (
-            parts  # made by this process, and by a cluster's workers if any
-        )
+        # The first are made by this process, and the second by a cluster's workers if there are any.
+        self.local_parts = self.placed_parts = parts
         self.files: list[Path] = []  # of a folder
+        self.origins: list[Path] = []  # the one of them that each part is from
         self.opened: list[LocalTable] = []  # owners of the scratch files that the parts read
 
     @property
@@ -57,12 +60,40 @@ def from_collection(data: Any, run: Run) -> StreamedTable:
 
 
 def from_folder(folder: Path, options: ReadOptions, run: Run, scheduler: Any) -> StreamedTable:
-    files, opened = splitting.folder_files(folder.resolve()), list[LocalTable]()
-    found = list(splitting.split_folder(files, options, opened))
+    folder = folder.resolve()
+    (files, others), opened, database = (
+        splitting.folder_files(folder),
+        list[LocalTable](),
+        Database(folder.name),
+    )
+    split = [(file, part) for file in files for part in splitting.split_file(file, options, database, opened)]
+    origins, found = map(list, zip(*split, strict=True))
     first = next((opener for opener, n_rows in found if n_rows > 1), found[0][0])()
-    table = StreamedTable(folder.resolve().name, splitting.as_parts(found, len(first.kinds)), first, run)
-    table.path, table.files, table.opened, table.notes = folder.resolve(), files, opened, []
-    return _placed(table, scheduler)
+    table = StreamedTable(folder.name, splitting.as_parts(found, len(first.kinds)), first, run)
+    table.path, table.files, table.origins, table.opened = folder, files, origins, opened
+    _placed(table, scheduler)
+    notes = {large.path: large.notes for large in opened}
+    if data_format(files[0]) != "Parquet":
+        whole = [number for number, file in enumerate(origins) if file.resolve() not in notes]
+        found_notes = (
+            table.parts.only(whole).then(attrgetter("notes")).outcomes(run, "Opening") if whole else []
+        )
+        notes |= {origins[number].resolve(): own for number, own in zip(whole, found_notes, strict=True)}
+    table.notes = _folder_notes({f.relative_to(folder).as_posix(): notes.get(f.resolve(), []) for f in files})
+    table.notes += [f"Did not read {listing(others)} in the folder."] * bool(others)
+    return table
+
+
+def _folder_notes(by_file: Mapping[str, list[str]]) -> list[str]:
+    """Each kind of note once, with the files that it is about."""
+    alike: dict[str, dict[str, str]] = {}
+    for file, notes in by_file.items():
+        for note in notes:
+            alike.setdefault(public(note), {})[file] = note
+    return [
+        Quoting(f"{listing(files, 3)}: {next(iter(files.values()))}", f"{listing(files, 3)}: {plain}")
+        for plain, files in alike.items()
+    ]
 
 
 def from_file(table: LocalTable, options: ReadOptions, run: Run, scheduler: Any) -> Table:

@@ -16,7 +16,7 @@ import numpy as np
 
 from whichk.io.spelling import Reader
 from whichk.rows.parts import HeldParts, Parts
-from whichk.words import suggestion
+from whichk.words import shorten, suggestion
 
 MAX_COLUMNS = 25_000
 Kind = Literal["number", "text", "date", "nested"]
@@ -78,7 +78,8 @@ class Table(ABC):
         self.delimiter: str | None = None
         self.notes: list[str] = []
         self.declared: dict[str, Declared] = {}
-        self.matrix: Any = None  # where the table is just a sparse or streamed array
+        self.matrix: Any = None  # a sparse or streamed array, which is clustered in place of any columns
+        self.vector: str | None = None  # a list column that is to be clustered alone
 
     @property
     @abstractmethod
@@ -97,9 +98,11 @@ class Table(ABC):
         """The columns meant by names, patterns such as `dim_*`, or the name of a list column."""
         found: list[str] = []
         for name in map(str, wanted):
-            if column := self.match(name):
+            if name not in self.kinds and f"{name}[0]" in self.kinds:
+                found += [n for n in self.kinds if n.startswith(f"{name}[")]
+            elif column := self.match(name):
                 found.append(column)
-            elif matches := [n for n in self.kinds if fnmatchcase(n, name) or n.startswith(f"{name}[")]:
+            elif matches := [n for n in self.kinds if fnmatchcase(n, name)]:
                 found += matches
             else:
                 raise ValueError(
@@ -158,8 +161,23 @@ def unique_names(headers: Sequence[object]) -> list[str]:
     return list(names)
 
 
+def distinct_names(headers: Sequence[object]) -> list[str]:
+    """Names that differ in more than letter case, as DuckDB needs them."""
+    names = unique_names(headers)
+    lowered = unique_names([name.lower() for name in names])
+    return [name + low[len(name.lower()) :] for name, low in zip(names, lowered, strict=True)]
+
+
 def empty_source(source: str) -> ValueError:
     return ValueError(f"{source} is empty: it needs a row of values for each item.")
+
+
+def unreadable(source: str, what: str, error: Exception, cure: str = "Check that it is whole") -> ValueError:
+    return ValueError(f"Cannot read {source} as {what} ({shorten(str(error), 120)}). {cure}.")
+
+
+def missing_extra(source: str, extra: str) -> ValueError:
+    return ValueError(f"To read {source}, install the extra with: pip install 'whichk[{extra}]'")
 
 
 def check_width(source: str, width: int) -> None:

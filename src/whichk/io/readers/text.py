@@ -10,13 +10,13 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
-from whichk.io.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, find_layout
+from whichk.io.readers.encoding import as_utf8, is_large
+from whichk.io.readers.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, find_layout
 from whichk.io.spelling import is_missing, is_number, literal
 from whichk.io.sql import MAX_ROW_BYTES, Database, SqlTable, path_literal
 from whichk.io.table import ReadOptions, check_width, empty_source
 from whichk.words import count
 
-LARGE_BYTES = 64_000_000  # a larger file is read where it lies, as UTF-8, and its text is never held
 _DELIMITERS = ",;\t| "
 _NO_DELIMITER = "\x1f"
 _LAST_ROW = "\x1e\x03"
@@ -24,9 +24,9 @@ _END_BYTES = 200_000
 
 
 def read_text(database: Database, path: Path, options: ReadOptions) -> SqlTable:
-    large = path.stat().st_size > LARGE_BYTES
-    if options.encoding or not large:
-        path = utf8_copy(database, path, options.encoding)
+    large = is_large(path)
+    decoded = as_utf8(database, path, options.encoding)
+    path = decoded.path
     with _splitting(database.source):
         head, tail = _ends(path, database.source)
         delimiter = options.delimiter or _delimiter(head)
@@ -50,7 +50,8 @@ def read_text(database: Database, path: Path, options: ReadOptions) -> SqlTable:
     if ragged or any(bottom[end:]):
         path = _without_end(path, tail[end:], database.folder)
     table = (view_csv if large and not ragged else load_csv)(database, path, delimiter, layout)
-    table.delimiter = delimiter
+    table.delimiter, table.encoding = delimiter, decoded.encoding
+    table.notes[:0] = decoded.notes
     return table
 
 
@@ -83,41 +84,27 @@ def load_csv(database: Database, copy: Path, delimiter: str, layout: Layout) -> 
 def _scan(path: Path, delimiter: str, layout: Layout, padded: bool) -> str:
     """Every cell is read as text, so that nothing is retyped and labels go beside the same cells."""
     columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(layout.width))
+    with path.open("rb") as file:  # DuckDB would take a line break in a quoted cell for the file's line end
+        head = file.read(_END_BYTES)
+    line_end = r"\r\n" if 0 < head.count(b"\n") == head.count(b"\r\n") else r"\n"
     return f"""read_csv({path_literal(path)}, auto_detect = false, header = false, skip = {layout.skip},
         columns = {{{columns}}}, delim = {literal(delimiter)}, quote = '"', escape = '"',
-        null_padding = {padded}, parallel = {not padded}, max_line_size = {MAX_ROW_BYTES},
+        new_line = '{line_end}', null_padding = {padded},
+        parallel = {not padded}, max_line_size = {MAX_ROW_BYTES},
         buffer_size = {2 * MAX_ROW_BYTES}, compression = 'none', hive_partitioning = false)"""
 
 
 def _table(database: Database, layout: Layout) -> SqlTable:
     headers = layout.headers or [f"col{i + 1}" for i in range(layout.width)]
-    table = SqlTable(database, headers, ["VARCHAR"] * layout.width, named=layout.headers is not None)
+    table = SqlTable(
+        database,
+        database.new_name("cells"),
+        headers,
+        ["VARCHAR"] * layout.width,
+        named=layout.headers is not None,
+    )
     table.notes += layout.notes
     return table
-
-
-def utf8_copy(database: Database, path: Path, encoding: str | None) -> Path:
-    """The file as UTF-8 with one kind of line end, which is all that DuckDB reads."""
-    if encoding is None:
-        from charset_normalizer import from_bytes
-
-        match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        if match is None:
-            raise ValueError(
-                f"{database.source} is not a table in UTF-8, UTF-16 or Windows-1252 text. "
-                "If it is text, name its encoding with --encoding."
-            )
-        encoding = match.encoding
-    copy = database.folder / "utf8.txt"
-    try:
-        with path.open(encoding=encoding) as text, copy.open("w", encoding="utf-8", newline="") as out:
-            out.write(text.read(1).lstrip("\ufeff"))
-            shutil.copyfileobj(text, out)
-    except (UnicodeError, LookupError) as error:
-        raise ValueError(
-            f"Cannot read {database.source} as {encoding} ({error}). Check --encoding."
-        ) from None
-    return copy
 
 
 def _ends(path: Path, source: str) -> tuple[list[str], list[str]]:

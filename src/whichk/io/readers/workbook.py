@@ -6,9 +6,9 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from whichk.io.layout import HEAD_ROWS, TAIL_ROWS, find_layout
+from whichk.io.readers.layout import HEAD_ROWS, TAIL_ROWS, find_layout
 from whichk.io.readers.text import load_csv
-from whichk.io.sql import Database, SqlTable
+from whichk.io.sql import Database, Sheet, SqlTable
 from whichk.io.table import ReadOptions, empty_source
 from whichk.words import listing, suggestion
 
@@ -27,7 +27,7 @@ def read_workbook(database: Database, path: Path, options: ReadOptions) -> SqlTa
     with copy.open("w", encoding="utf-8", newline="") as out:
         csv.writer(out).writerows(grid[:end])
     table = load_csv(database, copy, ",", layout)
-    table.sheet_rows = [cells[i] for i in range(layout.skip, end) if "".join(grid[i]).strip(" ")]
+    table.sheet = Sheet([cells[i] for i in range(layout.skip, end) if "".join(grid[i]).strip(" ")], dict)
     if options.sheet is None and len(workbook.sheet_names) > 1:
         table.notes.insert(
             0, f"Read sheet {name!r} of {listing(workbook.sheet_names)}; --sheet picks another."

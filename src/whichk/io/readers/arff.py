@@ -1,0 +1,50 @@
+"""ARFF, the text format of Weka and OpenML."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from whichk.io.readers.encoding import utf8_copy
+from whichk.io.readers.frame import FrameTable
+from whichk.io.sql import Database
+from whichk.io.table import ReadOptions, check_width, unreadable
+
+# liac-arff knows no dates, and takes the fraction off an "integer", which to Weka is any number.
+_TYPE = re.compile(r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(date\b.*|integer\s*)$""", re.I)
+_is_whole = re.compile(r"0|-?[1-9][0-9]{0,14}").fullmatch
+
+
+def read_arff(database: Database, path: Path, options: ReadOptions) -> FrameTable:
+    import arff
+    import pyarrow as pa
+
+    decoded = utf8_copy(database, path, options.encoding)
+    try:
+        with decoded.path.open(encoding="utf-8") as lines:
+            found = arff.load(_TYPE.sub(_known_type, line.rstrip("\n")) for line in lines)
+    except (arff.ArffException, ValueError) as error:
+        raise unreadable(database.source, "ARFF", error, "Mend it") from None
+    attributes, rows = found["attributes"], found["data"]
+    check_width(database.source, len(attributes))
+    columns = {name: _column([row[i] for row in rows], kind) for i, (name, kind) in enumerate(attributes)}
+    table = FrameTable(pa.table(columns), database.source)
+    table.notes += decoded.notes
+    return table
+
+
+def _known_type(declaration: re.Match[str]) -> str:
+    return declaration[1] + ("string" if declaration[2].lower().startswith("date") else "real")
+
+
+def _column(cells: list[Any], kind: str | list[str]) -> Any:
+    import pyarrow as pa
+
+    if isinstance(kind, list):
+        texts = pa.array(cells, "string")
+        return (
+            texts.cast("int64") if all(_is_whole(level or "") for level in kind) else texts
+        ).dictionary_encode()
+    if kind == "STRING":
+        return pa.array(cells, "string")
+    whole = all(cell is None or (cell.is_integer() and abs(cell) < 2**53) for cell in cells)
+    return pa.array(cells, "float64").cast("int64" if whole else "float64")

@@ -1,0 +1,127 @@
+"""Parquet files, and what the Arrow schema that many of them carry declares."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from whichk.io.readers.frame import FrameTable, categorical, index_columns
+from whichk.io.sql import Database, SqlTable, identifier, path_literal
+from whichk.io.table import Declared, LocalTable, ReadOptions, unreadable
+
+_MOST_DIGITS = 38  # of a decimal in DuckDB
+_MICROSECONDS = {"s": "* 1000000", "ms": "* 1000", "us": "", "ns": "// 1000"}
+
+
+def read_parquet(database: Database, path: Path, options: ReadOptions) -> LocalTable:
+    [(digits,)] = database.rows(f"SELECT max(precision) FROM parquet_schema({path_literal(path)})")
+    if (digits or 0) > _MOST_DIGITS:
+        import pyarrow as pa
+
+        return FrameTable(pa.Table.from_batches(batches(database.source, [path])), database.source)
+    table = view_parquet(database, path)
+    table.parquet = path.resolve()
+    if needs_arrow(schema := arrow_schema(database, path)):
+        table.batches = partial(batches, database.source, [path])
+        _declare_order(table, schema, path)
+    return table
+
+
+def view_parquet(
+    database: Database, path: Path, rows: range | None = None, headers: Sequence[str] = ()
+) -> SqlTable:
+    """The file's rows, or some of them."""
+    schema = arrow_schema(database, path)
+    query = f"{selection(schema)} FROM read_parquet({path_literal(path)}, hive_partitioning = false)"
+    if rows is not None:
+        # DuckDB numbers the rows in a column of this name, unless the file has one.
+        stored = [name.lower() for name, *_ in database.rows(f"DESCRIBE {query}")]
+        query += (
+            f" LIMIT {len(rows)} OFFSET {rows.start}"
+            if "file_row_number" in stored
+            else f" WHERE file_row_number >= {rows.start} AND file_row_number < {rows.stop}"
+        )
+    table = SqlTable.from_query(database, query, headers=headers)
+    if schema is not None:
+        _declare(table, schema)
+        if rows is not None and not rows.start:
+            _declare_order(table, schema, path)
+    return table
+
+
+def arrow_schema(database: Database, path: Path) -> Any:
+    """The types that the columns had before they were saved, or None."""
+    found = database.rows(
+        f"SELECT value FROM parquet_kv_metadata({path_literal(path)}) WHERE key = 'ARROW:schema'::BLOB"
+    )
+    if not found:
+        return None
+    import pyarrow as pa
+
+    try:
+        return pa.ipc.read_schema(pa.py_buffer(base64.b64decode(found[0][0])))
+    except (ValueError, OSError, pa.ArrowException) as error:
+        raise unreadable(database.source, "Parquet", error) from None
+
+
+def selection(schema: Any) -> str:
+    """A SELECT clause that makes durations of the whole numbers which Parquet stores for them."""
+    durations = [
+        f"to_microseconds({name} {_MICROSECONDS[kind.unit]}) AS {name}"
+        for name, kind in ((identifier(field.name), field.type) for field in schema or [])
+        if str(kind).startswith("duration")
+    ]
+    return f"SELECT * REPLACE ({', '.join(durations)})" if durations else "SELECT *"
+
+
+def needs_arrow(schema: Any) -> bool:
+    """Whether a copy made by DuckDB would lose an index or change a type."""
+    kept = ("int", "uint", "float", "double", "bool", "string", "large_string", "date32")
+    return schema is not None and bool(
+        index_columns(schema) or any(not str(kind).startswith(kept) for kind in schema.types)
+    )
+
+
+def batches(source: str, paths: Sequence[Path]) -> Iterator[Any]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    for path in paths:
+        try:
+            with pq.ParquetFile(path) as file:
+                yield from file.iter_batches()
+        except (pa.ArrowException, OSError) as error:
+            raise unreadable(source, "Parquet", error) from None
+
+
+def _declare(table: SqlTable, schema: Any) -> None:
+    index = index_columns(schema)
+    for name, field in _fields(table, schema):
+        extension = getattr(field.type, "extension_name", None) or (field.metadata or {}).get(
+            b"ARROW:extension:name", b""
+        ).decode(errors="replace")
+        if extension == "pandas.period":
+            table.as_date(name)
+        if field.name in index:
+            table.declared[name] = Declared("index")
+        elif hasattr(field.type, "ordered"):
+            table.declared[name] = categorical(field.type.ordered, [])
+
+
+def _declare_order(table: SqlTable, schema: Any, path: Path) -> None:
+    """Parquet keeps the order of texts in each dictionary page. Numbers are taken to rise."""
+    for name, field in _fields(table, schema):
+        if table.declared.get(name) != Declared("rating"):
+            continue
+        import pyarrow.parquet as pq
+
+        with pq.ParquetFile(path) as file:
+            cells = file.read([field.name]).column(0).combine_chunks()
+        levels = cells.dictionary if hasattr(cells, "dictionary") else cells.drop_null().unique().sort()
+        table.declared[name] = categorical(True, levels.to_pylist())
+
+
+def _fields(table: SqlTable, schema: Any) -> list[tuple[str, Any]]:
+    fields = list(schema) if len(schema) == len(table.headers) else []
+    return [(name, fields[place]) for name, place in table.places.items() if fields]
