@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from whichk.geometry.base import Assigner
-from whichk.io.memory import frame_table
+from whichk.io.readers.frame import frame_table
 from whichk.io.spelling import Reader
 from whichk.io.table import unique_names
 from whichk.prepare.dataset import Dataset
@@ -74,7 +74,7 @@ def _cells(dataset: Dataset) -> Any:
     """The table with the types that a labels file would give its columns."""
     import duckdb
 
-    from whichk.io.writers import write_labels
+    from whichk.io.writers.labels import write_labels
 
     assert dataset.table is not None
     with TemporaryDirectory(prefix="whichk-") as folder:

@@ -9,7 +9,7 @@ import numpy as np
 
 from whichk.describe.phrases import phrases
 from whichk.describe.tally import Tally
-from whichk.io.levels import FEWEST_ROWS
+from whichk.io.numbers.levels import FEWEST_ROWS
 from whichk.io.table import LocalTable
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.one_hot import POOLED

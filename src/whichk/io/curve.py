@@ -8,7 +8,7 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.io.files import open_file
 from whichk.io.memory import SparseTable
-from whichk.io.numbers import read_numbers
+from whichk.io.numbers.reading import read_numbers
 from whichk.io.table import ReadOptions
 from whichk.words import count, listing
 

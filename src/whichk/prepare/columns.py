@@ -12,8 +12,8 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io.events import Events
-from whichk.io.levels import FEWEST_ROWS
-from whichk.io.numbers import Numbers, read_numbers
+from whichk.io.numbers.levels import FEWEST_ROWS
+from whichk.io.numbers.reading import Numbers, read_numbers
 from whichk.io.spelling import Levels, are_plain, level_key
 from whichk.io.table import Declared, Table
 from whichk.prepare.one_hot import POOLED, Category

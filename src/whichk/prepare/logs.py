@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from whichk.compute.threads import Run
 from whichk.io.events import Events, summed_up
-from whichk.io.numbers import read_numbers
+from whichk.io.numbers.reading import read_numbers
 from whichk.io.table import Table
 from whichk.prepare.columns import Columns, require_numbers
 from whichk.prepare.roles.table import DATE

@@ -6,7 +6,7 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io.memory import SparseTable
-from whichk.io.numbers import read_numbers
+from whichk.io.numbers.reading import read_numbers
 from whichk.io.table import Table
 from whichk.prepare.columns import as_values, require_numbers
 from whichk.prepare.dataset import array_values, as_array

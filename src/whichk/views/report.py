@@ -14,7 +14,7 @@ from whichk.describe.answers import Answer, by_rule_and_range
 from whichk.describe.command import around_k
 from whichk.describe.description import Description
 from whichk.describe.findings import Findings
-from whichk.io.levels import FEWEST_ROWS
+from whichk.io.numbers.levels import FEWEST_ROWS
 from whichk.io.output import PathLike, atomically, check_output
 from whichk.rules.table import RULES
 from whichk.stored import plain

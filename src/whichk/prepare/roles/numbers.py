@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from whichk.io.levels import is_rating
-from whichk.io.scan import MOST_LEVELS, Facts
+from whichk.io.numbers.levels import is_rating
+from whichk.io.numbers.scan import MOST_LEVELS, Facts
 from whichk.io.table import Declared
 from whichk.prepare.roles import names as says
 from whichk.prepare.roles.table import (

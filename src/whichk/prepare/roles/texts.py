@@ -1,6 +1,6 @@
 """The roles of columns that do not hold numbers."""
 
-from whichk.io.numbers import Numbers
+from whichk.io.numbers.reading import Numbers
 from whichk.prepare.roles import names as says
 from whichk.prepare.roles.table import CATEGORY, CONSTANT, DATE, GAPPY, ID, LABEL, NESTED, PERSON, TEXT, Role
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io import levels, spelling
-from whichk.io.scan import Facts, count_texts, find_misfits, read_matrix
+from whichk.io import spelling
+from whichk.io.numbers import levels
+from whichk.io.numbers.scan import Facts, count_texts, find_misfits, read_matrix
 from whichk.io.spelling import Levels, Reader, Spelling
 from whichk.io.table import Table, TextCounts
 from whichk.rows.base import LARGEST_VALUE

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from math import nan
 
-from whichk.io.scan import MOST_LEVELS
+from whichk.io.numbers.scan import MOST_LEVELS
 from whichk.io.spelling import Levels, is_missing, level_key
 from whichk.io.table import TextCounts
 
