@@ -159,7 +159,7 @@ def _compare_slopes(curve: Curve, point: int, width: int, finding: str) -> str:
     x, y = curve.x.item, curve.y.item
     low, high = max(point - width, 0), min(point + width, len(curve) - 1)
     steep = (y(point) - y(low)) / (x(point) - x(low))
-    gentle = (y(high) - y(point)) / (x(high) - x(point))
+    gentle = (y(high) - y(point)) / (x(high) - x(point)) + 0.0  # so that no "-0" is printed
     return (
         f"The curve {finding} at {curve.name(point)}: its slope is {steep:.3g} between {curve.name(low)} "
         f"and there, and {gentle:.3g} between there and {curve.name(high)}."
