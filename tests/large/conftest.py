@@ -58,7 +58,7 @@ def customers(groups):
             "spend": np.exp(truth + random.normal(size=len(X)) / 4).round(2),
             "member": random.integers(2, size=len(X)),
             "town": np.array(["Ayr", "Bath", 'The "Old"\nTown', "Ely, Cambs"])[truth],
-            "visits": random.integers(1, 4, size=len(X)),
+            "region": random.integers(1, 4, size=len(X)),
         }
     )
     table.loc[random.choice(len(X), 300), "height"] = np.nan

@@ -115,12 +115,13 @@ def test_without_the_extra_the_message_says_how_to_install_it(tmp_path):
     assert "pip install 'whichk[dask]'" in done.stderr
 
 
-def test_after_a_shuffle_rows_carry_their_own_labels(groups):
+@pytest.mark.parametrize("method", ["disk", "p2p"])
+def test_after_a_shuffle_rows_carry_their_own_labels(method, client, groups):
     X, truth = groups[0][::20], groups[1][::20]
     table = pd.DataFrame(X, columns=list("abc")).assign(truth=truth, key=np.arange(len(X)) % 50)
-    with dask.config.set(scheduler="threads"):
+    with dask.config.set(scheduler="threads" if method == "disk" else client):
         frame = dd.from_pandas(table, npartitions=6).merge(
-            dd.from_pandas(table[:50][["key"]], 5), on="key", broadcast=False
+            dd.from_pandas(table[:50][["key"]], 5), on="key", broadcast=False, shuffle_method=method
         )
         result = whichk.choose_k(frame, columns=list("abc"), **RULE)
         rows = result.labelled().compute()

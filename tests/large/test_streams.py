@@ -72,7 +72,7 @@ def test_a_streamed_table_agrees_with_one_in_memory(form, customers, held, strea
 @pytest.mark.parametrize(
     "options",
     [
-        {"gaps": "skip", "sample_weight": "visits"},
+        {"gaps": "skip", "sample_weight": "region"},
         {"columns": ["score", "height"], "sample_weight": np.arange(60_000) % 3, "scale": "none"},
         {"metric": "cosine", "ignore": "income"},
         {"estimator": GaussianMixture(max_iter=5, tol=1), "k_min": 4, "k_max": 5},

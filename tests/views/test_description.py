@@ -60,9 +60,9 @@ def test_colours_follow_clusters_and_not_their_numbers(result):
         assert sorted(short.colours(k)) == sorted(map(colour, range(k)))
 
 
-def test_a_cluster_of_one_or_two_rows_is_not_described(table):
-    rows = page_data(whichk.choose_k(table[::15], "chord"))["clusters"][12]["rows"]
-    assert {("values" in row, int(row["size"]) > 2) for row in rows} == {(True, True), (False, False)}
+def test_a_cluster_of_under_five_rows_is_not_described(table):
+    rows = page_data(whichk.choose_k(table[::5], "chord"))["clusters"][12]["rows"]
+    assert {("values" in row, int(row["size"]) > 4) for row in rows} == {(True, True), (False, False)}
 
 
 def test_an_estimator_is_not_fitted_past_its_range(table):

@@ -94,7 +94,9 @@ def _other_units(
     else:  # a version 1 model shows its spreads only by its scale, or by how far apart its centres are
         spreads = np.full(centers.shape[1], 1 if encoder.step(Standardise) else np.ptp(centers, axis=0).max())
     new, sizes = Summary(measures), Summary(np.where(measures == 0, np.nan, np.abs(measures)))
-    reach = spreads * (3 + 20 / new.counts.clip(1) ** 2)
+    shares = known.shares if known else np.full(len(centers), 1 / len(centers))
+    within = np.sqrt(np.maximum(spreads**2 - shares @ (centers - shares @ centers) ** 2, 0.16 * spreads**2))
+    reach = 3 * within + 20 * spreads / new.counts.clip(1) ** 2  # a row or two may be anywhere
     with np.errstate(over="ignore"):
         low, high = encoder.restore_measures(
             np.array([centers.min(axis=0) - reach, centers.max(axis=0) + reach])
