@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Run
+from whichk.describe.drift import Baseline, mismatches
 from whichk.geometry.base import Assigner
 from whichk.io.memory import ArrayTable
 from whichk.io.output import PathLike
 from whichk.io.sources import open_table
 from whichk.io.table import ReadOptions, Table
 from whichk.model_file import read_model, write_model
+from whichk.prepare.dataset import sample_of
 from whichk.prepare.encoder import Encoder
+from whichk.prepare.logs import summarise_again
 from whichk.prepare.matching import matching_values
 from whichk.prepare.transpose import transposed
 from whichk.prepare.values import Values
@@ -43,6 +46,7 @@ class Model:
 
     encoder: Encoder
     assigner: Assigner
+    baseline: Baseline | None = None  # a version 1 file has none
 
     @property
     def k(self) -> int:
@@ -56,7 +60,7 @@ class Model:
     def centers(self) -> np.ndarray:
         return self.encoder.restore(self.assigner.centers)
 
-    def predict(self, data: Any, *, transpose: bool = False, **reading: Any) -> Any:
+    def predict(self, data: Any, *, transpose: bool = False, force: bool = False, **reading: Any) -> Any:
         """Label new rows.
 
         Parameters
@@ -65,6 +69,8 @@ class Model:
             Columns are matched by name where there are names, and otherwise by position.
         transpose : bool
             Label the columns instead of the rows.
+        force : bool
+            Go on even if a column is empty, or seems to be in another unit.
         **reading
             `sheet`, `delimiter`, `decimal`, `encoding` and `header`, as for `choose_k`.
 
@@ -73,18 +79,31 @@ class Model:
         array of int
             One label for each row, and -1 for a row with no values. For a Dask collection it is lazy.
         """
-        return self.apply(data, ReadOptions(**reading), Run.of(), transpose).labels
+        return self.apply(data, ReadOptions(**reading), Run.of(), transpose, force).labels
 
-    def apply(self, data: Any, options: ReadOptions, run: Run, transpose: bool) -> Prediction:
+    def apply(self, data: Any, options: ReadOptions, run: Run, transpose: bool, force: bool) -> Prediction:
         """What `predict` does, with the table that was read and the notes on it."""
         table = open_table(data, options, run, whole=transpose)
         if transpose and table is None:
             data = data.T if is_sparse(data) else ArrayTable(data).array.T
         elif transpose and table:
             table = transposed(table, None, None, options.decimal)
+        if (events := self.encoder.events) and table and not all(map(table.match, self.encoder.features)):
+            table = summarise_again(table, events, options.decimal, self.encoder.decimal, run)
         parts, notes = matching_values(data, table, self.encoder, options.decimal, run)
+        if not force and parts.n_rows:
+            self._check(sample_of(parts, len(self.encoder.features), run).features, table)
         labels = parts.then(partial(self._label, n_jobs=1 if parts.streamed else run.n_jobs))
         return Prediction(labels.labels(run), table, notes)
+
+    def _check(self, values: Any, table: Table | None) -> None:
+        if not is_sparse(values) and (
+            found := mismatches(values, self.encoder, self.assigner.centers, self.baseline)
+        ):
+            raise ValueError(
+                f"{table.source if table else 'The array'} does not fit the model: {'; '.join(found[:3])}. "
+                "Mend it, or add --force (force=True) to label the rows anyway."
+            )
 
     def _label(self, part: Values, n_jobs: int) -> np.ndarray:
         return self.assigner.assign(self.encoder.encode(part.features), n_jobs)
@@ -97,7 +116,7 @@ class Model:
         path : path
             The file appears whole or not at all.
         """
-        write_model(self.encoder, self.assigner, path)
+        write_model(self.encoder, self.assigner, self.baseline, path)
 
     def __repr__(self) -> str:
         return f"Model(k={self.k}, n_features={len(self.features)})"

@@ -49,6 +49,14 @@ _POSITIVE = click.IntRange(min=1)
 @rule_option
 @names_option("--columns", "Cluster just these columns. Patterns such as 'dim_*' work.")
 @names_option("--ignore", "Leave these columns out.")
+@click.option(
+    "--categories",
+    type=click.Choice(["auto", "use", "profile"]),
+    default="auto",
+    help="Cluster categories where they help, always, or never.",
+)
+@names_option("--missing", "Further codes or words for 'no answer', such as 98,-9.")
+@click.option("--per", metavar="COLUMN", help="FILE is a log of events: cluster the values of this column.")
 @click.option("--weights", "sample_weight", metavar="COLUMN", help="The column of row weights.")
 @click.option("--transpose", is_flag=True, help="Cluster the columns instead of the rows.")
 @click.option(
@@ -70,6 +78,7 @@ _POSITIVE = click.IntRange(min=1)
 @labels_option
 @click.option("--save", type=FILE, metavar="MODEL.json", help="Write a model for 'whichk predict'.")
 @click.option("--report", type=FILE, metavar="OUT.html", help="Write an interactive page that works offline.")
+@click.option("--members", is_flag=True, help="Let the report and the JSON name members and quote the input.")
 @plot_option
 @json_option
 @click.option(
@@ -89,6 +98,7 @@ def choose(
     report: Path | None,
     plot: Path | None,
     as_json: bool,
+    members: bool,
     **options: Any,
 ) -> None:
     """How many clusters are in FILE?
@@ -110,23 +120,23 @@ def choose(
 
         result = choose_k(file, rule.name, progress=progress, **options)
         if as_json:
-            document = result.to_dict(k, every_rule=every_rule)
+            document = result.to_dict(k, every_rule=every_rule, members=members)
         else:
             screen = result_screen(result, screen_width(), k=k, every_rule=every_rule)
-        written = _write(result, k, labels, save) + _draw(result, k, every_rule, report, plot)
+        written = _write(result, k, labels, save) + _draw(result, k, every_rule, report, plot, members)
     show_json(document) if as_json else show(screen)
     for message in written:
         tell(message)
 
 
 def _draw(
-    result: "Result", k: int | None, every_rule: bool, report: Path | None, plot: Path | None
+    result: "Result", k: int | None, every_rule: bool, report: Path | None, plot: Path | None, members: bool
 ) -> list[str]:
     if report:
         from whichk.views.report import write_report
 
         program = click.get_current_context().info_name
-        write_report(result, report, k, program if program == "whichk demo" else None)
+        write_report(result, report, k, program if program == "whichk demo" else None, members=members)
     if plot:
         result.plot(k=k, every_rule=every_rule, path=plot)
     return [f"Wrote {path}." for path in (report, plot) if path]

@@ -1,18 +1,21 @@
 """What each cluster is like, in the input's own units. Every view reads this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from whichk.describe.phrases import phrases
 from whichk.describe.tally import Tally
+from whichk.io.levels import FEWEST_ROWS
 from whichk.io.table import LocalTable
 from whichk.prepare.dataset import Dataset
+from whichk.prepare.one_hot import POOLED
 from whichk.words import shorten
 
-_NOTABLE = 0.4  # standard deviations from the overall mean
+TOO_FEW = "too few rows to describe"
 _NAMED_ROWS = 50_000  # the members of a larger table are not named
 
 
@@ -28,13 +31,19 @@ class ClusterProfile:
     other_medians: dict[str, float]  # for the other left-out columns of numbers
     examples: list[str]  # the names of some members, where a column of text names the rows
 
+    def anonymous(self) -> "ClusterProfile":
+        """With nothing about any one row. The figures of a tiny cluster would give its rows away."""
+        if self.size >= FEWEST_ROWS:
+            return replace(self, examples=[])
+        return ClusterProfile(self.cluster, self.size, self.share, TOO_FEW, {}, {}, {}, {}, [])
+
 
 class Profile(Sequence[ClusterProfile]):
     """One `ClusterProfile` for each cluster. The arrays have a row for each."""
 
     def __init__(self, dataset: Dataset, centers: np.ndarray, tally: Tally) -> None:
         self.dataset, self.tally, self._centers = dataset, tally, centers
-        self.features, self.sizes = dataset.schema.features, tally.sizes
+        self.features, self.sizes = dataset.encoder.measures, tally.sizes
         self.shares = tally.weights / tally.weights.sum()
 
     def __len__(self) -> int:
@@ -63,23 +72,25 @@ class Profile(Sequence[ClusterProfile]):
     @cached_property
     def deviations(self) -> np.ndarray:
         """Of each centre from the overall mean, in standard deviations."""
-        offsets = self._centers - self.shares @ self._centers
-        if self.dataset.rows.sparse:  # a rare word's spread is tiny, so all the columns share one unit
+        offsets = (self._centers - self.shares @ self._centers)[:, : len(self.features)]
+        if self.dataset.sparse:  # a rare word's spread is tiny, so all the columns share one unit
             return offsets / (np.abs(offsets).max(axis=1, keepdims=True).min() or 1)
-        spread = np.maximum(self.dataset.spread, np.sqrt(self.shares @ offsets**2))
+        spread = np.maximum(self.dataset.spread[: len(self.features)], np.sqrt(self.shares @ offsets**2))
         return offsets / np.where(spread > 0, spread, np.inf)
 
     @cached_property
     def phrases(self) -> list[str]:
-        return (
-            [_phrase(self.features, each) for each in self.deviations] if len(self) > 1 else ["all the rows"]
+        encoder = self.dataset.encoder
+        levels = [f"{each.name}: {text}" for each in encoder.categories for text in each.texts]
+        return phrases(
+            self.features, self.deviations, levels, self._centers[:, encoder.n_measures :], self.shares
         )
 
     def medians(self, columns: Any = slice(None)) -> np.ndarray:
         """Of the features at these places. The centre stands in for sparse or unsampled rows."""
-        centers = self.dataset.encoder.restore(self._centers)[:, columns]
-        if self.dataset.rows.sparse:
-            return centers
+        if self.dataset.sparse:
+            return self._centers[:, columns]
+        centers = self.dataset.encoder.restore_measures(self._centers)[:, columns]
         medians = self._medians(self.dataset.encoder.blanked(self.tally.members.features)[:, columns])
         return np.where(np.bincount(self.tally.labels, minlength=len(self))[:, None], medians, centers)
 
@@ -97,7 +108,7 @@ class Profile(Sequence[ClusterProfile]):
     def levels(self, name: str, cluster: int) -> dict[str, float]:
         """The rows of a cluster at each level of a left-out column, most first."""
         names = self.dataset.schema.levels[name]
-        texts = [*map(names.__getitem__, sorted(names)), "(missing)"]
+        texts = [*map(names.__getitem__, sorted(names)), POOLED, "(missing)"]
         ranked = sorted(zip((-self.tally.levels[name][cluster]).tolist(), texts, strict=True))
         return {text: -rows for rows, text in ranked if rows}
 
@@ -110,7 +121,7 @@ class Profile(Sequence[ClusterProfile]):
     @cached_property
     def _entries(self) -> list[ClusterProfile]:
         schema, members = self.dataset.schema, self.tally.members
-        medians = np.empty((len(self), 0)) if self.dataset.rows.sparse else self.medians()
+        medians = np.empty((len(self), 0)) if self.dataset.sparse else self.medians()
         others = {
             name: self._medians(members.others[name][:, None])[:, 0].tolist()
             for name in schema.other_measures
@@ -156,14 +167,3 @@ def grouped_medians(values: np.ndarray, labels: np.ndarray, weights: np.ndarray 
     half = (edges[:-1] + edges[1:]) / 2
     low, high = (ordered[np.searchsorted(below[1:], half, side)] for side in ("left", "right"))
     return np.where(np.diff(edges) > 0, (low + high) / 2, np.nan).reshape(-1, k).T
-
-
-def _phrase(names: list[str], deviations: np.ndarray) -> str:
-    """Sorting every word of a vocabulary would take seconds, so only the leading few are ranked."""
-    sizes, few = np.abs(deviations), min(len(deviations), 3)
-    leading = np.flatnonzero(sizes >= max(_NOTABLE, np.partition(sizes, -few)[-few]))
-    notable = leading[np.argsort(-sizes[leading], kind="stable")[:few]]
-    return (
-        ", ".join(f"{'high' if deviations[i] > 0 else 'low'} {names[i]}" for i in notable)
-        or "near the average"
-    )
