@@ -220,7 +220,7 @@ def test_an_interruption_leaves_nothing(stage, customers, stream, scratch, tmp_p
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_while_writing_keeps_the_old_output(number, groups, scratch, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(scratch))
     (folder := tmp_path / "in").mkdir()
@@ -229,12 +229,12 @@ def test_a_signal_while_writing_keeps_the_old_output(number, groups, scratch, tm
     (out := tmp_path / "out.csv.gz").write_text("old")
     command = [sys.executable, "-m", "whichk", folder, "--method", "calinski_harabasz", "--labels", out]
     with subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        command, preexec_fn=lambda: signal.signal(getattr(signal, number), signal.SIG_DFL)
     ) as process:
         while not list(tmp_path.glob(".whichk-*/*")):
             assert process.poll() is None
             time.sleep(0.005)
-        process.send_signal(number)
+        process.send_signal(getattr(signal, number))
     assert process.returncode > 0
     assert out.read_text() == "old"
     assert sorted(tmp_path.iterdir()) == [folder, out, scratch]

@@ -37,6 +37,8 @@ def with_line(content, position, line):
 
 
 CLEAN = text()
+TOTALS = "Total,{:.2f},{:.2f},{:.2f}\n".format(*VALUES.sum(axis=0))
+MEANS = "Mean,{:.0f},{:.2f},{:.1f}\n".format(*VALUES.mean(axis=0))
 TWINS = {
     "tabs": text("\t"),
     "bars": text("|"),
@@ -72,6 +74,7 @@ TWINS = {
     "cp1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
     "title": "Customers, as of March\n\n" + CLEAN,
+    "quotes in a title": '"Nails" by size\n' + CLEAN,
     "padded title": "Customers,,,\n,,,\n" + CLEAN,
     "export details": "Exported,2024-03-01\nRows,40\n\n" + CLEAN,
     "comments": "# made by a script\n# version 2\n" + CLEAN,
@@ -80,8 +83,8 @@ TWINS = {
     "units row": with_line(CLEAN, 1, ",EUR,m,EUR\n"),
     "empty rows": with_line(with_line(CLEAN, 9, "\n,,,\n  \n"), 1, "\n") + ",,,\n\n",
     "footer": CLEAN + "\nSource: a survey, 2024, of forty, or so, people\n",
-    "padded footer": CLEAN + "Source: survey,,,\n",
-    "totals": CLEAN + "Total,1600000,68,12\n",
+    "padded footer": CLEAN + ",,,\nSource: survey,,,\n",
+    "totals": CLEAN + TOTALS,
     "header one short": text(header=NAMES),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator in rows only": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
@@ -90,7 +93,7 @@ TWINS = {
     "inch marks": CLEAN.replace("Orléans", 'A 5" nail').replace("São Paulo", 'A 3" nail'),
     "footer of two lines": CLEAN + '"Source: a survey,\nof forty people"\n',
     "a category called average": CLEAN.replace("Orléans", "average"),
-    "totals and means": CLEAN + "Total,1600000,68,12\nMean,40000,1.7,0.3\n",
+    "totals and means": CLEAN + TOTALS + MEANS,
     "two rows under the header": with_line(CLEAN, 1, "Where?,What pay?,How tall?,What debt?\nQ1,Q2,Q3,Q4\n"),
     "code fence": f"```csv\n{CLEAN}```\n",
     "json lines": FRAME.to_json(orient="records", lines=True),
@@ -109,7 +112,19 @@ def test_each_form_equals_the_clean_file(form, save, prepared):
 
 
 @pytest.mark.parametrize(
-    "form", ["semicolons", "bom", "crlf", "title", "totals", "spaces", "line break in a cell"]
+    "form",
+    [
+        "semicolons",
+        "bom",
+        "crlf",
+        "cr",
+        "mixed line ends",
+        "title",
+        "quotes in a title",
+        "totals",
+        "spaces",
+        "line break in a cell",
+    ],
 )
 def test_a_large_file_is_read_in_place_to_the_same_effect(form, save, prepared, monkeypatch):
     monkeypatch.setattr(encoding, "LARGE_BYTES", 0)

@@ -28,7 +28,7 @@ def main(args: Sequence[str] | None = None) -> None:
         # The process is ours. Collecting garbage among numba's modules costs a tenth of a short run.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
+        _exit_on_signals()
     args = list(sys.argv[1:] if args is None else args)
     name = args.pop(0) if args and args[0] in COMMANDS else ""
     try:
@@ -39,6 +39,13 @@ def main(args: Sequence[str] | None = None) -> None:
         _fail(f"{error}. Check the free space and the permissions, also of TMPDIR.")
     except MemoryError:
         _fail("Out of memory. Use fewer columns or a lower --max-k.")
+
+
+def _exit_on_signals() -> None:
+    """So that drafts and scratch files are removed. A signal that is ignored, as under nohup, stays so."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
 
 
 def _fail(message: str) -> None:

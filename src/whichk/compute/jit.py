@@ -1,5 +1,6 @@
 """How loops are compiled and cached."""
 
+import pickle
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -37,13 +38,27 @@ class _Cache(caching.FunctionCache):
         load = super().load_overload if self._allocates else self._load_overload
         return load(sig, target_context)
 
+    def _load_overload(self, sig: Any, target_context: Any) -> Any:
+        """A damaged entry counts as none. It has a checksum, as damaged machine code would crash."""
+        try:
+            checksum, content = self._cache_file.load(self._index_key(sig, target_context.codegen()))
+        except Exception:  # unpickling may raise anything
+            return None
+        if not isinstance(content, bytes) or zlib.crc32(content) != checksum:
+            return None
+        return self._impl.rebuild(target_context, pickle.loads(content))
+
     def save_overload(self, sig: Any, data: Any) -> None:
         # numba numbers its files, and two processes may take the same number for different code.
         files, key = self._cache_file, self._index_key(sig, data.codegen)
-        name = files._data_name(zlib.crc32(repr(key).encode()))
-        self._impl.locator.ensure_cache_path()
-        files._save_data(name, self._impl.reduce(data))
-        files._save_index(files._load_index() | {key: name})
+        name, content = files._data_name(zlib.crc32(repr(key).encode())), files._dump(self._impl.reduce(data))
+        index = {}
+        with suppress(Exception):  # a damaged index starts afresh
+            index = dict(files._load_index())
+        with suppress(OSError):  # a full disk costs the next run its time, and no more
+            self._impl.locator.ensure_cache_path()
+            files._save_data(name, (zlib.crc32(content), content))
+            files._save_index(index | {key: name})
 
 
 def kernel(function: Callable[..., Any], allocates: bool = True) -> Any:

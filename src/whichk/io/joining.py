@@ -65,6 +65,9 @@ def _joined(table: StreamedTable) -> SqlTable:
     keys = [_partition_keys(origin.relative_to(str(table.path))) for origin in origins]
     query, alike = _union(database, files, keys, table)
     whole = SqlTable.from_query(database, query, named=table.named)
+    if isinstance(first := table.first, SqlTable):  # blank and repeated names as they were
+        spelled = dict(zip(distinct_names(first.headers), first.headers, strict=True))
+        whole.headers = [spelled.get(header, header) for header in whole.headers]
     whole.delimiter = table.delimiter
     others = encodings - {"utf-8"}  # a part without accents passes for UTF-8
     whole.encoding = others.pop() if len(others) == 1 else "utf-8"

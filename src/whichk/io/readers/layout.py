@@ -1,4 +1,4 @@
-"""Finds the table in a grid of text: under its title and header, above its footer."""
+"""Finds the table in a grid of text. A line is left out only where it lacks the shape of the table's rows."""
 
 import re
 from collections import Counter
@@ -7,13 +7,18 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from whichk.io.spelling import is_missing, is_number
-from whichk.words import count, shorten
+from whichk.words import Quoting, count, shorten
 
 Row = Sequence[str]
 HEAD_ROWS, TAIL_ROWS = 200, 30
 _JUDGED_COLUMNS = 60
-_TOTAL = re.compile(r"(grand |sub)?(totals?|totaa?le?|sum|summe|gesamt|average|mean)\s?:?", re.I).fullmatch
-_REMARK = re.compile(r"[#*©(`]|(sources?|notes?)\b|(\S+\s+){5}", re.I).match
+_FEWEST_HEADINGS = 3
+_SYMBOL = (
+    r"(?:[kcmdnµμuMGTh]?(?:m|g|l|L|s|W|Wh|V|A|N|J|Pa|Hz|B|mol|bar|cal|t)|[°º]? ?[CFK]|[°%‰$€£¥1-]|deg ?[CF]?"
+    r"|in|ft|mi|lbs?|oz|mph|rpm|psi|pp[mb]|dB|mmHg|bpm|sec|min|h|hr|d|yr|(?:second|minute|hour|day|year)s?"
+    r"|USD|EUR|GBP|CHF|JPY|INR|pcs|count|percent)(?:\^?-?[23²³])?"
+)
+_is_unit = re.compile(rf"\[.{{1,12}}\]|\(?{_SYMBOL}(?:[/·* ]{_SYMBOL})*\)?").fullmatch
 
 
 @dataclass(frozen=True)
@@ -52,26 +57,31 @@ def find_layout(head: Sequence[Row], tail: Sequence[Row], header: bool | None) -
     start = _first_data_row(head, body)
     at = _header_row(head, start, body, header)
     if at is None:
-        skip = next((i for i in range(start) if _filled(head[i]) and not any(map(_is_word, head[i]))), start)
+        skip = _preamble(head[:start], body)
         headers, above, notes = None, head[:skip], []
     else:
         headers, above, skip = _headers(head[at], head[at + 1 :], body), head[:at], at + 1
         doubtful = at == start and header is None and not any(map(_is_word, head[at]))
-        notes = [_numeric_header_note(head[at])] if doubtful else []
-        if skip < start and _is_units(head[skip], body):
-            notes.append(f"Skipped the row of units under the header ({_quote(head[skip])}).")
+        said = "Took the first row{} for column names; --no-header makes it data."
+        notes = [_quoting(said, head[at])] if doubtful else []
+        while skip < start < len(head) and _is_heading(head[skip], head[skip + 1 :], body):
+            notes.append(_quoting("Skipped a row of units or headings under the header{}.", head[skip]))
             skip += 1
-            while skip < start and len(set(body.words(head[skip]))) == len(body.numeric) > 1:
-                notes.append(f"Skipped a further row of headings ({_quote(head[skip])}).")
-                skip += 1
-    footer = _footer(tail, body, _categories(head, body) | _categories(tail, body))
+    footer = _footer(tail, body, head[skip:])
     notes += _skipped(above, "above") + _skipped(tail[len(tail) - footer :], "below")
     return Layout(headers, len(headers) if headers else body.width, skip, footer, notes)
 
 
+def totals_note(rows: Sequence[Row]) -> list[str]:
+    filled = list(filter(_filled, rows))
+    said = f"Skipped {count(len(filled), 'line')} below the table, for holding its totals or means{{}}."
+    return [_quoting(said, filled[0])] if filled else []
+
+
 def _describe(head: Sequence[Row]) -> _Body:
     rows = [row for row in head if _filled(row)]
-    rows = [row for row in rows[1:] if any(map(is_number, row[:_JUDGED_COLUMNS]))] or rows
+    with_numbers = [row for row in rows[1:] if any(map(is_number, row[:_JUDGED_COLUMNS]))]
+    rows = with_numbers if 10 * len(with_numbers) > len(rows) else rows
     rows = rows[len(rows) // 3 :][-40:]
     widths = Counter(map(len, rows))
     width = max(widths, key=lambda w: (widths[w], w))
@@ -91,17 +101,38 @@ def _first_data_row(head: Sequence[Row], body: _Body) -> int:
     return next((i for i in range(top, len(head)) if body.is_data(head[i])), len(head))
 
 
+def _preamble(rows: Sequence[Row], body: _Body) -> int:
+    """How many of the rows above the first numbers are no data, where there is no header."""
+    misshapen = [i for i, row in enumerate(rows, 1) if not _filled(row) or len(row) != body.width]
+    return (
+        misshapen[-1]
+        if body.numeric and misshapen
+        else next((i for i, row in enumerate(rows) if _filled(row) and len(row) == body.width), len(rows))
+    )
+
+
 def _header_row(head: Sequence[Row], start: int, body: _Body, header: bool | None) -> int | None:
     if header is False:
         return None
     candidates = [i for i in range(start) if 2 * len(_filled(head[i])) >= body.filled and _names(head[i])]
+    if start == len(head):  # no numbers tell the names from the rows, so it is the first full row or none
+        full = [i for i in candidates if body.is_full(head[i]) and len(head[i]) >= body.width - 1]
+        first = next(iter(full or candidates), None)
+        return None if first is None or (not header and _recurs(head[first], head[first + 1 :])) else first
     if candidates:
         # Group names above the header and units below it repeat themselves or leave gaps.
         block = [sum(not _filled(row) for row in head[:i]) for i in range(start)]
-        return max(candidates, key=lambda i: (len(_names(head[i])), block[i] * bool(body.numeric), -i))
-    if start < len(head) and (header or _is_numeric_header(head[start], head[start + 1 : start + 6], body)):
-        return start
-    return None
+        return max(candidates, key=lambda i: (len(_names(head[i])), block[i], -i))
+    row, below = head[start], head[start + 1 :]
+    return start if header or (_is_numeric_header(row, below[:5], body) and not _recurs(row, below)) else None
+
+
+def _recurs(row: Row, below: Sequence[Row]) -> bool:
+    """Whether most of its cells are values that their columns hold further down, as names would not be."""
+    others = [other for other in below if other != row or len(row) == 1]
+    cells = [(i, cell) for i, cell in enumerate(row[:_JUDGED_COLUMNS]) if cell.strip()]
+    found = sum(any(other[i : i + 1] == [cell] for other in others) for i, cell in cells)
+    return found > 0.75 * len(cells)
 
 
 def _is_numeric_header(row: Row, below: Sequence[Row], body: _Body) -> bool:
@@ -133,58 +164,46 @@ def _headers(row: Row, below: Sequence[Row], body: _Body) -> list[str]:
     return headers + [""] * (body.width - len(headers))
 
 
-def _is_units(row: Row, body: _Body) -> bool:
-    words = body.words(row)
+def _is_heading(row: Row, below: Sequence[Row], body: _Body) -> bool:
+    """A rule, symbols of units, or another name for each of several columns of numbers. "pending" is none."""
+    words = [word.strip() for word in body.words(row)]
     if body.numbers(row) or not words:
         return bool(_filled(row)) and body.width > 1 and not "".join(row).strip("-–= ")
-    alone = body.width > 1 and len(words) == len(_filled(row))
-    return alone or len(words) >= 2 or words[0].strip()[0] in "(["
+    if any(word.strip() in words for other in below for word in body.words(other) if other != row):
+        return False
+    return all(map(_is_unit, words)) or len(set(words)) == len(body.numeric) >= _FEWEST_HEADINGS
 
 
-def _categories(rows: Sequence[Row], body: _Body) -> set[str]:
-    """Words such as "average" that also begin rows amid the table, and so mark no row of totals."""
-    firsts = [_filled(row)[0].strip() for row in rows if body.is_data(row)]
-    return {first for first, following in pairwise(firsts) if _TOTAL(first) and not _TOTAL(following)}
-
-
-def _footer(tail: Sequence[Row], body: _Body, categories: set[str]) -> int:
-    """How many of the last rows are blank, remarks or totals."""
-    if not body.numeric:
-        return 0
+def _footer(tail: Sequence[Row], body: _Body, head: Sequence[Row]) -> int:
+    """How many of the last rows are blank, of another width, or set apart by a blank and without values."""
+    is_row = body.is_data if body.numeric else lambda row: body.is_full(row) and len(row) <= body.width
+    last = max((i for i, row in enumerate(tail) if is_row(row)), default=0)
+    rows = [*head[: max(0, len(head) - len(tail) + last)], *tail[max(0, last - 3) : last + 1]]
+    shortest = min((len(row) for row in rows if is_row(row)), default=body.width)
+    spaced = last > 0 and not _filled(tail[last - 1])  # blank lines between the rows set nothing apart
+    gap = next((i for i in range(last + 1, len(tail)) if not spaced and not _filled(tail[i])), len(tail))
     end = len(tail)
-    for i in reversed(range(1, len(tail))):
-        filled = _filled(tail[i])
-        if not filled or (_TOTAL(filled[0].strip()) and filled[0].strip() not in categories):
-            end = i
-        elif body.is_data(tail[i]) or not _is_word(filled[0]):
+    for i in reversed(range(last + 1, len(tail))):
+        row = tail[i]
+        wordy = any(cell.strip(" -+.,0123456789") for cell in row[:1])
+        misshapen = wordy and (len(row) > body.width or (len(row) < shortest and not body.is_full(row)))
+        if _filled(row) and not misshapen and not (i > gap and not body.numbers(row)):
             break
-        elif end == i + 1 and _is_remark(tail[i], body) and any(map(body.is_data, tail[:i])):
-            end = i
+        end = i
     return len(tail) - end
 
 
-def _is_remark(row: Row, body: _Body) -> bool:
-    """A row that names something but has no values, such as "Zimbabwe,,,", is no remark."""
-    if _REMARK(_filled(row)[0].strip()):
-        return True
-    if body.width == 1:
-        return " " in row[0].strip()
-    return (len(row) != body.width and not body.is_full(row)) or row[0] in body.words(row)
-
-
 def _skipped(rows: Sequence[Row], where: str) -> list[str]:
-    filled = [row for row in rows if _filled(row)]
+    filled = list(filter(_filled, rows))
     return (
-        [f"Skipped {count(len(filled), 'line')} {where} the table ({_quote(filled[0])})."] if filled else []
+        [_quoting(f"Skipped {count(len(filled), 'line')} {where} the table{{}}.", filled[0])]
+        if filled
+        else []
     )
 
 
-def _numeric_header_note(row: Row) -> str:
-    return f"Took the first row ({_quote(row)}) for column names; --no-header makes it data."
-
-
-def _quote(row: Row) -> str:
-    return repr(shorten(" ".join(_filled(row)), 40))
+def _quoting(note: str, row: Row) -> str:
+    return Quoting(note.format(f" ({shorten(' '.join(_filled(row)), 40)!r})"), note.format(""))
 
 
 def _filled(row: Row) -> list[str]:

@@ -1,4 +1,4 @@
-"""Delimited text files: their encoding, their delimiter, and a clean form of them for DuckDB."""
+"""Delimited text files: their delimiter, and a clean form of them for DuckDB."""
 
 import csv
 import io
@@ -6,12 +6,14 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from whichk.io.readers.encoding import as_utf8, is_large
-from whichk.io.readers.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, find_layout
+from whichk.io.readers.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, find_layout, totals_note
+from whichk.io.readers.totals import LAST_ROWS, SAMPLE_ROWS, find_totals
 from whichk.io.spelling import is_missing, is_number, literal
 from whichk.io.sql import MAX_ROW_BYTES, Database, SqlTable, path_literal
 from whichk.io.table import ReadOptions, check_width, empty_source
@@ -21,6 +23,7 @@ _DELIMITERS = ",;\t| "
 _NO_DELIMITER = "\x1f"
 _LAST_ROW = "\x1e\x03"
 _END_BYTES = 200_000
+_SAMPLED_BYTES = 2_000_000  # a smaller file is as quickly read whole
 
 
 def read_text(database: Database, path: Path, options: ReadOptions) -> SqlTable:
@@ -47,17 +50,39 @@ def read_text(database: Database, path: Path, options: ReadOptions) -> SqlTable:
             f"{database.source} ends in the middle of a row, so it may be cut short. "
             "Fetch it again, or end its last line with a line break."
         )
+    n_lines = sum(1 + "".join(row).count("\n") for row in top[: layout.skip])
+    if layout.skip > 1 and '"' in "".join(head[:n_lines]):
+        layout = replace(layout, skip=n_lines)
+        path = _without_quotes(_own(path, database), layout.skip)
     if ragged or any(bottom[end:]):
-        path = _without_end(path, tail[end:], database.folder)
+        path = _with_end(_own(path, database), tail[end:], [])
+    else:  # any empty lines at the end stay in the file
+        end = len(bottom)
+    start = max(0, end - LAST_ROWS)
+    scan, sample = (
+        scan_csv(path, delimiter, layout, padded=ragged or not large),
+        _sample(path, delimiter, layout),
+    )
+    totals = find_totals(
+        database,
+        scan,
+        bottom[start:end],
+        sample or top[layout.skip :],
+        large=bool(sample),
+        decimal=options.decimal,
+    )
+    if totals:
+        kept = [tail[i] for i in range(start, end) if i - start not in totals and any(bottom[i])]
+        path = _with_end(_own(path, database), tail[start:end], kept)
     table = (view_csv if large and not ragged else load_csv)(database, path, delimiter, layout)
     table.delimiter, table.encoding = delimiter, decoded.encoding
-    table.notes[:0] = decoded.notes
+    table.notes = decoded.notes + table.notes + totals_note([bottom[start + i] for i in totals])
     return table
 
 
 def view_csv(database: Database, path: Path, delimiter: str, layout: Layout) -> SqlTable:
     """A table that scans the file, on all threads, each time it is asked for something."""
-    database.rows(f"CREATE VIEW cells AS FROM {_scan(path, delimiter, layout, padded=False)}")
+    database.rows(f"CREATE VIEW cells AS FROM {scan_csv(path, delimiter, layout, padded=False)}")
     table = _table(database, layout)
     table.lines = path.resolve(), layout.skip
     return table
@@ -67,9 +92,9 @@ def load_csv(database: Database, copy: Path, delimiter: str, layout: Layout) -> 
     """A table that holds the cells of a scratch file, with short rows padded and empty ones dropped."""
     # While it pads, DuckDB says nothing when an open quotation mark swallows the rest of the file.
     with copy.open("r+b") as raw:
-        raw.seek(-1, os.SEEK_END)
-        raw.write((b"" if raw.read() in b"\r\n" else b"\n") + _LAST_ROW.encode())
-    database.rows(f"CREATE TABLE cells AS FROM {_scan(copy, delimiter, layout, padded=True)}")
+        raw.seek(max(0, copy.stat().st_size - 1))
+        raw.write((b"" if raw.read() in b"\n" else _line_end(copy)) + _LAST_ROW.encode())
+    database.rows(f"CREATE TABLE cells AS FROM {scan_csv(copy, delimiter, layout, padded=True)}")
     copy.unlink()
     table = _table(database, layout)
     if database.rows(f"DELETE FROM cells WHERE c0 = {literal(_LAST_ROW)}") == [(0,)]:
@@ -81,17 +106,22 @@ def load_csv(database: Database, copy: Path, delimiter: str, layout: Layout) -> 
     return table
 
 
-def _scan(path: Path, delimiter: str, layout: Layout, padded: bool) -> str:
+def scan_csv(path: Path, delimiter: str, layout: Layout, padded: bool) -> str:
     """Every cell is read as text, so that nothing is retyped and labels go beside the same cells."""
     columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(layout.width))
-    with path.open("rb") as file:  # DuckDB would take a line break in a quoted cell for the file's line end
-        head = file.read(_END_BYTES)
-    line_end = r"\r\n" if 0 < head.count(b"\n") == head.count(b"\r\n") else r"\n"
+    line_end = _line_end(path).decode().encode("unicode_escape").decode()
     return f"""read_csv({path_literal(path)}, auto_detect = false, header = false, skip = {layout.skip},
         columns = {{{columns}}}, delim = {literal(delimiter)}, quote = '"', escape = '"',
         new_line = '{line_end}', null_padding = {padded},
         parallel = {not padded}, max_line_size = {MAX_ROW_BYTES},
         buffer_size = {2 * MAX_ROW_BYTES}, compression = 'none', hive_partitioning = false)"""
+
+
+def _line_end(path: Path) -> bytes:
+    """By itself, DuckDB would take a line break in a quoted cell for that of the file."""
+    with path.open("rb") as file:
+        head = file.read(_END_BYTES) + file.readline(MAX_ROW_BYTES)
+    return b"\r\n" if 0 < head.count(b"\n") == head.count(b"\r\n") else b"\n"
 
 
 def _table(database: Database, layout: Layout) -> SqlTable:
@@ -185,9 +215,38 @@ def _collapsed(path: Path, delimiter: str, copy: Path) -> Path:
     return copy
 
 
-def _without_end(path: Path, lines: Sequence[str], scratch: Path) -> Path:
-    copy = path if path.parent == scratch else shutil.copyfile(path, scratch / "cut.txt")
-    os.truncate(copy, copy.stat().st_size - len("".join(lines).encode(errors="surrogateescape")))
+def _sample(path: Path, delimiter: str, layout: Layout) -> list[Row]:
+    """Rows from all over a file, unless it is small."""
+    if (size := path.stat().st_size) < _SAMPLED_BYTES:
+        return []
+    lines = []
+    with path.open("rb") as file:
+        for start in range(0, size - size // 100, max(size // SAMPLE_ROWS, 20 * layout.width)):
+            file.seek(start)
+            file.readline()
+            lines.append(file.readline(_END_BYTES).decode(errors="replace").replace("\r", "")[:100_000])
+    rows = (row for line in lines for row in _split([line], delimiter))
+    return [row for row in rows if len(row) == layout.width]
+
+
+def _own(path: Path, database: Database) -> Path:
+    """A scratch file with the same bytes, which may be changed."""
+    return path if path.parent == database.folder else shutil.copyfile(path, database.folder / "cut.txt")
+
+
+def _with_end(copy: Path, old: Sequence[str], new: Sequence[str]) -> Path:
+    os.truncate(copy, copy.stat().st_size - len("".join(old).encode(errors="surrogateescape")))
+    with copy.open("ab") as file:
+        file.write("".join(new).encode(errors="surrogateescape"))
+    return copy
+
+
+def _without_quotes(copy: Path, n_lines: int) -> Path:
+    """DuckDB parses even the lines that it skips, and a title is not quoted as cells are."""
+    with copy.open("r+b") as file:
+        lines = b"".join(file.readline() for _ in range(n_lines))
+        file.seek(0)
+        file.write(lines.replace(b'"', b"'"))
     return copy
 
 

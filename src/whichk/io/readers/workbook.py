@@ -1,60 +1,135 @@
 """Spreadsheets: xlsx, and the older formats that calamine also reads."""
 
 import csv
+import re
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
-
-from whichk.io.readers.layout import HEAD_ROWS, TAIL_ROWS, find_layout
-from whichk.io.readers.text import load_csv
+from whichk.io.readers.layout import HEAD_ROWS, TAIL_ROWS, Row, find_layout, totals_note
+from whichk.io.readers.text import load_csv, scan_csv
+from whichk.io.readers.totals import LAST_ROWS, SAMPLE_ROWS, find_totals
 from whichk.io.sql import Database, Sheet, SqlTable
-from whichk.io.table import ReadOptions, empty_source
+from whichk.io.table import ReadOptions, check_width, empty_source, unreadable
 from whichk.words import listing, suggestion
+
+_LEAST_SHARE = 1 / 3  # of the fullest sheet's cells; a cover or a codebook has fewer
+_PADDING = "000+"
 
 
 def read_workbook(database: Database, path: Path, options: ReadOptions) -> SqlTable:
-    try:
-        with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
-        name, cells = _pick_sheet(workbook, options.sheet, database.source)
-    except CalamineError as error:
-        raise ValueError(f"Cannot read {database.source} as a workbook ({error}). Save it again.") from None
-    grid = [[_text(cell) for cell in row] for row in cells]
+    name, corner, cells, notes = _pick_sheet(path, options.sheet, database.source)
+    formats = cache(partial(_number_formats, path, name, corner, database.source))
+    if re.search(f'formatCode="{_PADDING}"', _styles(path)):
+        for (i, j), style in formats().items():
+            if re.fullmatch(_PADDING, style) and _text(cells[i][j]).isdigit():
+                cells[i][j] = _text(cells[i][j]).zfill(len(style))
+    grid = [
+        list(map(_text, row)) if any(str(cell).strip() for cell in row) else [""] * len(row) for row in cells
+    ]
+    check_width(database.source, len(grid[0]))
     layout = find_layout(grid[:HEAD_ROWS], grid[-TAIL_ROWS:], options.header)
-    end = len(grid) - layout.footer
-    copy = database.folder / "sheet.csv"
-    with copy.open("w", encoding="utf-8", newline="") as out:
-        csv.writer(out).writerows(grid[:end])
+    rows, layout = range(layout.skip, len(grid) - layout.footer), replace(layout, skip=0)
+    copy = _write(database.folder / "sheet.csv", (grid[i] for i in rows))
+    last, sample = rows[-LAST_ROWS:], rows[: -LAST_ROWS : len(rows) // SAMPLE_ROWS + 1]
+    totals = find_totals(
+        database,
+        scan_csv(copy, ",", layout, padded=False),
+        [grid[i] for i in last],
+        [grid[i] for i in sample],
+        large=len(rows) > SAMPLE_ROWS,
+        decimal=options.decimal,
+    )
+    gone = {last[i] for i in totals}
+    if gone:
+        _write(copy, (grid[i] for i in rows if i not in gone))
     table = load_csv(database, copy, ",", layout)
-    table.sheet = Sheet([cells[i] for i in range(layout.skip, end) if "".join(grid[i]).strip(" ")], dict)
-    if options.sheet is None and len(workbook.sheet_names) > 1:
-        table.notes.insert(
-            0, f"Read sheet {name!r} of {listing(workbook.sheet_names)}; --sheet picks another."
-        )
+    table.notes = notes + table.notes + totals_note([grid[i] for i in sorted(gone)])
+    kept = {i: place for place, i in enumerate(i for i in rows if i not in gone and any(grid[i]))}
+    table.sheet = Sheet(
+        [cells[i] for i in kept],
+        lambda: {
+            (kept[i], j): style for (i, j), style in formats().items() if i in kept and cells[i][j] != ""
+        },
+    )
     return table
 
 
 def _pick_sheet(
-    workbook: CalamineWorkbook, wanted: str | int | None, source: str
-) -> tuple[str, list[list[Any]]]:
-    """The sheet asked for by name or number, or else the first that holds a table of numbers."""
-    names = workbook.sheet_names
-    if wanted is not None:
-        known = {str(i): name for i, name in enumerate(names, 1)} | {name.lower(): name for name in names}
-        if str(wanted).lower() not in known:
-            raise ValueError(f"{source} has no sheet {wanted!r}. {suggestion(str(wanted), names)}")
-        names = [known[str(wanted).lower()]]
-    filled = []
-    for name in names:
-        cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
-        if sum(any(type(cell) in (int, float) for cell in row) for row in cells[:HEAD_ROWS]) > 2:
-            return name, cells
-        if any(str(cell).strip() for row in cells[:HEAD_ROWS] for cell in row):
-            filled.append((name, cells))
-    if not filled:
-        raise empty_source(source)
-    return max(filled, key=lambda sheet: len(sheet[1]))
+    path: Path, wanted: str | int | None, source: str
+) -> tuple[str, tuple[int, int], list[list[Any]], list[str]]:
+    """The name, top left corner and cells of the sheet asked for, or else of the first full visible one."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+        names = workbook.sheet_names
+        candidates = [
+            sheet.name
+            for sheet in workbook.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        ]
+        if wanted is not None:
+            known = {str(i): name for i, name in enumerate(names, 1)} | {name.lower(): name for name in names}
+            if str(wanted).lower() not in known:
+                raise ValueError(f"{source} has no sheet {wanted!r}. {suggestion(str(wanted), names)}")
+            candidates = [known[str(wanted).lower()]]
+        sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in candidates]
+    except CalamineError as error:
+        raise unreadable(source, "a workbook", error, "Save it again") from None
+    grids = [sheet.to_python(preserve_errors=True) for sheet in sheets]
+    sizes = [sum(len(row) - row.count("") for row in cells) for cells in grids]
+    for sheet, cells, size in zip(sheets, grids, sizes, strict=True):
+        cells = [[getattr(cell, "value", cell) for cell in row] for row in cells]  # of errors such as #N/A
+        if size >= _LEAST_SHARE * max(sizes) and any(
+            str(c).strip() for row in cells[:HEAD_ROWS] for c in row
+        ):
+            note = f"Read sheet {sheet.name!r} of {listing(names)}; --sheet picks another."
+            return sheet.name, sheet.start or (0, 0), cells, [note] * (wanted is None and len(names) > 1)
+    raise empty_source(source)
+
+
+def _styles(path: Path) -> str:
+    """The style sheet of an .xlsx file, to see quickly whether openpyxl has anything to find."""
+    import zipfile
+
+    if not zipfile.is_zipfile(path):
+        return ""
+    with zipfile.ZipFile(path) as archive:
+        found = {"xl/styles.xml", "xl/workbook.xml"} <= set(archive.namelist())
+        return archive.read("xl/styles.xml").decode(errors="replace") if found else ""
+
+
+def _number_formats(
+    path: Path, name: str, corner: tuple[int, int], source: str
+) -> dict[tuple[int, int], str]:
+    """Calamine does not give them, and openpyxl is several times slower, so it reads only these."""
+    if not re.search(r'numFmtId="[1-9]', _styles(path)):
+        return {}
+    from openpyxl import load_workbook
+
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            sheet = load_workbook(file, read_only=True, data_only=True)[name]
+            sheet.reset_dimensions()  # some programs write them wrongly
+            return {
+                (cell.row - 1 - corner[0], cell.column - 1 - corner[1]): cell.number_format
+                for row in sheet.iter_rows()
+                for cell in row
+                if cell.value is not None and cell.data_type in "nd" and cell.number_format != "General"
+            }
+    except Exception as error:  # openpyxl has no common class of errors
+        raise unreadable(source, "a workbook", error, "Save it again") from None
+
+
+def _write(path: Path, rows: Iterable[Row]) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as out:
+        csv.writer(out, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
+    return path
 
 
 def _text(cell: object) -> str:

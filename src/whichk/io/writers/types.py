@@ -66,7 +66,7 @@ def _text_types(table: SqlTable, places: list[int]) -> dict[int, str]:
         elif shortest and not two_ways:
             types[i] = "DOUBLE"
         elif plain and least == most and digits <= _MOST_DIGITS:
-            types[i] = f"DECIMAL({_MOST_DIGITS}, {most})"
+            types[i] = f"DECIMAL(18, {most})"
     return types
 
 

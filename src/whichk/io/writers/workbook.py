@@ -15,6 +15,7 @@ from whichk.io.writers.types import cast, column_types
 
 _ROWS, _COLUMNS, _TEXT, _DIGITS = 1_048_575, 16_384, 32_767, 15
 _FIRST_DAY = (1900, 3)  # a sheet has no dates before 1900, and miscounts those before its March
+_TIME_OR_TEXT = "UNION(moment TIMESTAMP, spelled VARCHAR)"
 _STYLES = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -78,6 +79,9 @@ def _fetched(cell: str, kind: str) -> str:
         return f"({cell} ->> '$')"
     if kind == "FLOAT":
         return f"{cell}::VARCHAR::DOUBLE"
+    if kind == "TIMESTAMP_NS":  # Python's times end at microseconds
+        moment, text = (f"{cell}::{form}::{_TIME_OR_TEXT}" for form in ("TIMESTAMP", "VARCHAR"))
+        return f"if(epoch_ns({cell}) % 1000 = 0, {moment}, {text})"
     if "TIME ZONE" in kind or kind.startswith(("STRUCT", "MAP", "UNION", "BLOB")) or kind.endswith("]"):
         return f"{cell}::VARCHAR"
     return cell
