@@ -163,6 +163,14 @@ def test_a_workbooks_cells_keep_their_look(tmp_path):
     assert (cells[1].number_format, cells[3].number_format) == ("0.0%", "d/m/yy")
 
 
+def test_a_workbooks_dates_before_1900(tmp_path):
+    pd.DataFrame({"born": [datetime.date(1850, 1, 2)] * N, "x": 0.5}).to_excel(
+        tmp_path / "t.xlsx", engine="openpyxl", index=False
+    )
+    for suffix in ("csv", "xlsx", "parquet"):
+        assert str(read(labelled(tmp_path / "t.xlsx", tmp_path / f"o.{suffix}"))[0]["born"]) == "1850-01-02"
+
+
 def test_hidden_sheets_and_codebooks_are_passed_over(tmp_path, rng):
     with pd.ExcelWriter(path := tmp_path / "t.xlsx", engine="openpyxl") as book:
         for name, shape in {

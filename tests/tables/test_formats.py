@@ -37,7 +37,7 @@ LABELS = [np.arange(N, dtype=np.int32) % 3 - 1]
 ARFF = """% towns, and more
 @RELATION t
 @attribute town {Ayr,'Évry, Sud'}
-@attribute x integer
+@attribute\tx\tinteger [0,99]
 @attribute 'y' NUMERIC
 @attribute class {1,2}
 @attribute 'seen on' date "yyyy-MM-dd"

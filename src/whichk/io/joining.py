@@ -79,7 +79,10 @@ def _joined(table: StreamedTable) -> SqlTable:
 def _copy_cells(part: Table, path: Path) -> str:
     """Gives the part's encoding."""
     table = as_sql(part)
-    cells = [f"c{i} AS {identifier(name)}" for i, name in enumerate(distinct_names(table.headers))]
+    types = table.sheet.types() if table.sheet else table.types
+    cells = [
+        f"c{i}::{types[i]} AS {identifier(name)}" for i, name in enumerate(distinct_names(table.headers))
+    ]
     table.database.copy(f"SELECT {', '.join(cells)} FROM {table.relation}", path, "FORMAT parquet")
     return table.encoding
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -94,8 +95,10 @@ def as_parts(parts: Sequence[Source], width: int) -> Parts:
     return Parts(sources, sizes, most_threads=int(threads))
 
 
-def split_npy(array: np.ndarray, path: Path) -> Matrix:
-    return Matrix.cut(array, lambda rows: partial(_open_npy, path, rows))
+def split_npy(array: np.memmap, path: Path) -> Matrix:
+    # Each part is told the layout: Python 3.11 can fail to parse the header on several threads at once.
+    layout = array.dtype, "r", array.offset, array.shape, "C" if array.flags.c_contiguous else "F"
+    return Matrix.cut(array, lambda rows: partial(_open_npy, path, layout, rows))
 
 
 def _split_parquet(database: Database, path: Path, headers: Sequence[str] = ()) -> Iterator[Source]:
@@ -155,9 +158,9 @@ def _lines_before(path: Path, end: int) -> int:
         return sum(file.read(min(_PART_BYTES, end - at)).count(b"\n") for at in range(0, end, _PART_BYTES))
 
 
-def _open_npy(path: Path, rows: slice) -> np.ndarray:
+def _open_npy(path: Path, layout: tuple[Any, ...], rows: slice) -> np.ndarray:
     """A map for each part, as the pages of a lasting one would all count as this process's memory."""
-    return np.load(_found(path), mmap_mode="r")[rows]
+    return np.memmap(_found(path), *layout)[rows]
 
 
 def _found(path: Path) -> Path:

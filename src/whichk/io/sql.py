@@ -103,6 +103,7 @@ class Sheet:
     """The data rows of a workbook, with the types that it gave their cells."""
 
     rows: list[list[Any]]
+    types: Callable[[], list[str]]  # for each column, the one in SQL that holds all its cells
     formats: Callable[[], Mapping[tuple[int, int], str]]  # of the numbers that have one, by row and column
 
 

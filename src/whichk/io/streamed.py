@@ -106,7 +106,7 @@ def from_file(table: LocalTable, options: ReadOptions, run: Run, scheduler: Any)
         return _placed(
             StreamedTable(table.source, splitting.as_parts(found, len(table.kinds)), table, run), scheduler
         )
-    if not (isinstance(table, ArrayTable) and table.is_large()):
+    if not (isinstance(table, ArrayTable) and isinstance(table.array, np.memmap) and table.is_large()):
         table.notes.append(f"Did not use the cluster, as {table.source} is in memory already.")
         return table
     matrix = splitting.split_npy(table.array, table.path)

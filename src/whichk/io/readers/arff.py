@@ -9,8 +9,8 @@ from whichk.io.readers.frame import FrameTable
 from whichk.io.sql import Database
 from whichk.io.table import ReadOptions, check_width, unreadable
 
-# liac-arff knows no dates, and takes the fraction off an "integer", which to Weka is any number.
-_TYPE = re.compile(r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(date\b.*|integer\s*)$""", re.I)
+# liac-arff knows no dates or ranges, and takes the fraction off an "integer", which to Weka is any number.
+_TYPE = re.compile(r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(date|integer|real|numeric)\b.*$""", re.I)
 _is_whole = re.compile(r"0|-?[1-9][0-9]{0,14}").fullmatch
 
 
@@ -21,7 +21,7 @@ def read_arff(database: Database, path: Path, options: ReadOptions) -> FrameTabl
     decoded = utf8_copy(database, path, options.encoding)
     try:
         with decoded.path.open(encoding="utf-8") as lines:
-            found = arff.load(_TYPE.sub(_known_type, line.rstrip("\n")) for line in lines)
+            found = arff.load(map(_plainly, lines))
     except (arff.ArffException, ValueError) as error:
         raise unreadable(database.source, "ARFF", error, "Mend it") from None
     attributes, rows = found["attributes"], found["data"]
@@ -32,8 +32,13 @@ def read_arff(database: Database, path: Path, options: ReadOptions) -> FrameTabl
     return table
 
 
+def _plainly(line: str) -> str:
+    """A declaration with spaces for its tabs, and with a type that the library knows."""
+    return _TYPE.sub(_known_type, line.strip().replace("\t", " ")) if line.lstrip().startswith("@") else line
+
+
 def _known_type(declaration: re.Match[str]) -> str:
-    return declaration[1] + ("string" if declaration[2].lower().startswith("date") else "real")
+    return declaration[1] + ("string" if declaration[2].lower() == "date" else "real")
 
 
 def _column(cells: list[Any], kind: str | list[str]) -> Any:

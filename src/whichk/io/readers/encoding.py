@@ -1,6 +1,7 @@
 """Turns a file's bytes into the one form of text that DuckDB reads: UTF-8 with one kind of line end."""
 
 import codecs
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +13,8 @@ from whichk.io.sql import MAX_ROW_BYTES, Database
 LARGE_BYTES = 64_000_000  # a larger file is read where it lies, as UTF-8, and its text is never held
 _BLOCK = 2**22
 # Latin-1 has a letter for every byte, so it serves for the code pages that Windows-1252 cannot hold.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "latin-1"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+_CONTROL, _MOST_CONTROLS = re.compile("[\\x00\\x02-\\x08\\x0e-\\x1b]"), 0.04  # text with more is binary
 _CELL_OR_END = re.compile(r'((?<![^,;\t|\r\n ])"[^"]*(?:""[^"]*)*"(?![^,;\t|\r\n ]))|\r\n?')
 
 
@@ -42,7 +44,7 @@ def utf8_copy(database: Database, path: Path, encoding: str | None) -> Decoded:
     encoding = encoding or _detect(path.read_bytes(), database.source)
     copy = database.folder / "utf8.txt"
     try:
-        encoding = codecs.lookup(encoding).name.replace("ascii", "utf-8")
+        encoding = codecs.lookup(encoding).name
         with (
             path.open(encoding=encoding, newline="") as text,
             copy.open("w", encoding="utf-8", newline="") as out,
@@ -62,15 +64,18 @@ def utf8_copy(database: Database, path: Path, encoding: str | None) -> Decoded:
 
 
 def _detect(content: bytes, source: str) -> str:
-    import chardet
+    """The first encoding that fits the bytes. How odd their letters look says nothing of a table."""
+    from charset_normalizer import from_bytes
 
-    encoding = chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding))
+    start = content[:_BLOCK].decode(match.encoding, "ignore")[:10_000]
+    if len(_CONTROL.findall(start)) > _MOST_CONTROLS * len(start):
         raise ValueError(
             f"{source} is not a table in any format that whichk reads. "
             "If it is text, name its encoding with --encoding."
         )
-    return encoding
+    return match.encoding
 
 
 def _has_mixed_ends(file: BinaryIO) -> bool:
@@ -90,7 +95,7 @@ def _has_mixed_ends(file: BinaryIO) -> bool:
 def _blocks(text: TextIO) -> Iterator[str]:
     """Whole lines, with an even number of quotation marks unless one stands alone, as in 5" nail."""
     while block := text.read(_BLOCK) + text.readline():
-        lines, quotes, room = [block], block.count('"'), MAX_ROW_BYTES
+        lines, quotes, room = [block], block.count('"') if '"' in block else 0, MAX_ROW_BYTES
         while quotes % 2 and room > 0 and (line := text.readline()):
             lines.append(line)
             quotes, room = quotes + line.count('"'), room - len(line)

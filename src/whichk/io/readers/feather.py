@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from whichk.io.readers.frame import FrameTable
+from whichk.io.readers.frame import FrameTable, frame_table
 from whichk.io.sql import Database
-from whichk.io.table import ReadOptions, check_width, unreadable
+from whichk.io.table import ReadOptions, unreadable
 
 
 def read_feather(database: Database, path: Path, options: ReadOptions) -> FrameTable:
@@ -18,5 +18,6 @@ def read_feather(database: Database, path: Path, options: ReadOptions) -> FrameT
         cells.validate(full=True)  # Arrow's own loops trust the offsets
     except (pa.ArrowException, OSError) as error:
         raise unreadable(database.source, "Feather", error) from None
-    check_width(database.source, cells.num_columns)
-    return FrameTable(cells, database.source)
+    table = frame_table(cells, database.source)
+    assert table is not None
+    return table

@@ -101,8 +101,12 @@ def _arrow(series: Any) -> Any:
     """A column as one Arrow array. Python objects that have no one type there become their texts."""
     import pyarrow as pa
 
-    is_pandas = series.implementation.is_pandas_like()
-    cells = _from_pandas(series.to_native()) if is_pandas else series.to_arrow()
+    if series.implementation.is_pandas_like():
+        cells = _from_pandas(series.to_native())
+    elif series.implementation.is_polars() and str(series.dtype) in ("Object", "Int128", "UInt128"):
+        cells = _spelled(series.to_list())
+    else:
+        cells = series.to_arrow()
     cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
     return cells.cast("large_string") if cells.type in (pa.string_view(), pa.null()) else cells
 
@@ -117,7 +121,7 @@ def _from_pandas(column: Any) -> Any:
         cells = pa.array(column, from_pandas=True)
         if not isinstance(cells.type, pa.BaseExtensionType):
             return cells
-    except (pa.ArrowException, OverflowError, TypeError):
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         pass
     objects = [None if gap else cell for cell, gap in zip(column, column.isna(), strict=True)]
     try:  # vectors of several precisions
@@ -129,7 +133,8 @@ def _from_pandas(column: Any) -> Any:
 def _spelled(cells: list[Any]) -> Any:
     import pyarrow as pa
 
-    return pa.array([None if cell is None else str(cell) for cell in cells], "large_string")
+    texts = (None if cell is None else str(cell).encode(errors="replace") for cell in cells)
+    return pa.array(texts, "large_string")
 
 
 def _is_number(kind: Any) -> bool:

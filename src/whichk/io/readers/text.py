@@ -66,8 +66,8 @@ def read_text(database: Database, path: Path, options: ReadOptions) -> SqlTable:
     totals = find_totals(
         database,
         scan,
-        bottom[start:end],
-        sample or top[layout.skip :],
+        [row[: layout.width] for row in bottom[start:end]],
+        sample or [row[: layout.width] for row in top[layout.skip :]],
         large=bool(sample),
         decimal=options.decimal,
     )
@@ -99,7 +99,7 @@ def load_csv(database: Database, copy: Path, delimiter: str, layout: Layout) -> 
     table = _table(database, layout)
     if database.rows(f"DELETE FROM cells WHERE c0 = {literal(_LAST_ROW)}") == [(0,)]:
         [(row,)] = database.rows("SELECT count(*) FROM cells")
-        raise ValueError(f"{database.source} has an open quotation mark near row {row}. Close it.")
+        raise ValueError(f"{database.source} has an open quotation mark near row {max(row, 1)}. Close it.")
     cells = ", ".join(f"c{i}" for i in range(layout.width))
     [(empty,)] = database.rows(f"DELETE FROM cells WHERE trim(concat({cells})) = ''")
     table.notes += [f"Skipped {count(empty, 'empty row')}."] if empty else []

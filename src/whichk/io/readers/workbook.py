@@ -1,6 +1,7 @@
 """Spreadsheets: xlsx, and the older formats that calamine also reads."""
 
 import csv
+import datetime
 import re
 import warnings
 from collections.abc import Iterable
@@ -18,15 +19,28 @@ from whichk.words import listing, suggestion
 
 _LEAST_SHARE = 1 / 3  # of the fullest sheet's cells; a cover or a codebook has fewer
 _PADDING = "000+"
+_TYPES = {
+    frozenset([bool]): "BOOLEAN",
+    frozenset([int]): "BIGINT",
+    frozenset([float]): "DOUBLE",
+    frozenset([int, float]): "DOUBLE",
+    frozenset([datetime.date]): "DATE",
+    frozenset([datetime.time]): "TIME",
+    frozenset([datetime.datetime]): "TIMESTAMP",
+    frozenset([datetime.date, datetime.datetime]): "TIMESTAMP",
+}
 
 
 def read_workbook(database: Database, path: Path, options: ReadOptions) -> SqlTable:
     name, corner, cells, notes = _pick_sheet(path, options.sheet, database.source)
-    formats = cache(partial(_number_formats, path, name, corner, database.source))
-    if re.search(f'formatCode="{_PADDING}"', _styles(path)):
-        for (i, j), style in formats().items():
-            if re.fullmatch(_PADDING, style) and _text(cells[i][j]).isdigit():
-                cells[i][j] = _text(cells[i][j]).zfill(len(style))
+    styled = cache(partial(_styled_cells, path, name, corner, database.source))
+    # Calamine gives midnight for a date before 1900.
+    if re.search(f'formatCode="{_PADDING}"', _styles(path)) or any(datetime.time() in row for row in cells):
+        for (i, j), (style, value) in styled().items():
+            if re.fullmatch(_PADDING, style) and _text(value).isdigit():
+                cells[i][j] = _text(value).zfill(len(style))
+            elif isinstance(value, datetime.datetime) and value.year < 1900:
+                cells[i][j] = value.date() if value.time() == datetime.time() else value
     grid = [
         list(map(_text, row)) if any(str(cell).strip() for cell in row) else [""] * len(row) for row in cells
     ]
@@ -49,11 +63,11 @@ def read_workbook(database: Database, path: Path, options: ReadOptions) -> SqlTa
     table = load_csv(database, copy, ",", layout)
     table.notes = notes + table.notes + totals_note([grid[i] for i in sorted(gone)])
     kept = {i: place for place, i in enumerate(i for i in rows if i not in gone and any(grid[i]))}
+    data = [cells[i] for i in kept]
     table.sheet = Sheet(
-        [cells[i] for i in kept],
-        lambda: {
-            (kept[i], j): style for (i, j), style in formats().items() if i in kept and cells[i][j] != ""
-        },
+        data,
+        lambda: [_sql_type(row[j] for row in data) for j in range(layout.width)],
+        lambda: {(kept[i], j): style for (i, j), (style, _) in styled().items() if i in kept},
     )
     return table
 
@@ -104,10 +118,10 @@ def _styles(path: Path) -> str:
         return archive.read("xl/styles.xml").decode(errors="replace") if found else ""
 
 
-def _number_formats(
+def _styled_cells(
     path: Path, name: str, corner: tuple[int, int], source: str
-) -> dict[tuple[int, int], str]:
-    """Calamine does not give them, and openpyxl is several times slower, so it reads only these."""
+) -> dict[tuple[int, int], tuple[str, Any]]:
+    """The format and value of each number that has a format. Calamine lacks them, and openpyxl is slow."""
     if not re.search(r'numFmtId="[1-9]', _styles(path)):
         return {}
     from openpyxl import load_workbook
@@ -117,13 +131,20 @@ def _number_formats(
             sheet = load_workbook(file, read_only=True, data_only=True)[name]
             sheet.reset_dimensions()  # some programs write them wrongly
             return {
-                (cell.row - 1 - corner[0], cell.column - 1 - corner[1]): cell.number_format
+                (cell.row - 1 - corner[0], cell.column - 1 - corner[1]): (cell.number_format, cell.value)
                 for row in sheet.iter_rows()
                 for cell in row
                 if cell.value is not None and cell.data_type in "nd" and cell.number_format != "General"
             }
     except Exception as error:  # openpyxl has no common class of errors
         raise unreadable(source, "a workbook", error, "Save it again") from None
+
+
+def _sql_type(cells: Iterable[Any]) -> str:
+    kinds = (
+        int if type(c) is float and c.is_integer() and abs(c) < 1e15 else type(c) for c in cells if c != ""
+    )
+    return _TYPES.get(frozenset(kinds), "VARCHAR")
 
 
 def _write(path: Path, rows: Iterable[Row]) -> Path:

@@ -11,7 +11,7 @@ _BEFORE_NO_NUMBER = r'((?:"(?:[^"\\]|\\.)*"|[^"NI-]|-[0-9])*)(?:NaN|-?Infinity)'
 
 def write_json(labelled: Labelled, path: Path) -> None:
     types = column_types(labelled.table)
-    cells = list(map(_valid, cast(labelled.table, types), types))
+    cells = list(map(_valid, cast(labelled.table, types), labelled.table.types))  # text gives no NaN
     labelled.database.copy(labelled.select(cells, named=True), path, "FORMAT json")
 
 

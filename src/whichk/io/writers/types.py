@@ -1,29 +1,16 @@
 """Gives cells that are held as text a type, where that changes none of them."""
 
-import datetime
-from typing import Any
-
 from whichk.io.sql import SqlTable
 
 _MOST_DIGITS = 15  # that a double, and so a spreadsheet or a reader of JSON, is sure to keep
 _PLAIN = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?"
 _SCIENTIFIC = r"-?[0-9](\.[0-9]+)?[eE][-+][0-9]{1,2}"  # a code such as 12E3 has no sign there
-_SHEET_TYPES = {
-    frozenset([bool]): "BOOLEAN",
-    frozenset([int]): "BIGINT",
-    frozenset([float]): "DOUBLE",
-    frozenset([int, float]): "DOUBLE",
-    frozenset([datetime.date]): "DATE",
-    frozenset([datetime.time]): "TIME",
-    frozenset([datetime.datetime]): "TIMESTAMP",
-    frozenset([datetime.date, datetime.datetime]): "TIMESTAMP",
-}
 
 
 def column_types(table: SqlTable) -> list[str]:
     """The type to write each stored column in."""
     if table.sheet is not None:
-        return _sheet_types(table)
+        return table.sheet.types()
     if table.delimiter is None:
         return table.types
     found = _text_types(table, [i for i, kind in enumerate(table.types) if kind == "VARCHAR"])
@@ -68,14 +55,3 @@ def _text_types(table: SqlTable, places: list[int]) -> dict[int, str]:
         elif plain and least == most and digits <= _MOST_DIGITS:
             types[i] = f"DECIMAL(18, {most})"
     return types
-
-
-def _sheet_types(table: SqlTable) -> list[str]:
-    assert table.sheet is not None
-    columns = zip(*table.sheet.rows, strict=True)
-    kinds = [frozenset(_type(cell) for cell in cells if cell != "") for cells in columns]
-    return [_SHEET_TYPES.get(kind, "VARCHAR") for kind in kinds] or table.types
-
-
-def _type(cell: Any) -> type:
-    return int if type(cell) is float and cell.is_integer() and abs(cell) < 10**_MOST_DIGITS else type(cell)
