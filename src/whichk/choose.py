@@ -8,6 +8,7 @@ from typing import Any
 
 from whichk.compute.threads import Run
 from whichk.geometry.table import GEOMETRIES
+from whichk.io.output import PathLike
 from whichk.io.table import ReadOptions
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import prepare, untouched
@@ -38,10 +39,14 @@ def choose_k(
     categories: str = "auto",
     missing: Any = None,
     per: str | None = None,
+    text: str | None = None,
+    embedder: PathLike | None = None,
+    feature_names: Names = None,
+    min_share: float | None = None,
     transpose: bool = False,
     scale: str = "auto",
     log: bool | str | Iterable[str] | None = None,
-    metric: str = "euclidean",
+    metric: str = "auto",
     gaps: str | None = None,
     keep_strays: bool = False,
     sheet: str | int | None = None,
@@ -84,14 +89,22 @@ def choose_k(
         Further codes or words that stand for "no answer", such as [98, -9].
     per : str, optional
         The input is a log of events: cluster the values of this column, such as customers.
+    text : str, optional
+        Embed this column of short texts, and cluster their meanings. It needs the extra whichk[text].
+    embedder : str or path, optional
+        The model for `text`: its name on Hugging Face, or a folder. It must have ONNX weights.
+    feature_names : list of str, optional
+        The names of the columns of an array or a sparse matrix, such as a vocabulary.
+    min_share : float, optional
+        A cluster with a smaller share of the rows, or of their weight, joins the nearest other.
     transpose : bool
         Cluster the columns instead of the rows.
     scale : {"auto", "standard", "none"}
         Whether to standardise the columns.
     log : list of str or bool, optional
         The columns to take the logarithm of; True for the skewed ones; False for none.
-    metric : {"euclidean", "cosine"}
-        The distance between rows.
+    metric : {"auto", "euclidean", "cosine", "correlation", "haversine"}
+        The distance between rows. The default is Euclidean, and on the globe for a latitude and a longitude.
     gaps : {"impute", "skip"}, optional
         What the fit does with rows that lack values. By default tables impute and arrays refuse.
     keep_strays : bool
@@ -128,7 +141,18 @@ def choose_k(
 
     read_options = ReadOptions(sheet, delimiter, decimal, encoding, header)
     treatment = Treatment(scale, log, metric, gaps, keep_strays)
-    selection = Selection(columns, ignore, transpose, categories, missing, per, find_codes=not keep_strays)
+    selection = Selection(
+        columns,
+        ignore,
+        transpose,
+        categories,
+        missing,
+        per,
+        text,
+        embedder,
+        feature_names,
+        find_codes=not keep_strays,
+    )
     run = Run.of(random_state, n_jobs, progress)
     dataset = prepare(
         data, sample_weight, read_options, selection, treatment, replace(run, seed=0), scheduler

@@ -1,6 +1,6 @@
 """The clusters at one k: an encoder and an assigner, applied to the input."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from operator import add, itemgetter
 from typing import Any
@@ -11,13 +11,14 @@ from whichk.describe.drift import Baseline
 from whichk.describe.findings import Findings
 from whichk.describe.labelled import labelled_rows
 from whichk.describe.profile import Profile
+from whichk.describe.refits import Split
 from whichk.geometry.base import Assigner
 from whichk.io.output import PathLike, check_output
 from whichk.kmeans.nearest import nearest
 from whichk.model import Model
-from whichk.prepare.values import Values
 from whichk.rows.base import Chunk
 from whichk.rows.parts import Parts
+from whichk.views.profile_table import ProfileTable
 
 
 class Clustering:
@@ -36,6 +37,14 @@ class Clustering:
         The clusters' means, in the input's units.
     sizes : ndarray of int
         The number of rows with each label.
+    stability : ndarray of float
+        For each cluster, the mean Jaccard index with its match in refits on resampled rows.
+    breaks : ndarray of float
+        Where one column is clustered, the borders between the clusters, rising.
+    split : Split or None
+        What changes at k + 1: which cluster splits, and by what. It prints as a sentence.
+    names : list of str or None
+        Those that `named` gave.
     inertia : float
         The sum of squared distances to the centres, in encoded units, over the rows that were fitted.
     """
@@ -47,7 +56,10 @@ class Clustering:
     @cached_property
     def model(self) -> Model:
         return Model(
-            self._dataset.encoder, self._assigner, Baseline.of_dataset(self._dataset, self._assigner)
+            self._dataset.encoder,
+            self._assigner,
+            Baseline.of_dataset(self._dataset, self._assigner),
+            self._findings.names_at(self.k),
         )
 
     @cached_property
@@ -70,7 +82,7 @@ class Clustering:
         data frame
             Of the kind that came in, and lazy for Dask. A file or an array gives a pandas frame.
         """
-        return labelled_rows(self._dataset, self._assigner, lambda: self.labels)
+        return labelled_rows(self._dataset, self._assigner, lambda: self.labels, self.names)
 
     def label_chunks(self) -> Iterator[np.ndarray]:
         """The labels in order, a part at a time where the data is streamed."""
@@ -90,6 +102,67 @@ class Clustering:
             return self._findings.round.sweep_with(self.k).fits[self.k].inertia
         return self._dataset.rows.fold(partial(_inertia, self._assigner), add, self._dataset.run, self.k)
 
+    @property
+    def names(self) -> list[str] | None:
+        return list(self._findings.names_at(self.k)) or None
+
+    @property
+    def stability(self) -> np.ndarray:
+        return self._findings.stability_at(self.k)
+
+    @property
+    def breaks(self) -> np.ndarray:
+        return self.profile().breaks.copy()
+
+    @property
+    def split(self) -> Split | None:
+        return self._findings.split_at(self.k)
+
+    def named(self, names: Iterable[str] | Mapping[int, str]) -> "Clustering":
+        """The same clusters with names, which reach `labelled`, the profile, the model and its SQL.
+
+        Parameters
+        ----------
+        names : list of str, or dict
+            One for each cluster in the order of their numbers, or names by number for some of them.
+
+        Returns
+        -------
+        Clustering
+        """
+        return Clustering(self._findings.with_names(names, self.k), self._assigner)
+
+    def profile_table(self, *, members: bool = True) -> list[dict[str, Any]]:
+        """The whole profile as flat rows, ready for any data frame's constructor.
+
+        Parameters
+        ----------
+        members : bool
+            Give the figures of clusters of under five rows too.
+
+        Returns
+        -------
+        list of dict
+            A row for each figure of each column, with the columns that separate the clusters most first.
+        """
+        return ProfileTable(self.profile(), self.stability, members).records()
+
+    def save_profile(self, path: PathLike, *, members: bool = False) -> None:
+        """Write the whole profile.
+
+        Parameters
+        ----------
+        path : path
+            A .csv file, or a .xlsx workbook.
+        members : bool
+            Give the figures of clusters of under five rows too.
+        """
+        ProfileTable(self.profile(), self.stability, members).write(path, self._dataset.inputs)
+
+    def to_sql(self, table: str) -> str:
+        """A query that labels the rows of a database table. See `Model.to_sql`."""
+        return self.model.to_sql(table)
+
     def profile(self) -> Profile:
         """Each cluster's size, medians, distinguishing features and left-out columns."""
         return self._findings.profile_at(self.k)
@@ -105,7 +178,7 @@ class Clustering:
 
     @cached_property
     def _membership(self) -> Parts:
-        return self._assigner.label(self._dataset).then(partial(_membership, self._assigner))
+        return self._assigner.label(self._dataset).then(self._assigner.membership_of_part)
 
     @property
     def _label_parts(self) -> Parts:
@@ -113,10 +186,6 @@ class Clustering:
 
     def __repr__(self) -> str:
         return f"Clustering(k={self.k})"
-
-
-def _membership(assigner: Assigner, pair: tuple[Values, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    return assigner.membership(pair[0].encoded, pair[1])
 
 
 def _inertia(assigner: Assigner, chunk: Chunk) -> float:

@@ -1,33 +1,79 @@
 """A clustering without its input: it labels new rows, and can be saved."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from whichk.compute.threads import Run
-from whichk.describe.drift import Baseline, mismatches
+from whichk.compute.threads import Progress, Run
+from whichk.describe.drift import Baseline, drift, mismatches
 from whichk.geometry.base import Assigner
 from whichk.io.memory import ArrayTable
 from whichk.io.output import PathLike
 from whichk.io.sources import open_table
 from whichk.io.table import ReadOptions, Table
 from whichk.model_file import read_model, write_model
-from whichk.prepare.dataset import sample_of
-from whichk.prepare.encoder import Encoder
+from whichk.prepare.dataset import array_values, encoded, labelled_parts, sample_of
+from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.logs import summarise_again
 from whichk.prepare.matching import matching_values
 from whichk.prepare.transpose import transposed
-from whichk.prepare.values import Values
+from whichk.prepare.vectors import embedded
 from whichk.rows.base import is_sparse
+from whichk.rows.parts import Parts
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Prediction:
-    labels: Any
+    """New rows under a model. Each attribute is computed on first use.
+
+    Attributes
+    ----------
+    labels, strength, outliers
+        For each row, as on a `Clustering`.
+    drift : dict
+        For each column that has moved, and for "cluster" and "outliers", what changed.
+    notes : list of str
+        What was done to the data.
+    """
+
+    model: "Model"
+    parts: Parts  # of encoded `Values`
+    sample: Any  # of their features
     table: Table | None  # that the labels go beside
     notes: list[str]
+    run: Run
+
+    @cached_property
+    def labels(self) -> Any:
+        return self._labelled.then(itemgetter(1)).labels(self.run)
+
+    @cached_property
+    def strength(self) -> Any:
+        return self._membership.then(itemgetter(0)).labels(self.run, np.float64)
+
+    @cached_property
+    def outliers(self) -> Any:
+        return self._membership.then(itemgetter(1)).labels(self.run, bool)
+
+    @cached_property
+    def drift(self) -> dict[str, str]:
+        model = self.model
+        if self.sample is None:
+            return {}
+        new = Baseline.of(model.encoder.encode(self.sample), model.assigner)
+        return drift(model.baseline, new, model.encoder, model.names)
+
+    @cached_property
+    def _labelled(self) -> Parts:
+        return labelled_parts(self.parts, self.model.assigner.assign, self.run)
+
+    @cached_property
+    def _membership(self) -> Parts:
+        return self._labelled.then(self.model.assigner.membership_of_part)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,11 +88,14 @@ class Model:
         The columns that new rows must have.
     centers : ndarray
         The clusters' means, in the input's units.
+    names : tuple of str
+        The clusters' names, if they were given any.
     """
 
     encoder: Encoder
     assigner: Assigner
     baseline: Baseline | None = None  # a version 1 file has none
+    names: tuple[str, ...] = ()
 
     @property
     def k(self) -> int:
@@ -60,7 +109,16 @@ class Model:
     def centers(self) -> np.ndarray:
         return self.encoder.restore(self.assigner.centers)
 
-    def predict(self, data: Any, *, transpose: bool = False, force: bool = False, **reading: Any) -> Any:
+    def predict(
+        self,
+        data: Any,
+        *,
+        transpose: bool = False,
+        force: bool = False,
+        text: str | None = None,
+        embedder: PathLike | None = None,
+        **reading: Any,
+    ) -> Any:
         """Label new rows.
 
         Parameters
@@ -71,6 +129,10 @@ class Model:
             Label the columns instead of the rows.
         force : bool
             Go on even if a column is empty, or seems to be in another unit.
+        text : str, optional
+            For a model of texts, their column. Giving it also allows the embedder to be downloaded.
+        embedder : path, optional
+            For a model of texts, the folder that holds its embedder.
         **reading
             `sheet`, `delimiter`, `decimal`, `encoding` and `header`, as for `choose_k`.
 
@@ -79,22 +141,68 @@ class Model:
         array of int
             One label for each row, and -1 for a row with no values. For a Dask collection it is lazy.
         """
-        return self.apply(data, ReadOptions(**reading), Run.of(), transpose, force).labels
+        return self.score(
+            data, transpose=transpose, force=force, text=text, embedder=embedder, **reading
+        ).labels
 
-    def apply(self, data: Any, options: ReadOptions, run: Run, transpose: bool, force: bool) -> Prediction:
-        """What `predict` does, with the table that was read and the notes on it."""
+    def score(
+        self,
+        data: Any,
+        *,
+        transpose: bool = False,
+        force: bool = False,
+        text: str | None = None,
+        embedder: PathLike | None = None,
+        progress: Progress | None = None,
+        **reading: Any,
+    ) -> Prediction:
+        """Label new rows as `predict` does, and say how well they fit.
+
+        Parameters
+        ----------
+        data, transpose, force, text, embedder, **reading
+            As for `predict`.
+        progress : callable, optional
+            Called now and then with a stage's name, the work done and the work in all.
+
+        Returns
+        -------
+        Prediction
+        """
+        options, run, encoder = ReadOptions(**reading), Run.of(progress=progress), self.encoder
         table = open_table(data, options, run, whole=transpose)
         if transpose and table is None:
             data = data.T if is_sparse(data) else ArrayTable(data).array.T
         elif transpose and table:
             table = transposed(table, None, None, options.decimal)
-        if (events := self.encoder.events) and table and not all(map(table.match, self.encoder.features)):
-            table = summarise_again(table, events, options.decimal, self.encoder.decimal, run)
-        parts, notes = matching_values(data, table, self.encoder, options.decimal, run)
-        if not force and parts.n_rows:
-            self._check(sample_of(parts, len(self.encoder.features), run).features, table)
-        labels = parts.then(partial(self._label, n_jobs=1 if parts.streamed else run.n_jobs))
-        return Prediction(labels.labels(run), table, notes)
+        if table and encoder.events and not all(map(table.match, encoder.features)):
+            table = summarise_again(table, encoder.events, options.decimal, encoder.decimal, run)
+        if table and (own := encoder.embedder) and not isinstance(table, ArrayTable):
+            own = replace(own, column=text or own.column, model=str(embedder or own.model))
+            parts, notes = array_values(embedded(table, own, text is not None, run)[1], None), table.notes
+        else:
+            parts, notes = matching_values(data, table, encoder, options.decimal, run)
+        sample = sample_of(parts, len(encoder.features), run).features if parts.n_rows else None
+        if not force and sample is not None:
+            self._check(sample, table)
+        return Prediction(self, parts.then(partial(encoded, encoder)), sample, table, notes, run)
+
+    def to_sql(self, table: str | Sequence[str]) -> str:
+        """A query that labels the rows of a database table as `predict` would.
+
+        Parameters
+        ----------
+        table : str
+            The table's name, or a list of the schema's name and the table's. It is quoted, never run.
+
+        Returns
+        -------
+        str
+            A SELECT of all the table's columns and `cluster`, for DuckDB, SQLite and PostgreSQL.
+        """
+        from whichk.views.sql import labelling_query
+
+        return labelling_query(self.encoder, self.assigner, self.names, table)
 
     def _check(self, values: Any, table: Table | None) -> None:
         if not is_sparse(values) and (
@@ -105,9 +213,6 @@ class Model:
                 "Mend it, or add --force (force=True) to label the rows anyway."
             )
 
-    def _label(self, part: Values, n_jobs: int) -> np.ndarray:
-        return self.assigner.assign(self.encoder.encode(part.features), n_jobs)
-
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `whichk.load` and `whichk predict`.
 
@@ -116,7 +221,7 @@ class Model:
         path : path
             The file appears whole or not at all.
         """
-        write_model(self.encoder, self.assigner, self.baseline, path)
+        write_model(self.encoder, self.assigner, self.baseline, self.names, path)
 
     def __repr__(self) -> str:
         return f"Model(k={self.k}, n_features={len(self.features)})"

@@ -1,6 +1,7 @@
 """The JSON file of a saved model."""
 
 import json
+from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,17 @@ from whichk.describe.drift import Baseline
 from whichk.geometry.base import Assigner
 from whichk.geometry.table import ASSIGNERS
 from whichk.io.output import PathLike, atomically, expanded
-from whichk.prepare.encoder import Encoder
-from whichk.stored import plain, require
+from whichk.prepare.encoding.encoder import Encoder
+from whichk.stored import plain, read_texts, require
 from whichk.version import __version__
 
 FORMAT, VERSION = "whichk-model", 2
 _MAX_BYTES = 1_000_000_000
 
 
-def write_model(encoder: Encoder, assigner: Assigner, baseline: Baseline | None, path: PathLike) -> None:
+def write_model(
+    encoder: Encoder, assigner: Assigner, baseline: Baseline | None, names: Sequence[str], path: PathLike
+) -> None:
     if not assigner.kind:
         raise ValueError(
             "This estimator's labels are not simply the nearest centre, so centres cannot stand for it. "
@@ -30,14 +33,14 @@ def write_model(encoder: Encoder, assigner: Assigner, baseline: Baseline | None,
         encoder.to_dict()
         | {"assigner": assigner.kind}
         | assigner.to_dict()
-        | {"baseline": baseline and vars(baseline)}
+        | {"names": names, "baseline": baseline and vars(baseline)}
     )
     lines = ",\n".join(f' "{key}": {json.dumps(plain(value))}' for key, value in document.items())
     with atomically(path) as draft:
         draft.write_text(f"{{\n{lines}\n}}\n", encoding="ascii")
 
 
-def read_model(path: PathLike) -> tuple[Encoder, Assigner, Baseline | None]:
+def read_model(path: PathLike) -> tuple[Encoder, Assigner, Baseline | None, tuple[str, ...]]:
     document = _read_document(expanded(path))
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"{path} is not a whichk model. Make one with --save or result.save.")
@@ -88,16 +91,14 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _model(document: dict[str, Any]) -> tuple[Encoder, Assigner, Baseline | None]:
+def _model(document: dict[str, Any]) -> tuple[Encoder, Assigner, Baseline | None, tuple[str, ...]]:
     require(document.get("version") == VERSION, "version")
     require(document.get("assigner") in list(ASSIGNERS), "assigner")
     encoder = Encoder.from_dict(document)
     assigner = ASSIGNERS[document["assigner"]].from_dict(document, encoder.width)
     with np.errstate(over="ignore"):
         require(np.isfinite(encoder.restore_measures(assigner.centers)).all(), "centers")
-    stored = document.get("baseline")
-    return (
-        encoder,
-        assigner,
-        None if stored is None else Baseline.from_dict(stored, encoder.width, len(assigner.centers)),
-    )
+    stored, k = document.get("baseline"), len(assigner.centers)
+    names = read_texts({"names": []} | document, "names")
+    require(len(names) in (0, k), "names")
+    return encoder, assigner, None if stored is None else Baseline.from_dict(stored, encoder.width, k), names

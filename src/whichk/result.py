@@ -1,5 +1,6 @@
 """What `choose_k` hands back."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import numpy as np
 from whichk.clustering import Clustering
 from whichk.describe.findings import Findings
 from whichk.describe.profile import Profile
+from whichk.describe.refits import Split
 from whichk.io.output import PathLike
 from whichk.stored import plain
 from whichk.words import public
@@ -39,7 +41,7 @@ class Result(Findings):
         Why this k, in words.
     notes : list of str
         What was done to the data, and what to beware of.
-    labels, strength, outliers, centers, sizes
+    labels, strength, outliers, centers, sizes, stability, breaks, split
         Those of the `Clustering` at `k`.
     features, left_out
         The columns that were clustered, and the others with their reasons.
@@ -90,6 +92,49 @@ class Result(Findings):
         """The input's rows with a column `cluster`. See `Clustering.labelled`."""
         return self._chosen.labelled()
 
+    @property
+    def stability(self) -> np.ndarray:
+        """For each cluster, the mean Jaccard index with its match in refits on resampled rows."""
+        return self._chosen.stability
+
+    @property
+    def breaks(self) -> np.ndarray:
+        """Where one column is clustered, the borders between the clusters, rising."""
+        return self._chosen.breaks
+
+    @property
+    def split(self) -> Split | None:
+        """What changes at k + 1: which cluster splits, and by what."""
+        return self._chosen.split
+
+    def named(self, names: Iterable[str] | Mapping[int, str], *, k: int | None = None) -> "Result":
+        """The same result with names for its clusters, which reach labels files, profile, report and model.
+
+        Parameters
+        ----------
+        names : list of str, or dict
+            One for each cluster in the order of their numbers, or names by number for some of them.
+        k : int, optional
+            Name the clusters at this k. The default is `segments`, which is `k` wherever there are clusters.
+
+        Returns
+        -------
+        Result
+        """
+        return self.with_names(names, self.at(k or self.segments).k)
+
+    def profile_table(self, *, members: bool = True) -> list[dict[str, Any]]:
+        """The whole profile as flat rows. See `Clustering.profile_table`."""
+        return self._chosen.profile_table(members=members)
+
+    def save_profile(self, path: PathLike, *, members: bool = False) -> None:
+        """Write the whole profile as .csv or .xlsx. See `Clustering.save_profile`."""
+        self._chosen.save_profile(path, members=members)
+
+    def to_sql(self, table: str) -> str:
+        """A query that labels the rows of a database table. See `Model.to_sql`."""
+        return self._chosen.to_sql(table)
+
     def profile(self) -> Profile:
         """Each cluster's size, medians, distinguishing features and left-out columns."""
         return self._chosen.profile()
@@ -128,6 +173,7 @@ class Result(Findings):
             "segments": shown,
             "geometry": self.geometry,
             "levels": self.levels,
+            "stability": self.stability_at(shown) if shown else [],
             "method": self.method,
             "method_k": self.k,
             "explanation": self.explanation,

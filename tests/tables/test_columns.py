@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import load_digits
 
 import whichk
-from whichk.prepare.steps import Blank, Standardise
+from whichk.prepare.encoding.steps import Blank, Standardise
 
 N = 400
 RANDOM = np.random.default_rng(2)

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from whichk.prepare.encoding.steps import Log, Standardise
 from whichk.prepare.gaps import nearest_on_present
-from whichk.prepare.steps import Log, Standardise
 from whichk.prepare.strays import find_strays, squared_distances
 
 

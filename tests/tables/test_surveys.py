@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import whichk
-from whichk.prepare.one_hot import Category, level_codes, one_hot
+from whichk.prepare.encoding.one_hot import Category, level_codes, one_hot
 
 AGREE = np.array(["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"])
 SCALES = [

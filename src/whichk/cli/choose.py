@@ -1,7 +1,7 @@
 """whichk FILE"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -9,12 +9,14 @@ from whichk.cli.console import screen_width, show, show_json, tell, working
 from whichk.cli.options import (
     FILE,
     check_outputs,
+    embedder_option,
     json_option,
     labels_option,
     names_option,
     plot_option,
     reading_options,
     rule_option,
+    strength_option,
 )
 from whichk.kmeans.ranges import LARGEST_K
 from whichk.rules.table import DEFAULT, RULES, check_options, lookup
@@ -25,6 +27,15 @@ if TYPE_CHECKING:
     from whichk.result import Result
 
 _POSITIVE = click.IntRange(min=1)
+
+
+class _Outputs(NamedTuple):
+    labels: Path | None
+    strength: bool
+    profile: Path | None
+    sql: Path | None
+    save: Path | None
+    members: bool
 
 
 @click.command(no_args_is_help=True)
@@ -57,6 +68,21 @@ _POSITIVE = click.IntRange(min=1)
 )
 @names_option("--missing", "Further codes or words for 'no answer', such as 98,-9.")
 @click.option("--per", metavar="COLUMN", help="FILE is a log of events: cluster the values of this column.")
+@click.option("--text", metavar="COLUMN", help="Embed this column of short texts, and find their topics.")
+@embedder_option
+@click.option(
+    "--feature-names",
+    type=click.File(encoding="utf-8-sig"),
+    metavar="FILE",
+    callback=lambda _, __, file: file and file.read().splitlines(),
+    help="Names for the columns of a matrix, one on each line.",
+)
+@click.option(
+    "--min-share",
+    type=click.FloatRange(0, 0.5),
+    metavar="S",
+    help="Merge clusters with a smaller share, such as 0.05.",
+)
 @click.option("--weights", "sample_weight", metavar="COLUMN", help="The column of row weights.")
 @click.option("--transpose", is_flag=True, help="Cluster the columns instead of the rows.")
 @click.option(
@@ -66,16 +92,24 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--no-log", is_flag=True, help="Take no logarithms of skewed amounts.")
 @click.option(
     "--metric",
-    type=click.Choice(["euclidean", "cosine"]),
-    default="euclidean",
-    help="Use cosine for embeddings.",
+    type=click.Choice(["auto", "euclidean", "cosine", "correlation", "haversine"]),
+    default="auto",
+    help="Use cosine for embeddings, and correlation for the shapes of series.",
 )
 @click.option(
     "--gaps", type=click.Choice(["impute", "skip"]), help="What the fit does with partly filled rows."
 )
 @click.option("--keep-strays", is_flag=True, help="Fit far-off single rows too.")
 @reading_options
+@names_option("--names", "Names for the clusters, in the order of their numbers.")
 @labels_option
+@strength_option
+@click.option(
+    "--profile", type=FILE, metavar="OUT.csv", help="Write every column by cluster, as .csv or .xlsx."
+)
+@click.option(
+    "--sql", type=FILE, metavar="OUT.sql", help="Write a query that labels a table named like FILE."
+)
 @click.option("--save", type=FILE, metavar="MODEL.json", help="Write a model for 'whichk predict'.")
 @click.option("--report", type=FILE, metavar="OUT.html", help="Write an interactive page that works offline.")
 @click.option("--members", is_flag=True, help="Let the report and the JSON name members and quote the input.")
@@ -94,6 +128,10 @@ def choose(
     option: dict[str, Any],
     no_log: bool,
     labels: Path | None,
+    names: list[str] | None,
+    strength: bool,
+    profile: Path | None,
+    sql: Path | None,
     save: Path | None,
     report: Path | None,
     plot: Path | None,
@@ -106,7 +144,9 @@ def choose(
     FILE is delimited text (gzipped too), Parquet, xlsx, JSON Lines, .npy or a sparse .npz, a folder of
     Parquet, CSV or JSON Lines files, or - for standard input.
     """
-    check_outputs([labels, save, report, plot], [file])
+    check_outputs([labels, profile, sql, save, report, plot], [file])
+    if profile and profile.suffix.lower() not in (".csv", ".xlsx"):
+        raise ValueError(f"Cannot write a profile to {profile}. End its name with .csv or .xlsx.")
     if no_log and options["log"]:
         raise ValueError("--log and --no-log contradict each other. Give one of them.")
     every_rule = method.lower() == "all"
@@ -119,11 +159,14 @@ def choose(
         from whichk.views.terminal import result_screen
 
         result = choose_k(file, rule.name, progress=progress, **options)
+        result = result.named(names, k=k) if names else result
         if as_json:
             document = result.to_dict(k, every_rule=every_rule, members=members)
         else:
             screen = result_screen(result, screen_width(), k=k, every_rule=every_rule)
-        written = _write(result, k, labels, save) + _draw(result, k, every_rule, report, plot, members)
+        written = _write(result, k, _Outputs(labels, strength, profile, sql, save, members)) + _draw(
+            result, k, every_rule, report, plot, members
+        )
     show_json(document) if as_json else show(screen)
     for message in written:
         tell(message)
@@ -142,9 +185,10 @@ def _draw(
     return [f"Wrote {path}." for path in (report, plot) if path]
 
 
-def _write(result: "Result", k: int | None, labels: Path | None, save: Path | None) -> list[str]:
+def _write(result: "Result", k: int | None, outputs: _Outputs) -> list[str]:
     """Writes the outputs that were asked for, and says what each holds."""
-    if not (labels or save):
+    labels, strength, profile, sql, save, members = outputs
+    if not (labels or profile or sql or save):
         return []
     if not (k or result.segments):
         raise ValueError(
@@ -153,14 +197,32 @@ def _write(result: "Result", k: int | None, labels: Path | None, save: Path | No
     clustering = result.at(k or result.segments)
     natural = clustering.k == (k or result.k)
     what = count(clustering.k, "cluster") if natural else f"{clustering.k} segments, as k is {result.k}"
+    # A clustering that SQL cannot express is refused before anything is written.
+    query = clustering.to_sql(_table_name(result)) if sql else ""
     written = []
     if labels:
         from whichk.io.writers import write_labels
 
+        extras = {"strength": [clustering.strength], "outlier": [clustering.outliers]} if strength else {}
         assert result.dataset.table is not None
-        column = write_labels(result.dataset.table, clustering.label_chunks(), labels)
+        column = write_labels(
+            result.dataset.table, clustering.label_chunks(), labels, names=clustering.names, extras=extras
+        )
         written.append(f"Wrote {labels}: column {column!r} holds {what}.")
+    if profile:
+        clustering.save_profile(profile, members=members)
+        written.append(f"Wrote {profile}: the profile of {what}.")
+    if sql:
+        from whichk.io.output import atomically
+
+        with atomically(sql, result.dataset.inputs) as draft:
+            draft.write_text(query + "\n", encoding="utf-8")
+        written.append(f"Wrote {sql}: a query that labels the table {_table_name(result)!r}.")
     if save:
         clustering.save(save)
         written.append(f"Wrote {save}: a model of {what}.")
     return written
+
+
+def _table_name(result: "Result") -> str:
+    return result.source.partition(".")[0] if result.source != "standard input" else "input"

@@ -98,3 +98,11 @@ labels_option = click.option(
     callback=_labels_path,
     help="Write each row with its cluster, as .csv, .tsv, .parquet, .xlsx, .jsonl or .npy.",
 )
+
+
+strength_option = click.option(
+    "--strength", is_flag=True, help="Add each row's strength and outlier flag to the labels."
+)
+embedder_option = click.option(
+    "--embedder", metavar="MODEL", help="The model for texts: a name on Hugging Face, or a folder."
+)

@@ -6,7 +6,15 @@ from typing import Any
 import click
 
 from whichk.cli.console import screen_width, show, show_json, tell, working
-from whichk.cli.options import FILE, check_outputs, json_option, labels_option, reading_options
+from whichk.cli.options import (
+    FILE,
+    check_outputs,
+    embedder_option,
+    json_option,
+    labels_option,
+    reading_options,
+    strength_option,
+)
 from whichk.words import count, public
 
 
@@ -14,20 +22,19 @@ from whichk.words import count, public
 @click.argument("model_file", metavar="MODEL", type=FILE)
 @click.argument("file", type=FILE)
 @labels_option
+@strength_option
 @click.option("--transpose", is_flag=True, help="Label the columns instead of the rows.")
 @click.option(
     "--force", is_flag=True, help="Go on even if a column is empty, or seems to be in another unit."
 )
+@click.option(
+    "--text", metavar="COLUMN", help="The column of texts. It allows the embedder to be downloaded."
+)
+@embedder_option
 @reading_options
 @json_option
 def predict(
-    model_file: Path,
-    file: Path,
-    labels: Path | None,
-    transpose: bool,
-    force: bool,
-    as_json: bool,
-    **reading: Any,
+    model_file: Path, file: Path, labels: Path | None, strength: bool, as_json: bool, **options: Any
 ) -> None:
     """Label new rows with a saved model.
 
@@ -35,30 +42,43 @@ def predict(
     """
     import numpy as np
 
-    from whichk.compute.threads import Run
-    from whichk.io.table import ReadOptions, empty_source
-    from whichk.io.writers import write_labels
+    from whichk.io.table import empty_source
+    from whichk.io.writers.labels import write_labels
     from whichk.model import load
     from whichk.views.terminal import bullets, wrap
 
     check_outputs([labels], [model_file, file])
-    model, options = load(model_file), ReadOptions(**reading)
+    model, width = load(model_file), screen_width()
     with working() as progress:
-        prediction = model.apply(file, options, Run.of(progress=progress), transpose, force)
-    found, table, notes = prediction.labels, prediction.table, prediction.notes
-    assert table is not None
-    if not len(found):
-        raise empty_source(table.source)
+        scored = model.score(file, progress=progress, **options)
+        found, table = scored.labels, scored.table
+        assert table is not None
+        if not len(found):
+            raise empty_source(table.source)
+        extras = {"strength": [scored.strength], "outlier": [scored.outliers]} if strength else {}
+        column = write_labels(table, [found], labels, names=model.names, extras=extras) if labels else None
+        drift = scored.drift
     unlabelled, *sizes = np.bincount(found + 1, minlength=model.k + 1).tolist()
-    notes += [f"Left {count(unlabelled, 'row')} with no values unlabelled."] if unlabelled else []
-    column = write_labels(table, [found], labels) if labels else None
+    notes = scored.notes + [f"Left {count(unlabelled, 'row')} with no values unlabelled."] * bool(unlabelled)
     if as_json:
-        show_json({"k": model.k, "rows": len(found), "sizes": sizes, "notes": list(map(public, notes))})
-    else:
-        summary = (
-            f"{table.source}: {count(len(found), 'row')}. Rows by cluster: {', '.join(map(str, sizes))}."
+        show_json(
+            {
+                "k": model.k,
+                "rows": len(found),
+                "sizes": sizes,
+                "drift": drift,
+                "notes": list(map(public, notes)),
+            }
         )
-        show("\n".join(wrap(summary, screen_width()) + bullets(notes, screen_width())))
+    else:
+        listed = ", ".join(
+            f"{name} {size}".strip() for name, size in zip(model.names or [""] * model.k, sizes, strict=True)
+        )
+        lines = wrap(
+            f"{table.source}: {count(len(found), 'row')}. Rows by cluster: {listed}.", width
+        ) + bullets(notes, width)
+        changes = bullets((f"{name}: {change}." for name, change in drift.items()), width)
+        show("\n".join(lines + (["", "Since the model was fitted:", *changes] if drift else [])))
     tell(
         f"Wrote {labels}: column {column!r} holds the labels."
         if labels

@@ -11,14 +11,12 @@ from whichk.describe.colours import colour, inherited
 from whichk.describe.findings import Findings
 from whichk.describe.plane import Plane, fair_sample, lay_out
 from whichk.describe.profile import Profile
-from whichk.describe.tally import Tally, cluster_weights
+from whichk.describe.tally import cluster_weights
 from whichk.kmeans.fits import Sample
 from whichk.prepare.dataset import Dataset, encoded
-from whichk.prepare.roles.names import stem
 from whichk.rows.parts import HeldParts
 from whichk.words import count, figure, printable
 
-_SERIES_COLUMNS = 8
 _PROFILED_ROWS = 5000  # at any k but the one on show, a larger table is profiled from a sample
 
 
@@ -40,20 +38,9 @@ class Description:
         rows, features = count(self.result.n_rows, "row"), count(len(self.features), "feature")
         return f"{printable(self.result.source)}: {rows}, {features}"
 
-    @cached_property
+    @property
     def is_series(self) -> bool:
-        """Whether the features are steps of one measure, such as 1960, 1961, ..., best drawn as lines."""
-        stems = set(map(stem, self.result.features))
-        if (
-            len(self.features) < _SERIES_COLUMNS
-            or self.result.standardised
-            or len(stems) > 1
-            or None in stems
-        ):
-            return False
-        # Embeddings and word counts have numbered columns too, but no step resembles the one before it.
-        offsets = self.result.sweep.centers(self.result.sweep.ks[-1]) - self.sweep.whole.centers
-        return bool(np.sum(offsets[:, 1:] * offsets[:, :-1]) > 0.5 * np.sum(offsets**2))
+        return self.result.is_series
 
     @cached_property
     def sample(self) -> Sample:
@@ -120,15 +107,18 @@ class Description:
         dataset, assigner = self.result.dataset, self.result.assigner(k)
         if k == self.shown or dataset.n_rows <= _PROFILED_ROWS:
             return self.result.profile_at(k)
-        tally, weights = (
-            Tally.of(dataset, self._stand_ins.labelled(assigner.assign), k),
-            self.result.fitted.weights(k),
-        )
+        weights = self.result.fitted.weights(k)
         if not dataset.parts.streamed and (weights is None or not dataset.row_filter.keeps_all):
             [(part, labels)] = assigner.label(dataset).sources
             weights = cluster_weights(labels, part.weights, k)
+        labelled = self._stand_ins.labelled(assigner.assign)
         return Profile(
-            dataset, assigner.centers, tally if weights is None else replace(tally, weights=weights)
+            dataset,
+            assigner,
+            labelled,
+            is_series=self.is_series,
+            names=self.result.names_at(k),
+            weights=weights,
         )
 
     @cached_property

@@ -1,17 +1,22 @@
 """Compares new rows with those that a model was fitted to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from whichk.geometry.base import Assigner
 from whichk.prepare.dataset import Dataset, encoded
-from whichk.prepare.encoder import Encoder
-from whichk.prepare.steps import Standardise, UnitLength
+from whichk.prepare.encoding.encoder import Encoder
+from whichk.prepare.encoding.steps import Globe, Standardise, UnitLength
 from whichk.prepare.summary import Moments, Summary
 from whichk.stored import read_array, require
 from whichk.words import figure
+
+_SURE = 4  # standard errors
+_MOST_COLUMNS = 50
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,11 @@ def mismatches(
     measures, codes = encoder.blanked(values), encoder.level_codes(values)
     known = baseline if baseline and len(baseline.means) else None
     gaps = known.gaps if known else np.full(encoder.width, 0.3)
-    absent = np.isnan(measures).all(axis=0) & _beyond_chance(gaps[: measures.shape[1]], len(values))
+    if encoder.embedder:
+        return []
+    absent = np.isnan(measures).all(axis=0) & _beyond_chance(
+        gaps[: measures.shape[1]] if not encoder.step(Globe) else 0.3, len(values)
+    )
     found = [f"{encoder.measures[i]} is empty" for i in np.flatnonzero(absent)]
     end = encoder.n_measures
     for each, own in zip(encoder.categories, codes.T, strict=True):
@@ -76,9 +85,74 @@ def mismatches(
         unknown = gaps[end - 1] + (known.means[end - 1] if known and each.pooled else 0)
         if not ((own >= 0) & (own < len(each.values))).any() and _beyond_chance(unknown, len(values)):
             found.append(f"{each.name} has none of the levels that the model knows")
-    if measures.shape[1] and not encoder.step(UnitLength):
+    if measures.shape[1] and not (encoder.step(UnitLength) or encoder.step(Globe)):
         found += _other_units(measures, encoder, centers[:, : encoder.n_measures], known)
     return found
+
+
+def drift(old: Baseline | None, new: Baseline, encoder: Encoder, names: Sequence[str]) -> dict[str, str]:
+    """What has changed by more than chance, and by enough to matter. A version 1 model knows only its scale."""
+    if old is None and (not encoder.step(Standardise) or encoder.step(UnitLength)):
+        return {}
+    unknown = np.full(encoder.width, np.nan)
+    old = old or Baseline(
+        np.zeros(encoder.width), np.ones(encoder.width), unknown, new.shares, np.nan, 10_000
+    )
+    error = np.sqrt(1 / old.rows + 1 / new.rows)
+
+    def moved(before: Any, after: Any, least: float) -> Any:
+        """Of shares."""
+        pooled = (before * old.rows + after * new.rows) / (old.rows + new.rows)
+        return np.abs(after - before) > np.maximum(
+            least, _SURE * error * np.sqrt(pooled * (1 - pooled).clip(0)) + 1 / new.rows
+        )
+
+    found = _moved_measures(old, new, encoder, error) if len(old.means) and len(new.means) else {}
+    start = encoder.n_measures
+    for each in encoder.categories:
+        block, start = slice(start, start + len(each.texts)), start + len(each.texts)
+        if moved(old.means[block], new.means[block], 0.1).any():
+            found[each.name] = _largest_change(each.texts, old.means[block], new.means[block])
+    if len(old.gaps) and len(new.gaps) and not encoder.embedder:
+        for i in np.flatnonzero(moved(old.gaps, new.gaps, 0.1)):
+            found[encoder.column_names[i]] = (
+                f"missing or unknown in {new.gaps[i]:.0%} of the rows, against {old.gaps[i]:.0%}"
+            )
+    found = dict(islice(found.items(), _MOST_COLUMNS))
+    if moved(old.shares, new.shares, 0.05).any():
+        found["cluster"] = _largest_change(
+            names or [f"cluster {i}" for i in range(len(old.shares))], old.shares, new.shares
+        )
+    if moved(np.float64(old.outliers), new.outliers, 0.02) and new.outliers > old.outliers:
+        found["outliers"] = (
+            f"{new.outliers:.0%} of the rows are far from every cluster, against {old.outliers:.0%}"
+        )
+    return found
+
+
+def _moved_measures(old: Baseline, new: Baseline, encoder: Encoder, error: float) -> dict[str, str]:
+    if encoder.embedder:  # one element of an embedding means nothing
+        return {}
+    m, names = encoder.n_measures, encoder.column_names
+    with np.errstate(all="ignore"):
+        shifts = np.nan_to_num((new.means - old.means)[:m] / np.maximum(old.spreads, new.spreads)[:m]) * (
+            new.gaps[:m] < 1
+        )
+        growths = np.nan_to_num(new.spreads[:m] / old.spreads[:m], nan=1, posinf=1)
+    found = {}
+    for i in np.flatnonzero((new.rows >= 200) & (new.gaps[:m] < 0.5) & ((growths > 2) | (growths < 0.5))):
+        found[names[i]] = f"its spread is {growths[i]:.2g} times what it was"
+    before, after = encoder.restore_measures(np.array([old.means, new.means]))
+    for i in np.flatnonzero(np.abs(shifts) > max(0.25, _SURE * error)):
+        found[names[i]] = f"{'up' if shifts[i] > 0 else 'down'} by {abs(shifts[i]):.1f} standard deviations"
+        if not (encoder.step(Globe) or encoder.step(UnitLength)):
+            found[names[i]] += f", from about {figure(before[i])} to {figure(after[i])}"
+    return found
+
+
+def _largest_change(texts: Sequence[str], before: np.ndarray, after: np.ndarray) -> str:
+    i = int(np.abs(after - before).argmax())
+    return f"{texts[i]} has {after[i]:.0%} of the rows, against {before[i]:.0%}"
 
 
 def _beyond_chance(rate: Any, n_rows: int) -> Any:

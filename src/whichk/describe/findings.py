@@ -1,24 +1,27 @@
 """Everything that was found about one input. `Result` adds the methods that label, save and draw."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from whichk.describe.profile import Profile
-from whichk.describe.tally import Tally
+from whichk.describe.refits import Split, find_split, stability
 from whichk.geometry.base import Assigner, Geometry
 from whichk.geometry.round import Round
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset
-from whichk.prepare.steps import Standardise
+from whichk.prepare.encoding.steps import Standardise
+from whichk.prepare.roles.names import stem
 from whichk.rules import reading
 from whichk.rules.choice import Choice, Verdict
 from whichk.rules.table import DEFAULT
 from whichk.words import Leading, listing
+
+_SERIES_COLUMNS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +32,8 @@ class Findings:
     method: str
     options: dict[str, Any]  # those of `choose_k` that were not at their defaults
     find_doubts: Callable[[], list[str]] = list
+    names: tuple[str, ...] = ()
+    _stabilities: dict[int, np.ndarray] = field(default_factory=dict)
     _profiles: dict[int, Profile] = field(default_factory=dict)
 
     @property
@@ -154,13 +159,63 @@ class Findings:
             raise ValueError(f"k must be from 1 to the number of rows, {self.sweep.n_rows:,}, not {k}.")
         return self.fitted.at(int(k))
 
+    @cached_property
+    def is_series(self) -> bool:
+        """Whether the features are steps of one measure, such as 1960, 1961, ..., best drawn as lines."""
+        stems = set(map(stem, self.features))
+        if (
+            self.dataset.schema.categories
+            or len(self.features) < _SERIES_COLUMNS
+            or self.standardised
+            or len(stems) > 1
+            or None in stems
+        ):
+            return False
+        # Embeddings and word counts have numbered columns too, but no step resembles the one before it.
+        offsets = self.sweep.centers(self.sweep.ks[-1]) - self.sweep.whole.centers
+        return bool(np.sum(offsets[:, 1:] * offsets[:, :-1]) > 0.5 * np.sum(offsets**2))
+
+    def names_at(self, k: int) -> tuple[str, ...]:
+        """The names of the clusters, which belong to one k."""
+        return self.names if len(self.names) == k else ()
+
+    def with_names(self, names: Iterable[str] | Mapping[int, str], k: int) -> Self:
+        if isinstance(names, str):
+            raise TypeError(f"Give a list of {k} names, one for each cluster.")
+        listed = [names.get(i, i) for i in range(k)] if isinstance(names, Mapping) else list(names)
+        texts = tuple(str(name).strip() for name in listed)
+        if len(texts) != k or len(set(texts) - {""}) != k:
+            raise ValueError(
+                f"Give {k} different names, one for each cluster in the order of their numbers, not: {listing(texts)}."
+            )
+        return replace(self, names=texts, _profiles={})
+
     def profile_at(self, k: int) -> Profile:
         """The profile of the clusters at k, from one pass over all the rows."""
         if k not in self._profiles:
             assigner = self.assigner(k)
-            labelled = assigner.label(self.dataset)
-            self._profiles[k] = Profile(self.dataset, assigner.centers, Tally.of(self.dataset, labelled, k))
+            self._profiles[k] = Profile(
+                self.dataset,
+                assigner,
+                assigner.label(self.dataset),
+                is_series=self.is_series,
+                names=self.names_at(k),
+            )
         return self._profiles[k]
+
+    def stability_at(self, k: int) -> np.ndarray:
+        """For each cluster at k, the mean Jaccard index with its match in refits on resampled rows."""
+        if k not in self._stabilities:
+            self._stabilities[k] = stability(self.sweep, self.fitted, k)
+        return self._stabilities[k].copy()
+
+    def split_at(self, k: int) -> Split | None:
+        """What changes from k to k + 1 clusters. None where there are no more rows to part."""
+        return (
+            find_split(self.dataset, self.sweep, self.assigner(k), self.assigner(k + 1))
+            if k < self.sweep.n_rows
+            else None
+        )
 
     def _poll(self, everything: bool) -> dict[str, int | None]:
         k_min, k_max = self.options.get("k_min"), self.options.get("k_max")

@@ -14,60 +14,67 @@ from whichk.io.readers.frame import frame_table
 from whichk.io.spelling import Reader
 from whichk.io.table import unique_names
 from whichk.prepare.dataset import Dataset
-from whichk.prepare.encoder import Encoder
+from whichk.prepare.encoding.encoder import Encoder
 from whichk.rows.base import LARGEST_VALUE, is_dask
 
+Names = list[str] | None
 
-def labelled_rows(dataset: Dataset, assigner: Assigner, labels: Callable[[], Any]) -> Any:
+
+def labelled_rows(dataset: Dataset, assigner: Assigner, labels: Callable[[], Any], names: Names) -> Any:
     frame = dataset.frame
     if frame is None:
-        return _as_pandas(dataset, labels)
+        return _with_labels(_as_pandas(dataset), np.asarray(labels()), names)
     if is_dask(frame):
         # The rows of a partition may come in another order each time, so each is labelled as it is computed.
-        label = partial(_label_partition, dataset.schema.readers, dataset.encoder, assigner)
+        label = partial(_label_partition, dataset.schema.readers, dataset.encoder, assigner, names)
         return frame.map_partitions(label, meta=label(frame._meta))
-    return _with_labels(frame, labels())
+    return _with_labels(frame, labels(), names)
 
 
-def _label_partition(readers: Mapping[str, Reader], encoder: Encoder, assigner: Assigner, rows: Any) -> Any:
+def _label_partition(
+    readers: Mapping[str, Reader], encoder: Encoder, assigner: Assigner, names: Names, rows: Any
+) -> Any:
     if not len(rows):
-        return _with_labels(rows, np.empty(0, np.int32))
+        return _with_labels(rows, np.empty(0, np.int32), names)
     table = frame_table(rows)
     assert table is not None
     values = table.read(readers)
     values = np.where(np.abs(values) > LARGEST_VALUE, np.nan, values)
-    return _with_labels(rows, assigner.assign(encoder.encode(values), 1))
+    return _with_labels(rows, assigner.assign(encoder.encode(values), 1), names)
 
 
-def _with_labels(data: Any, labels: np.ndarray) -> Any:
+def _with_labels(data: Any, labels: np.ndarray, names: Names) -> Any:
     import narwhals as nw
 
+    added = {"cluster": labels} | (
+        {"cluster_name": np.array([*names, None], object)[labels]} if names else {}
+    )
     if nw.dependencies.is_pandas_dataframe(data):  # its names need be neither texts nor distinct
-        return data.assign(**{_free_name(data.columns): labels})
+        return data.assign(**_freely_named(added, data.columns))
     frame = nw.from_native(data, allow_series=True)
     if isinstance(frame, nw.Series):
         frame = frame.alias(str(frame.name or "value")).to_frame()
     rows = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-    rows = rows.with_columns(nw.new_series(_free_name(rows.columns), labels, backend=rows.implementation))
+    for name, values in _freely_named(added, rows.columns).items():
+        cells, kind = (values.tolist(), nw.String()) if values.dtype == object else (values, None)
+        rows = rows.with_columns(nw.new_series(name, cells, kind, backend=rows.implementation))
     return (rows.lazy() if isinstance(frame, nw.LazyFrame) else rows).to_native()
 
 
-def _free_name(names: Any) -> str:
-    return unique_names([*names, "cluster"])[-1]
+def _freely_named(added: dict[str, np.ndarray], taken: Any) -> dict[str, np.ndarray]:
+    return dict(zip(unique_names([*taken, *added])[len(taken) :], added.values(), strict=True))
 
 
-def _as_pandas(dataset: Dataset, labels: Callable[[], Any]) -> Any:
+def _as_pandas(dataset: Dataset) -> Any:
     if not find_spec("pandas"):
         raise ValueError("The rows of a file or an array come as a pandas frame: pip install pandas")
     import pandas as pd
 
-    if dataset.table is not None and (dataset.table.path or dataset.columns):
-        return _with_labels(_cells(dataset), np.asarray(labels()))
+    if dataset.table is not None and (dataset.table.path or dataset.schema.roles):
+        return _cells(dataset)
     if dataset.sparse or dataset.parts.streamed:
         raise ValueError("A sparse or streamed array does not fit a data frame. Use its labels instead.")
-    return _with_labels(
-        pd.DataFrame(dataset.parts.sources[0].features, columns=dataset.schema.features), labels()
-    )
+    return pd.DataFrame(dataset.parts.sources[0].features, columns=dataset.schema.features)
 
 
 def _cells(dataset: Dataset) -> Any:

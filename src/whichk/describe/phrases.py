@@ -1,33 +1,106 @@
-"""A few words on what sets each cluster apart."""
+"""A few words on what sets each cluster apart. No two clusters get the same."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import groupby
 
 import numpy as np
 
+from whichk.words import figure
+
 _NOTABLE = 0.4  # standard deviations from the overall mean
 _TRAITS = 3
+_STEEP = 0.08  # a series rises where a third of it gains this share of the range of all the clusters
 
 
-def phrases(
-    measures: list[str],
-    deviations: np.ndarray,
-    levels: list[str],
-    level_shares: np.ndarray,
-    shares: np.ndarray,
+def traits(
+    measures: Sequence[str], deviations: np.ndarray, levels: Sequence[str], lifts: np.ndarray
 ) -> list[str]:
-    """From each cluster's deviation in each measure, and its share of each level of the categories."""
-    if len(shares) == 1:
-        return ["all the rows"]
-    overall = shares @ level_shares
-    lifts = (level_shares - overall) / np.sqrt(overall * (1 - overall) + 0.02)
+    """Such as "high income, low age, region: north"."""
+
+    def trait(place: int, size: float) -> str:
+        if place >= len(measures):
+            return levels[place - len(measures)]
+        return f"{'high' if size > 0 else 'low'} {measures[place]}"
+
+    return [
+        ", ".join(trait(i, signed[i]) for i in leading(np.abs(signed), _TRAITS, _NOTABLE))
+        or "near the average"
+        for signed in np.hstack([deviations, lifts.clip(0)])
+    ]
+
+
+def terms(names: Sequence[str], deviations: np.ndarray) -> list[str]:
+    """The words of a vocabulary that each cluster uses more than the others do."""
+    return [
+        ", ".join(names[i] for i in leading(own, _TRAITS + 1, 1e-12)) or "no word stands out"
+        for own in deviations
+    ]
+
+
+def shapes(series: np.ndarray, shares: np.ndarray) -> list[str]:
+    """Such as "high, rising, then flat". `series` has a row for each cluster."""
+    span, width = np.ptp(series) or 1, series.shape[1]
+    reach = max(1, width // 16)
+    knots = np.rint(np.linspace(0, width - reach, 4)).astype(int)
+    slopes = (
+        np.diff(np.column_stack([series[:, at : at + reach].mean(axis=1) for at in knots]), axis=1) / span
+    )
+    heights = (series.mean(axis=1) - shares @ series.mean(axis=1)) / span
     found = []
-    for signed in np.hstack([deviations, lifts.clip(0)]):
-        # Sorting every word of a vocabulary would take seconds, so only the leading few are ranked.
-        sizes, few = np.abs(signed), min(len(signed), _TRAITS)
-        leading = np.flatnonzero(sizes >= max(_NOTABLE, np.partition(sizes, -few)[-few]))
-        traits = [
-            levels[i - len(measures)]
-            if i >= len(measures)
-            else f"{'high' if signed[i] > 0 else 'low'} {measures[i]}"
-            for i in leading[np.argsort(-sizes[leading], kind="stable")[:few]]
+    for own, height, steps in zip(series, heights, slopes, strict=True):
+        moves = [
+            move
+            for move, _ in groupby(
+                np.where(steps > _STEEP, "rising", np.where(steps < -_STEEP, "falling", "flat"))
+            )
         ]
-        found.append(", ".join(traits) or "near the average")
+        moves = ["wavering"] if moves == ["flat"] and np.ptp(own) > 0.4 * span else moves
+        found.append(
+            ("high, " if height > 0.12 else "low, " if height < -0.12 else "") + ", then ".join(moves)
+        )
     return found
+
+
+def places(latitudes: np.ndarray, longitudes: np.ndarray) -> list[str]:
+    digits = 1 if np.ptp(latitudes) + np.ptp(longitudes) > 5 else 3
+    return [
+        f"around {abs(north):.{digits}f}°{'NS'[int(north < 0)]} {abs(east):.{digits}f}°{'EW'[int(east < 0)]}"
+        for north, east in zip(latitudes, longitudes, strict=True)
+    ]
+
+
+def ranges(name: str, order: np.ndarray, breaks: np.ndarray) -> list[str]:
+    """For one column, whose clusters come in this `order` with these borders between them."""
+    ends = list(map(figure, breaks))
+    found = [
+        f"{name} under {ends[0]}",
+        *(f"{name} {a} to {b}" for a, b in zip(ends, ends[1:], strict=False)),
+        f"{name} over {ends[-1]}",
+    ]
+    return [found[rank] for rank in np.argsort(order)]
+
+
+def told_apart(phrases: list[str], scores: np.ndarray, detail: Callable[[int, int], str]) -> list[str]:
+    """Clusters with one phrase each get the `detail` of the column in whose `scores` they differ most."""
+    phrases, used = list(phrases), defaultdict(list)
+    for attempt in range(_TRAITS):
+        alike = defaultdict(list)
+        for cluster, phrase in enumerate(phrases):
+            alike[phrase].append(cluster)
+        for group in (group for group in alike.values() if len(group) > 1):
+            spreads = np.ptp(scores[group], axis=0)
+            spreads[used[group[0]]] = -1
+            column = int(spreads.argmax())
+            for cluster in group:
+                used[cluster].append(column)
+                last = attempt == _TRAITS - 1 or spreads[column] <= 0
+                phrases[cluster] += f" (cluster {cluster})" if last else f"; {detail(cluster, column)}"
+    return phrases
+
+
+def leading(sizes: np.ndarray, count: int, least: float) -> np.ndarray:
+    """The places of the few largest sizes, largest first. Sorting a whole vocabulary would take seconds."""
+    count = min(len(sizes), count)
+    places = np.flatnonzero(sizes >= max(least, np.partition(sizes, -count)[-count]))
+    return places[np.argsort(-sizes[places], kind="stable")[:count]]

@@ -6,8 +6,8 @@ import numpy as np
 
 from whichk.kmeans.fits import Sample, Sweep
 from whichk.kmeans.projection import leading_directions
-from whichk.prepare.encoder import Encoder
-from whichk.prepare.steps import Log, Standardise, UnitLength
+from whichk.prepare.encoding.encoder import Encoder
+from whichk.prepare.encoding.steps import Log, Standardise, UnitLength
 from whichk.words import printable, shorten
 
 _POINTS = 3000

@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from whichk.describe.phrases import phrases
+from whichk.describe import phrases
+from whichk.describe.keywords import keywords
 from whichk.describe.tally import Tally
+from whichk.geometry.base import Assigner
 from whichk.io.numbers.levels import FEWEST_ROWS
-from whichk.io.table import LocalTable
 from whichk.prepare.dataset import Dataset
-from whichk.prepare.one_hot import POOLED
-from whichk.words import shorten
+from whichk.prepare.encoding.one_hot import POOLED
+from whichk.prepare.encoding.steps import Globe
+from whichk.rows.parts import Parts
+from whichk.words import count, figure, shorten
 
 TOO_FEW = "too few rows to describe"
 _NAMED_ROWS = 50_000  # the members of a larger table are not named
+_READ_TEXTS = 6000  # for keywords
 
 
 @dataclass(frozen=True)
@@ -27,24 +31,38 @@ class ClusterProfile:
     phrase: str  # "high income, low age"
     medians: dict[str, float]  # of each feature; empty for sparse data
     deviations: dict[str, float]  # of the centre from the overall mean, in standard deviations
-    categories: dict[str, dict[str, float]]  # for left-out columns of few values: rows per value, most first
+    categories: dict[str, dict[str, float]]  # for columns of few values: rows per value, most first
     other_medians: dict[str, float]  # for the other left-out columns of numbers
-    examples: list[str]  # the names of some members, where a column of text names the rows
+    examples: list[str]  # its most typical texts, or the names of some members
+    name: str | None = None
 
     def anonymous(self) -> "ClusterProfile":
         """With nothing about any one row. The figures of a tiny cluster would give its rows away."""
         if self.size >= FEWEST_ROWS:
             return replace(self, examples=[])
-        return ClusterProfile(self.cluster, self.size, self.share, TOO_FEW, {}, {}, {}, {}, [])
+        return ClusterProfile(self.cluster, self.size, self.share, TOO_FEW, {}, {}, {}, {}, [], self.name)
 
 
 class Profile(Sequence[ClusterProfile]):
     """One `ClusterProfile` for each cluster. The arrays have a row for each."""
 
-    def __init__(self, dataset: Dataset, centers: np.ndarray, tally: Tally) -> None:
-        self.dataset, self.tally, self._centers = dataset, tally, centers
-        self.features, self.sizes = dataset.encoder.measures, tally.sizes
-        self.shares = tally.weights / tally.weights.sum()
+    def __init__(
+        self,
+        dataset: Dataset,
+        assigner: Assigner,
+        labelled: Parts,
+        *,
+        is_series: bool = False,
+        names: Sequence[str] = (),
+        weights: np.ndarray | None = None,
+    ) -> None:
+        """`labelled` may be a weighted sample, and `weights` then the exact weight of each cluster."""
+        self.dataset, self.labelled, self.is_series, self.names = dataset, labelled, is_series, tuple(names)
+        self._assigner, self._centers = assigner, assigner.centers
+        self.tally = Tally.of(dataset, labelled, len(assigner.centers))
+        self.tally = self.tally if weights is None else replace(self.tally, weights=weights)
+        self.features, self.sizes = dataset.encoder.measures, self.tally.sizes
+        self.shares = self.tally.weights / self.tally.weights.sum()
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -57,8 +75,8 @@ class Profile(Sequence[ClusterProfile]):
 
     def __repr__(self) -> str:
         return "\n".join(
-            f"{i}: {self.sizes[i]:,} rows ({self.shares[i]:.0%}), {phrase}"
-            for i, phrase in enumerate(self.phrases)
+            f"{self.title(i)}: {count(self.sizes[i], 'row')} ({self.shares[i]:.0%}), {self.phrases[i]}"
+            for i in self.order
         )
 
     def records(self) -> list[dict[str, Any]]:
@@ -66,67 +84,179 @@ class Profile(Sequence[ClusterProfile]):
         return [
             each.medians
             | {"cluster": each.cluster, "size": each.size, "share": each.share, "phrase": each.phrase}
+            | ({"name": each.name} if self.names else {})
             for each in self
         ]
+
+    def title(self, cluster: int) -> str:
+        return f"{cluster} {self.names[cluster]}" if self.names else str(cluster)
+
+    @cached_property
+    def order(self) -> list[int]:
+        """The order to show the clusters in: by value where there is one column, and otherwise by size."""
+        one_column = self._centers.shape[1] == 1
+        return (
+            np.argsort(self._centers[:, 0], kind="stable").tolist() if one_column else list(range(len(self)))
+        )
+
+    @cached_property
+    def breaks(self) -> np.ndarray:
+        """For one column, the border between each cluster and the next by value, found by bisection."""
+        if self._centers.shape[1] != 1 or len(self.features) != 1:
+            raise ValueError("Breaks are the borders along one column. Name one with columns=.")
+        low, high = self._centers[self.order[:-1]], self._centers[self.order[1:]]
+        for _ in range(50):
+            middle = (low + high) / 2
+            lower = (self._assigner.assign(middle, 1) == self.order[:-1])[:, None]
+            low, high = np.where(lower, middle, low), np.where(lower, high, middle)
+        return self.dataset.encoder.restore_measures(high)[:, 0]
 
     @cached_property
     def deviations(self) -> np.ndarray:
         """Of each centre from the overall mean, in standard deviations."""
-        offsets = (self._centers - self.shares @ self._centers)[:, : len(self.features)]
+        encoder, centers = self.dataset.encoder, self._centers[:, : len(self.features)]
+        if encoder.step(Globe):  # its columns are not those of the input
+            centers = encoder.restore_measures(self._centers)
+            spread = np.nanstd(encoder.blanked(self.tally.members.features), axis=0)
+        elif not self.dataset.sparse:
+            spread = self.dataset.spread[: len(self.features)]
+        offsets = centers - self.shares @ centers
         if self.dataset.sparse:  # a rare word's spread is tiny, so all the columns share one unit
             return offsets / (np.abs(offsets).max(axis=1, keepdims=True).min() or 1)
-        spread = np.maximum(self.dataset.spread[: len(self.features)], np.sqrt(self.shares @ offsets**2))
+        spread = np.maximum(spread, np.sqrt(self.shares @ offsets**2))
         return offsets / np.where(spread > 0, spread, np.inf)
 
     @cached_property
+    def lifts(self) -> np.ndarray:
+        """The same for each level of the categories that are clustered. A rare level counts for less."""
+        shares = self._centers[:, self.dataset.encoder.n_measures :]
+        overall = self.shares @ shares
+        return (shares - overall) / np.sqrt(overall * (1 - overall) + 0.02)
+
+    @cached_property
     def phrases(self) -> list[str]:
-        encoder = self.dataset.encoder
-        levels = [f"{each.name}: {text}" for each in encoder.categories for text in each.texts]
-        return phrases(
-            self.features, self.deviations, levels, self._centers[:, encoder.n_measures :], self.shares
+        if len(self) == 1:
+            return ["all the rows"]
+        return phrases.told_apart(
+            self._first_phrases(), np.hstack([self.deviations, self.lifts]), self._detail
         )
 
     def medians(self, columns: Any = slice(None)) -> np.ndarray:
-        """Of the features at these places. The centre stands in for sparse or unsampled rows."""
+        """Of the features at these places. The centre stands in for sparse or unsampled rows, and for places."""
+        encoder = self.dataset.encoder
         if self.dataset.sparse:
             return self._centers[:, columns]
-        centers = self.dataset.encoder.restore_measures(self._centers)[:, columns]
-        medians = self._medians(self.dataset.encoder.blanked(self.tally.members.features)[:, columns])
-        return np.where(np.bincount(self.tally.labels, minlength=len(self))[:, None], medians, centers)
+        known = np.bincount(self.tally.labels, minlength=len(self))[:, None] > np.zeros(len(self.features))
+        if globe := encoder.step(Globe):  # longitudes on the date line have no median
+            known[:, [globe.latitude, globe.longitude]] = False
+        medians = self._medians(encoder.blanked(self.tally.members.features)[:, columns])
+        return np.where(known[:, columns], medians, encoder.restore_measures(self._centers)[:, columns])
+
+    @cached_property
+    def other_medians(self) -> np.ndarray:
+        """Of the left-out columns of numbers."""
+        members, names = self.tally.members, self.dataset.schema.other_measures
+        return self._medians(
+            np.array([members.others[name] for name in names]).reshape(len(names), len(members)).T
+        )
+
+    def overall_medians(self, values: np.ndarray) -> np.ndarray:
+        """Over all clusters, of columns that have a value for each of the tally's members."""
+        return grouped_medians(values, np.zeros(len(values), int), self.tally.member_weights(), 1)[0]
 
     def telling_features(self, limit: int) -> np.ndarray:
         """The places of the features that differ most between the clusters, in the input's order."""
         return np.sort(np.argsort(-self.shares @ self.deviations**2, kind="stable")[:limit])
 
     def telling_categories(self, limit: int = 2) -> list[str]:
-        """The left-out columns whose value the cluster helps most to guess."""
+        """The columns of few values whose value the cluster helps most to guess."""
         gains = {name: t.max(axis=1).sum() - t.sum(axis=0).max() for name, t in self.tally.levels.items()}
         return sorted((name for name in gains if gains[name] > 0), key=gains.__getitem__, reverse=True)[
             :limit
         ]
 
+    def level_texts(self, name: str) -> list[str]:
+        """What the columns of `tally.levels[name]` stand for."""
+        texts = self.dataset.schema.levels[name]
+        return [*map(texts.__getitem__, sorted(texts)), POOLED, "(missing)"]
+
     def levels(self, name: str, cluster: int) -> dict[str, float]:
-        """The rows of a cluster at each level of a left-out column, most first."""
-        names = self.dataset.schema.levels[name]
-        texts = [*map(names.__getitem__, sorted(names)), POOLED, "(missing)"]
-        ranked = sorted(zip((-self.tally.levels[name][cluster]).tolist(), texts, strict=True))
+        """The rows of a cluster at each level of a column, most first."""
+        ranked = sorted(
+            zip((-self.tally.levels[name][cluster]).tolist(), self.level_texts(name), strict=True)
+        )
         return {text: -rows for rows, text in ranked if rows}
 
     def commonest(self, name: str, cluster: int) -> str:
         levels = self.levels(name, cluster)
         return next(
-            (f"{shorten(text, 12)} {rows / sum(levels.values()):.0%}" for text, rows in levels.items()), ""
+            (f"{shorten(text, 20)} {rows / sum(levels.values()):.0%}" for text, rows in levels.items()), ""
         )
 
     @cached_property
+    def examples(self) -> list[list[str]]:
+        """Each cluster's most typical texts, or else the names of its first members."""
+        schema, members, labels = self.dataset.schema, self.tally.members, self.tally.labels
+        if schema.text:
+            few, texts = self._texts
+            rows = self.dataset.encoder.encode(few.members.features)
+            costs = (
+                np.nansum((rows - self._centers[few.labels]) ** 2, axis=1)
+                if not self.dataset.sparse
+                else few.keys
+            )
+            nearest = np.argsort(costs, kind="stable")
+            return [
+                list(dict.fromkeys(texts[j] for j in nearest[few.labels[nearest] == i]))[:3]
+                for i in range(len(self))
+            ]
+        if not schema.row_names or self.dataset.n_rows > _NAMED_ROWS or self.dataset.table is None:
+            return [[] for _ in range(len(self))]
+        names = self.dataset.texts(schema.row_names)
+        return [[names[row] for row in members.positions[labels == i][:3]] for i in range(len(self))]
+
+    @cached_property
+    def _texts(self) -> tuple[Tally, list[str]]:
+        few = self.tally.thinned(max(50, _READ_TEXTS // len(self)))
+        texts = self.dataset.texts(str(self.dataset.schema.text))
+        return few, [texts[row] for row in few.members.positions]
+
+    def _first_phrases(self) -> list[str]:
+        encoder, schema = self.dataset.encoder, self.dataset.schema
+        if schema.text:
+            return keywords(self._texts[1], self._texts[0].labels, len(self))
+        if self.dataset.sparse and schema.named:
+            return phrases.terms(self.features, self.deviations)
+        if self.is_series:
+            return phrases.shapes(encoder.restore_measures(self._centers), self.shares)
+        if (globe := encoder.step(Globe)) and len(encoder.features) == 2:
+            return phrases.places(*self.medians([globe.latitude, globe.longitude]).T)
+        if self._centers.shape[1] == len(self.features) == 1:
+            return phrases.ranges(self.features[0], np.array(self.order), self.breaks)
+        if schema.vector and (telling := self.telling_categories(1)):
+            return [f"{telling[0]}: {self.commonest(telling[0], i)}" for i in range(len(self))]
+        return phrases.traits(self.features, self.deviations, self._level_names, self.lifts)
+
+    @cached_property
+    def _level_names(self) -> list[str]:
+        return [f"{each.name}: {text}" for each in self.dataset.encoder.categories for text in each.texts]
+
+    def _detail(self, cluster: int, column: int) -> str:
+        if self.dataset.schema.vector or (self.dataset.sparse and self.dataset.schema.named):
+            return f"{self.shares[cluster]:.0%} of the rows"
+        if (level := column - len(self.features)) >= 0:
+            return f"{self._level_names[level]} in {self._centers[cluster, self.dataset.encoder.n_measures + level]:.0%}"
+        center = (
+            self._centers[[cluster]]
+            if self.dataset.sparse
+            else self.dataset.encoder.restore_measures(self._centers[[cluster]])
+        )
+        return f"{self.features[column]} about {figure(float(f'{center[0, column]:.3g}'))}"
+
+    @cached_property
     def _entries(self) -> list[ClusterProfile]:
-        schema, members = self.dataset.schema, self.tally.members
+        schema = self.dataset.schema
         medians = np.empty((len(self), 0)) if self.dataset.sparse else self.medians()
-        others = {
-            name: self._medians(members.others[name][:, None])[:, 0].tolist()
-            for name in schema.other_measures
-        }
-        names = self._row_names()
         return [
             ClusterProfile(
                 i,
@@ -136,19 +266,15 @@ class Profile(Sequence[ClusterProfile]):
                 dict(zip(self.features, medians[i].tolist(), strict=False)),
                 dict(zip(self.features, self.deviations[i].tolist(), strict=True)),
                 {name: self.levels(name, i) for name in schema.levels},
-                {name: column[i] for name, column in others.items()},
-                [names[row] or "" for row in members.positions[self.tally.labels == i][:3]] if names else [],
+                dict(zip(schema.other_measures, self.other_medians[i].tolist(), strict=True)),
+                self.examples[i],
+                self.names[i] if self.names else None,
             )
             for i in range(len(self))
         ]
 
     def _medians(self, values: np.ndarray) -> np.ndarray:
         return grouped_medians(values, self.tally.labels, self.tally.members.weights, len(self))
-
-    def _row_names(self) -> list[str | None]:
-        table, column = self.dataset.table, self.dataset.schema.row_names
-        named = column and self.dataset.n_rows <= _NAMED_ROWS
-        return table.texts(str(column)) if named and isinstance(table, LocalTable) else []
 
 
 def grouped_medians(values: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, k: int) -> np.ndarray:
@@ -166,4 +292,4 @@ def grouped_medians(values: np.ndarray, labels: np.ndarray, weights: np.ndarray 
     edges = below[np.append(0, np.cumsum(np.tile(np.bincount(labels, minlength=k), len(columns))))]
     half = (edges[:-1] + edges[1:]) / 2
     low, high = (ordered[np.searchsorted(below[1:], half, side)] for side in ("left", "right"))
-    return np.where(np.diff(edges) > 0, (low + high) / 2, np.nan).reshape(-1, k).T
+    return np.where(np.diff(edges) > 0, (low + high) / 2, np.nan).reshape(len(columns), k).T

@@ -42,14 +42,16 @@ class Tally:
             return self
         return replace(self, members=self.members.take(kept), labels=self.labels[kept], keys=self.keys[kept])
 
+    def member_weights(self) -> np.ndarray:
+        """Weights with which the members stand for all the rows."""
+        weights = np.ones(len(self.labels)) if self.members.weights is None else self.members.weights
+        drawn = np.bincount(self.labels, weights, len(self.sizes))
+        return weights * (self.weights / np.where(drawn > 0, drawn, 1))[self.labels]
+
     def stand_ins(self, n_rows: int) -> Values:
-        """About so many members, weighted so that they stand for all the rows."""
+        """About so many members, with those weights."""
         few = self.thinned(max(20, n_rows // len(self.sizes)))
-        weights = np.ones(len(few.labels)) if few.members.weights is None else few.members.weights
-        drawn = np.bincount(few.labels, weights, len(self.sizes))
-        return replace(
-            few.members, weights=weights * (self.weights / np.where(drawn > 0, drawn, 1))[few.labels]
-        )
+        return replace(few.members, weights=few.member_weights())
 
 
 def cluster_weights(labels: np.ndarray, weights: np.ndarray | None, k: int) -> np.ndarray:

@@ -16,7 +16,7 @@ from whichk.io.numbers.levels import FEWEST_ROWS
 from whichk.io.numbers.reading import Numbers, read_numbers
 from whichk.io.spelling import Levels, are_plain, level_key
 from whichk.io.table import Declared, Table
-from whichk.prepare.one_hot import POOLED, Category
+from whichk.prepare.encoding.one_hot import POOLED, Category
 from whichk.prepare.roles import names as says
 from whichk.prepare.roles.codes import missing_codes
 from whichk.prepare.roles.numbers import Column, number_roles
@@ -42,6 +42,8 @@ from whichk.rows.streamed import Matrix
 from whichk.words import Leading, listing
 
 _SAMPLE_ROWS, _SAMPLE_VALUES = 50_000, 2**22
+BESIDE = "beside the vectors"
+_VECTOR = 16  # a list of this many numbers is clustered by itself
 _PROFILED = 200  # left-out columns
 
 
@@ -86,6 +88,12 @@ class Columns:
             table, [float(each) for each in given if are_plain([each])], guess, selection.find_codes, run
         )
         self.roles |= {name: INDEX for name, each in table.declared.items() if each.role == "index"}
+        self.vector = _vector(table) if guess and self.chosen is None else []
+        if self.vector:
+            self.roles |= {name: MEASURE for name in self.vector if self.roles[name] is not EMPTY}
+            others = {name for name in self.names if self.roles[name].use in ("measure", "category")}
+            self.excluded = dict.fromkeys(others.difference(self.vector), BESIDE) | self.excluded
+        self.is_array = table.vector is not None
         self.measures, self.categories = self._candidates(table)
         self.notes = self._log_note() + self.notes if guess and not selection.per else self.notes
 
@@ -112,10 +120,40 @@ class Columns:
             self.events,
         )
         self._describe_left_out(schema)
+        if (
+            len(features) >= _VECTOR
+            and len(stems := set(map(says.stem, features))) == 1
+            and None not in stems
+        ):
+            schema.text = self._longest_texts()
+            schema.vector = bool(self.vector or schema.text)
         schema.levels = {name: schema.levels[name] for name in self.names if name in schema.levels}
         return schema, as_values(
             numbers, features, [*schema.levels, *schema.other_measures], self.weights, self.codes
         )
+
+    def beside(self, matrix: Any, name: str, run: Run) -> tuple[Schema, Parts]:
+        """The same where the features are the columns of a matrix, which has a row for each of the table's."""
+        left_out = {
+            n: self.excluded.get(n) or (BESIDE if self.roles[n].use == "measure" else self.roles[n].name)
+            for n in self.names
+        }
+        schema = Schema(
+            [f"{name}[{j}]" for j in range(matrix.shape[1])],
+            left_out,
+            self.roles,
+            notes=self.notes,
+            vector=True,
+        )
+        self._describe_left_out(schema)
+        schema.levels.pop(name, None)
+        names, by_name = [*schema.levels, *schema.other_measures], isinstance(self.weights, str)
+        names += [self.weights] * by_name
+        cells = dict(zip(names, self.numbers.take(names, None, run).T, strict=True)) if names else {}
+        others = {n: np.where(np.isin(own, self.codes.get(n, [])), np.nan, own) for n, own in cells.items()}
+        parts = HeldParts([matrix], [matrix.shape[0]])
+        [weights] = parts.beside(cells[self.weights] if by_name else self.weights)
+        return schema, HeldParts([replace(Values.of_array(matrix, weights, 0), others=others)], parts.sizes)
 
     def sampled(self, size: int, run: Run) -> "Columns":
         """The same columns with at most so many rows, in memory."""
@@ -258,6 +296,17 @@ class Columns:
         texts = (name for name in schema.left_out if name in self.numbers.others and self.roles[name] is ID)
         schema.row_names = next(texts, None)
 
+    def _longest_texts(self) -> str | None:
+        """The column of free text with the most words, if it has several in a cell and most cells differ."""
+        counts = self.numbers.counts
+        free = [
+            name
+            for name in counts
+            if self.roles[name] in (TEXT, ID) and name in self.numbers.others and counts[name].rows
+        ]
+        words = {name: np.mean([len(text.split()) for text in counts[name].rows]) for name in free}
+        return max((name for name in words if words[name] >= 3), key=words.__getitem__, default=None)
+
     def _log_note(self) -> list[str]:
         """A note if the rows look like events: an id of people repeats, or any id does beside a date."""
         dated = DATE in self.roles.values()
@@ -271,6 +320,13 @@ class Columns:
                 cure = f"To cluster by {name} instead, add --per {shlex.quote(name)}."
                 return [Leading(f"{name} repeats, as in a log, so these are clusters of events. {cure}")]
         return []
+
+
+def _vector(table: Table) -> list[str]:
+    """The elements of the one long list of numbers that a table has, such as an embedding."""
+    lists = Counter(name.rpartition("[")[0] for name in table.kinds if name.endswith("]"))
+    long = [table.vector] if table.vector else [name for name, n in lists.items() if n >= _VECTOR]
+    return [name for name in table.kinds if name.startswith(f"{long[0]}[")] if len(long) == 1 else []
 
 
 def _repeats(commonest: Sequence[int], total: int) -> bool:

@@ -1,7 +1,7 @@
 """From whatever the user brings to the rows that the sweep gets, by one path for every kind of input."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.memory import ArrayTable, array_names, as_matrix
+from whichk.io.memory import ArrayTable, SparseTable, array_names, as_matrix
 from whichk.io.sources import open_table
-from whichk.io.table import ReadOptions, Table, empty_source
+from whichk.io.table import ReadOptions, Table, empty_source, unique_names
 from whichk.prepare.columns import Columns
-from whichk.prepare.encoder import Encoder
+from whichk.prepare.encoding.encoder import Encoder
+from whichk.prepare.encoding.steps import KeepColumns, UnitLength
 from whichk.prepare.fitting import Fitted, RowFilter, fit_encoder
 from whichk.prepare.logs import summarise_log
-from whichk.prepare.schema import Schema, Selection
-from whichk.prepare.steps import KeepColumns, UnitLength
+from whichk.prepare.schema import Names, Schema, Selection, as_names
 from whichk.prepare.summary import summary_rows
 from whichk.prepare.transpose import transposed
 from whichk.prepare.treatment import Treatment
 from whichk.prepare.values import Values, joined
+from whichk.prepare.vectors import all_texts, beside_vectors
 from whichk.rows.base import Chunk, Rows, check_numbers, is_sparse
 from whichk.rows.parts import HeldParts, Parts
 from whichk.rows.sources import as_rows, chunks_of
@@ -46,6 +47,7 @@ class Dataset:
     run: Run
     source: str = "the array"
     frame: Any = None  # the data frame that the rows came from
+    _texts: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def encoder(self) -> Encoder:
@@ -106,9 +108,16 @@ class Dataset:
         X = self.even.X
         return X[:: len(X) * X.shape[1] // 200_000 + 1].std(axis=0, dtype=np.float64)
 
+    def texts(self, name: str) -> list[str]:
+        """Every cell of a column of text. Those that describe the clusters outlast the file."""
+        if name not in self._texts:
+            assert self.table is not None
+            self._texts[name] = all_texts(self.table, name, self.run)
+        return self._texts[name]
+
     def labelled(self, assign: Assign, fitted_labels: np.ndarray | None = None) -> Parts:
         """Each part with its labels. `fitted_labels` overrule `assign` in the whole rows that were fitted."""
-        pairs = self.parts.then(partial(_labelled, assign, 1 if self.parts.streamed else self.run.n_jobs))
+        pairs = labelled_parts(self.parts, assign, self.run)
         if fitted_labels is None:
             return pairs
         own = np.split(fitted_labels, chunks_of(self.rows, self.run).starts[1:])
@@ -116,6 +125,8 @@ class Dataset:
 
     def __getstate__(self) -> dict[str, Any]:
         """An open file cannot be pickled, so it stays behind."""
+        if self.schema.text:
+            self.texts(self.schema.text)
         return self.__dict__ | ({"table": None} if self.inputs else {})
 
 
@@ -131,12 +142,22 @@ def prepare(
     """Open the data, choose its columns, fit the encoder, and encode the rows."""
     table = open_table(data, reading, run, whole=selection.transpose, scheduler=scheduler)
     array = as_array(data, table)
+    if table is not None and (
+        selection.text is not None or (is_sparse(array) and not isinstance(table, SparseTable))
+    ):
+        schema, parts = beside_vectors(table, selection, weights, reading.decimal, run)
+        return replace(_fitted(table, None, schema, parts, treatment, run), frame=_frame(data, table))
     if array is not None and not isinstance(weights, str) and selection.takes_all:
-        return _fitted(table, None, _array_schema(array, table), array_values(array, weights), treatment, run)
+        schema = _array_schema(array, table, selection.feature_names)
+        return _fitted(table, None, schema, array_values(array, weights), treatment, run)
+    if selection.feature_names is not None:
+        raise ValueError(
+            "feature_names is for an array that is clustered whole. A table has names of its own."
+        )
     if is_sparse(array):
         raise ValueError("A sparse matrix has no column names. Slice or transpose it before the call.")
     table, decimal, events = table or ArrayTable(array), reading.decimal, None
-    frame = None if array is not None or table.path or selection.transpose or selection.per else data
+    frame = None if array is not None or selection.transpose or selection.per else _frame(data, table)
     if selection.per is not None:
         table, events, selection = summarise_log(table, selection, decimal, run)
     if selection.transpose:
@@ -145,7 +166,7 @@ def prepare(
     columns = Columns(
         table, selection, weights, decimal, run, guess=array is None and not selection.transpose
     )
-    columns.is_array, columns.events = array is not None, events
+    columns.is_array, columns.events = columns.is_array or array is not None, events
     schema, parts = columns.select(columns.measures or columns.categories)
     return replace(_fitted(table, columns, schema, parts, treatment, run), frame=frame)
 
@@ -161,6 +182,7 @@ def _fitted(
         if (
             table
             and table.path
+            and not schema.embedder
             and schema.is_array
             and held is not None
             and not treatment.gaps
@@ -204,14 +226,20 @@ def array_values(array: Any, weights: Any) -> Parts:
     return parts.then(Values.of_array, parts.beside(weights), parts.starts)
 
 
-def _array_schema(array: Any, table: Table | None) -> Schema:
+def _frame(data: Any, table: Table) -> Any:
+    return None if table.path or hasattr(data, "obs") else data
+
+
+def _array_schema(array: Any, table: Table | None, names: Names) -> Schema:
     if table and 0 in array.shape:
         raise empty_source(table.source)
     if not isinstance(array, Matrix):
         check_numbers(array)
-    return Schema(
-        array_names(array.shape[1] if len(array.shape) > 1 else 1), notes=table.notes if table else []
-    )
+    width = array.shape[1] if len(array.shape) > 1 else 1
+    features = array_names(width) if names is None else unique_names(as_names(names))
+    if len(features) != width:
+        raise ValueError(f"There are {len(features):,} feature names for {width:,} columns.")
+    return Schema(features, named=names is not None, notes=table.notes if table else [])
 
 
 def sample_of(parts: Parts, width: int, run: Run) -> Values:
@@ -223,8 +251,10 @@ def sample_of(parts: Parts, width: int, run: Run) -> Values:
 
 
 def _fit_sparse(schema: Schema, matrix: Any, treatment: Treatment) -> Fitted:
-    if treatment.scale == "standard" or treatment.log:
-        raise ValueError("Standardising or logging would make a sparse matrix dense. Try metric='cosine'.")
+    if treatment.scale == "standard" or treatment.log or treatment.metric in ("correlation", "haversine"):
+        raise ValueError(
+            "Standardising, logarithms and that metric would make a sparse matrix dense. Try metric='cosine'."
+        )
     encoder = Encoder(tuple(schema.features))
     encoder = encoder.then(UnitLength()) if treatment.metric == "cosine" else encoder
     if (
@@ -233,6 +263,11 @@ def _fit_sparse(schema: Schema, matrix: Any, treatment: Treatment) -> Fitted:
     ):
         encoder = encoder.then(KeepColumns(used.astype(np.int64), matrix.shape[1]))
     return Fitted(encoder, RowFilter(), [matrix.shape[0]], [])
+
+
+def labelled_parts(parts: Parts, assign: Assign, run: Run) -> Parts:
+    """Each part of encoded `Values` with its labels. Threads share out the parts of a stream."""
+    return parts.then(partial(_labelled, assign, 1 if parts.streamed else run.n_jobs))
 
 
 def _labelled(assign: Assign, n_jobs: int, part: Values) -> tuple[Values, np.ndarray]:

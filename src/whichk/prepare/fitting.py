@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.prepare.encoder import Encoder
+from whichk.prepare.encoding.encoder import Encoder
+from whichk.prepare.encoding.steps import CenterRows, Globe, Standardise, UnitLength
 from whichk.prepare.gaps import count_gaps, filled, pick_donors
 from whichk.prepare.schema import Schema
-from whichk.prepare.steps import Standardise, UnitLength
 from whichk.prepare.strays import beyond_gap, find_strays, middle_and_factors, squared_distances
 from whichk.prepare.summary import Moments, Summary
 from whichk.prepare.treatment import Plan, Treatment, check_loggable, plan_steps
@@ -67,7 +67,10 @@ def fit_encoder(schema: Schema, parts: Parts, sample: Values, treatment: Treatme
     plan = plan_steps(schema, sample.features, treatment)
     # An array's NaN is left for the sweep to refuse, unless the user has said what to do with gaps.
     measurer = _Measurer(
-        plan, treatment, sample, mend_gaps=bool(treatment.gaps or schema.codes) or not schema.is_array
+        plan,
+        treatment,
+        sample,
+        mend_gaps=bool(treatment.gaps or schema.codes or schema.embedder) or not schema.is_array,
     )
     found: _Measured = parts.then(measurer.measure).fold(measurer.merged, run, "Measuring")
     check_total_weight(found.weight)
@@ -76,16 +79,24 @@ def fit_encoder(schema: Schema, parts: Parts, sample: Values, treatment: Treatme
     if found.moments:
         ordinary = found.far.take(np.flatnonzero(~np.isin(found.far.positions, strays)))
         moments = found.moments.merged(Moments.of(encoder.transform(ordinary.features), ordinary.weights))
-        encoder = encoder.then(Standardise(moments.means, moments.scales))
+        scales = moments.scales
+        if encoder.step(Globe):  # one scale keeps distances on the globe, and a place counts as two columns
+            scales[-3:] = np.linalg.norm(moments.spreads[-3:]) / np.sqrt(2) or 1
+        encoder = encoder.then(Standardise(moments.means, scales))
         notes.insert(0, "Standardised each column, so that none outweighs the others by its unit.")
     elif treatment.metric == "cosine":
         notes.insert(0, "Scaled each row to length one, for cosine distance.")
-    else:
+    elif treatment.metric == "correlation":
+        notes.insert(0, "Compared the rows by their correlation, so that only their shapes count.")
+    elif not encoder.step(Globe):
         notes += _dominance(encoder.measures, others)
-    encoder = encoder.then(UnitLength()) if treatment.metric == "cosine" else encoder
+    encoder = encoder.then(CenterRows()) if treatment.metric == "correlation" else encoder
+    encoder = encoder.then(UnitLength()) if treatment.angular else encoder
 
     skip, (partial, empty, cells) = treatment.gaps == "skip", np.array(found.gaps).T
-    notes += _gap_notes(int(partial.sum()), int(cells.sum()), int(empty.sum()), skip)
+    notes += _gap_notes(
+        int(partial.sum()), int(cells.sum()), int(empty.sum()), skip, bool(encoder.categories)
+    )
     # A stray with gaps may have been counted out already.
     gappy = found.far.positions[count_gaps(encoder.encode(found.far.features)) > 0]
     counted = parts.within(np.setdiff1d(strays, gappy) if skip else strays)
@@ -113,7 +124,7 @@ class _Measurer:
     def __init__(self, plan: Plan, treatment: Treatment, sample: Values, mend_gaps: bool) -> None:
         self.plan, self.treatment, self.mend_gaps = plan, treatment, mend_gaps
         rows = plan.encoder.transform(sample.features)
-        self.wants_strays = not treatment.keep_strays and treatment.metric != "cosine" and rows.shape[1] > 0
+        self.wants_strays = not treatment.keep_strays and not treatment.angular and rows.shape[1] > 0
         with np.errstate(all="ignore"):
             self.units = Summary(rows).spread if plan.standardise else None
             if self.wants_strays:
@@ -128,7 +139,7 @@ class _Measurer:
             if self.wants_strays and len(rows):
                 squares = squared_distances(rows, self.middle, self.factors)
                 squares = squares if part.weights is None else np.where(part.weights > 0, squares, 0)
-        width = part.features.shape[1]
+        width = rows.shape[1] + len(self.plan.encoder.categories)
         far, partial = _largest(squares), gaps[(gaps > 0) & (gaps < width)]
         return _Measured(
             part.take(far),
@@ -191,11 +202,13 @@ def _stray_notes(strays: np.ndarray) -> list[str]:
     return [note] if len(strays) else []
 
 
-def _gap_notes(partial: int, cells: int, empty: int, skip: bool) -> list[str]:
+def _gap_notes(partial: int, cells: int, empty: int, skip: bool, categories: bool) -> list[str]:
     """For so many partly filled rows, gaps in them, and empty rows."""
     notes = []
     if partial and skip:
         notes.append(f"Left {count(partial, 'row')} with gaps out of the fit, then labelled each.")
+    elif partial and categories:
+        notes.append(f"Labelled {count(partial, 'row')} with gaps by the values that each has.")
     elif partial:
         notes.append(f"Imputed {count(cells, 'missing value')} in {count(partial, 'row')} from similar rows.")
     if empty:

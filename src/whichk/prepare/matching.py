@@ -10,7 +10,7 @@ from whichk.io.numbers.reading import read_numbers
 from whichk.io.table import Table
 from whichk.prepare.columns import as_values, require_numbers
 from whichk.prepare.dataset import array_values, as_array
-from whichk.prepare.encoder import Encoder
+from whichk.prepare.encoding.encoder import Encoder
 from whichk.rows.parts import Parts
 from whichk.words import count, listing
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from whichk.io.embedding import Embedder
 from whichk.io.events import Events
 from whichk.io.spelling import Reader
-from whichk.prepare.one_hot import Category
+from whichk.prepare.encoding.one_hot import Category
 from whichk.prepare.roles.table import Role
 from whichk.words import suggestion
 
@@ -23,6 +24,9 @@ class Selection:
     categories: str = "auto"
     missing: Any = None
     per: str | None = None
+    text: str | None = None
+    embedder: Any = None
+    feature_names: Names = None
     find_codes: bool = True  # for "no answer", besides those in `missing`
 
     def __post_init__(self) -> None:
@@ -35,7 +39,7 @@ class Selection:
     def takes_all(self) -> bool:
         """Whether an array can be taken whole, with no need to name its columns."""
         return not self.transpose and all(
-            each is None for each in (self.columns, self.ignore, self.missing, self.per)
+            each is None for each in (self.columns, self.ignore, self.missing, self.per, self.text)
         )
 
 
@@ -51,6 +55,9 @@ class Schema:
     levels: dict[str, dict[float, str]] = field(default_factory=dict)  # the common ones of each category
     other_measures: list[str] = field(default_factory=list)  # the other left-out numbers that a profile shows
     row_names: str | None = None  # a column of text that names each row
+    vector: bool = False  # the features are the elements of one vector, and mean nothing one by one
+    text: str | None = None  # a column of texts beside that vector, which describes the clusters
+    embedder: Embedder | None = None  # that made the vector from the text
     is_array: bool = True  # nothing is guessed about an array's columns
     named: bool = False  # the names are the user's own
     by_name: bool = False  # new rows are matched to the features by name

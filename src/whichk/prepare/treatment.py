@@ -7,14 +7,14 @@ from itertools import zip_longest
 import numpy as np
 
 from whichk.io.spelling import Levels
-from whichk.prepare.encoder import Encoder
-from whichk.prepare.roles.names import stem
+from whichk.prepare.encoding.encoder import Encoder
+from whichk.prepare.encoding.steps import Blank, Globe, Log
+from whichk.prepare.roles.names import LATITUDE, LONGITUDE, stem, words_of
 from whichk.prepare.schema import Schema, as_names
-from whichk.prepare.steps import Blank, Log
 from whichk.prepare.summary import Summary
 from whichk.words import listing, suggestion
 
-METRICS = ("euclidean", "cosine")
+METRICS = ("auto", "euclidean", "cosine", "correlation", "haversine")
 _CHOICES = {"scale": ("auto", "standard", "none"), "metric": METRICS, "gaps": ("impute", "skip")}
 
 
@@ -24,7 +24,7 @@ class Treatment:
 
     scale: str = "auto"
     log: bool | str | Iterable[str] | None = None  # None: skewed amounts, where `auto` standardises
-    metric: str = "euclidean"
+    metric: str = "auto"  # Euclidean, but for a latitude and a longitude
     gaps: str | None = None  # None: impute in tables, refuse in arrays
     keep_strays: bool = False
 
@@ -32,6 +32,11 @@ class Treatment:
         for option, known in _CHOICES.items():
             if (value := getattr(self, option)) not in known and (option, value) != ("gaps", None):
                 raise ValueError(f"There is no {option} {value!r}. {suggestion(str(value), known)}")
+
+    @property
+    def angular(self) -> bool:
+        """Whether rows are compared by their direction alone."""
+        return self.metric in ("cosine", "correlation")
 
 
 @dataclass
@@ -45,7 +50,14 @@ def plan_steps(schema: Schema, sample: np.ndarray, treatment: Treatment) -> Plan
     """An array is taken as it is, unless the user says otherwise."""
     words = {name: reader for name, reader in schema.readers.items() if isinstance(reader, Levels)}
     encoder = Encoder(
-        tuple(schema.features), schema.by_name, schema.decimal, (), schema.categories, words, schema.events
+        tuple(schema.features),
+        schema.by_name,
+        schema.decimal,
+        (),
+        schema.categories,
+        words,
+        schema.events,
+        schema.embedder,
     )
     if not len(encoder.measure_places):
         return Plan(encoder, False, [])
@@ -53,14 +65,42 @@ def plan_steps(schema: Schema, sample: np.ndarray, treatment: Treatment) -> Plan
         table = np.array(list(zip_longest(*codes, fillvalue=np.nan)))
         encoder = encoder.then(Blank(table)) if len(table) else encoder
     plan = Plan(encoder, treatment.scale == "standard", [])
-    if not schema.is_array and treatment.scale == "auto" and treatment.metric != "cosine":
+    globe = _globe(schema, encoder, sample, treatment)
+    if globe and len(encoder.measures) == 2:
+        note = "Took the rows for places on the globe, with distances in kilometres."
+        return Plan(encoder.then(globe), False, [note])
+    if not schema.is_array and treatment.scale == "auto" and not treatment.angular:
         unit = shared_unit(encoder.measures, schema.named, Summary(encoder.blanked(sample)))
         plan.standardise = unit is None
         if unit:
             plan.notes.append(f"Did not standardise, as the columns are {unit}; --scale standard does.")
     if treatment.log or (treatment.log is None and plan.standardise and treatment.scale == "auto"):
-        _log_amounts(plan, sample, treatment.log)
+        _log_amounts(plan, sample, treatment.log, [globe.latitude, globe.longitude] if globe else [])
+    if globe:
+        plan.encoder = plan.encoder.then(globe)
+        plan.notes.append(
+            f"Took {encoder.measures[globe.latitude]} and {encoder.measures[globe.longitude]} for a place on the globe."
+        )
     return plan
+
+
+def _globe(schema: Schema, encoder: Encoder, sample: np.ndarray, treatment: Treatment) -> Globe | None:
+    """A latitude and a longitude by their names and values, or else the only two measures if that is asked."""
+    if treatment.metric != "haversine" and (treatment.metric != "auto" or not schema.named):
+        return None
+    north, east = (
+        [i for i, name in enumerate(encoder.measures) if not words.isdisjoint(words_of(name))]
+        for words in (LATITUDE, LONGITUDE)
+    )
+    if len(north) == len(east) == 1 and north != east:
+        values = np.abs(encoder.blanked(sample)[:, north + east])
+        if treatment.metric == "haversine" or not (values > [90, 360]).any():
+            return Globe(north[0], east[0])
+    if treatment.metric == "haversine" and len(encoder.measures) != 2:
+        raise ValueError(
+            "The haversine metric needs columns named latitude and longitude, or just those two in that order."
+        )
+    return Globe(0, 1) if treatment.metric == "haversine" else None
 
 
 def check_loggable(encoder: Encoder, values: np.ndarray, wanted: bool | str | Iterable[str] | None) -> None:
@@ -74,7 +114,9 @@ def check_loggable(encoder: Encoder, values: np.ndarray, wanted: bool | str | It
             raise ValueError(f"Cannot log {name!r}, which has negative values. Leave it out of --log.")
 
 
-def _log_amounts(plan: Plan, values: np.ndarray, wanted: bool | str | Iterable[str] | None) -> None:
+def _log_amounts(
+    plan: Plan, values: np.ndarray, wanted: bool | str | Iterable[str] | None, spared: list[int]
+) -> None:
     measures, summary = plan.encoder.measures, Summary(plan.encoder.blanked(values))
     if wanted is None or isinstance(wanted, bool):
         logged = are_skewed(summary)
@@ -82,6 +124,7 @@ def _log_amounts(plan: Plan, values: np.ndarray, wanted: bool | str | Iterable[s
         names = list(map(str, as_names(wanted)))
         check_loggable(plan.encoder, values, names)
         logged = np.isin(measures, names)
+    logged[spared] = False
     if logged.any():
         plan.encoder = plan.encoder.then(Log(log_offsets(summary, logged)))
         why = "" if wanted else ", as a few large amounts would outweigh the rest"

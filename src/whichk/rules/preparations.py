@@ -8,8 +8,8 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset
-from whichk.prepare.encoder import Encoder
-from whichk.prepare.steps import Log
+from whichk.prepare.encoding.encoder import Encoder
+from whichk.prepare.encoding.steps import Log
 from whichk.rows.base import ArrayRows, Rows
 from whichk.rules.choice import Choice
 
@@ -58,9 +58,7 @@ def settle(dataset: Dataset, question: Question) -> Outcome:
         return question.about(dataset.refit(everything) if wanted and columns.measures else dataset)
     measured = _best_logarithms(question.about(dataset), question) if columns.measures else None
     dataset = measured.dataset if measured else dataset
-    may_join = (
-        candidates and dataset.treatment.metric == "euclidean" and question.geometry in ("auto", "round")
-    )
+    may_join = candidates and not dataset.treatment.angular and question.geometry in ("auto", "round")
     if may_join and (joined := _with_classes(dataset, measured, everything, wanted, question)):
         return joined
     return measured if measured and not wanted else question.about(dataset.refit(everything))

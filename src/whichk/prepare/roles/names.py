@@ -35,6 +35,7 @@ YEAR = _set(
 )
 TIME = _set("time timestamp date datetime epoch ts created updated modified")
 CALENDAR = _set("month day weekday dayofweek week quarter")
+LATITUDE, LONGITUDE = _set("lat latitude"), _set("lon lng long longitude")
 MONEY = _set(
     "price fee cost amount charge spend revenue sales salary income wage rent total value premium limit"
 )

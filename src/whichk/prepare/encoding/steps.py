@@ -10,6 +10,8 @@ import numpy as np
 from whichk.rows.base import is_sparse
 from whichk.stored import read_array, require
 
+EARTH_RADIUS = 6371.0
+
 
 class Step(ABC):
     """A dataclass whose fields are what a model file holds of it."""
@@ -111,6 +113,58 @@ class UnitLength(Step):
 
 
 @dataclass(frozen=True, eq=False)
+class CenterRows(Step):
+    """Each row loses its own mean. Scaled to length one, rows then differ by their correlation alone."""
+
+    kind = "center_rows"
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        return rows - np.nansum(rows, axis=1, keepdims=True) / (rows == rows).sum(
+            axis=1, keepdims=True, dtype=rows.dtype
+        ).clip(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Globe(Step):
+    """A latitude and a longitude in degrees become three last columns: a point in space, in kilometres."""
+
+    kind = "globe"
+    latitude: int
+    longitude: int
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any], width: int) -> Step:
+        places = [document.get("latitude"), document.get("longitude")]
+        require(
+            all(type(place) is int and 0 <= place < width for place in places) and places[0] != places[1],
+            "latitude",
+        )
+        return cls(document["latitude"], document["longitude"])
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        if (np.abs(rows[:, self.latitude]) > 90).any() or (np.abs(rows[:, self.longitude]) > 360).any():
+            raise ValueError(
+                "A latitude must lie from -90 to 90 degrees, and a longitude from -360 to 360. Are they swapped?"
+            )
+        north, east = np.radians(rows[:, [self.latitude, self.longitude]].T, dtype=np.float64)
+        point = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north) + 0 * east]
+        return np.column_stack(
+            [np.delete(rows, [self.latitude, self.longitude], axis=1), EARTH_RADIUS * np.transpose(point)]
+        )
+
+    def restore(self, points: np.ndarray) -> np.ndarray:
+        (x, y, z), restored = points[:, -3:].T, np.empty((len(points), points.shape[1] - 1))
+        restored[:, np.delete(np.arange(restored.shape[1]), [self.latitude, self.longitude])] = points[:, :-3]
+        restored[:, self.latitude], restored[:, self.longitude] = np.degrees(
+            [np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]
+        )
+        return restored
+
+    def width(self, given: int) -> int:
+        return given + 1
+
+
+@dataclass(frozen=True, eq=False)
 class KeepColumns(Step):
     """The columns of a sparse matrix that are used. Centres are dense, so the others would only cost room."""
 
@@ -137,5 +191,5 @@ class KeepColumns(Step):
 
 
 STEPS: dict[str, type[Step]] = {
-    each.kind: each for each in (Blank, Log, Standardise, UnitLength, KeepColumns)
+    each.kind: each for each in (Blank, Log, Standardise, CenterRows, UnitLength, Globe, KeepColumns)
 }

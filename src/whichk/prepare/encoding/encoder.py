@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from whichk.io.embedding import Embedder
 from whichk.io.events import Events
 from whichk.io.memory import array_names
 from whichk.io.spelling import Levels, level_key
-from whichk.prepare.one_hot import Category, level_codes, one_hot
-from whichk.prepare.steps import STEPS, Blank, KeepColumns, Step
+from whichk.prepare.encoding.one_hot import Category, level_codes, one_hot
+from whichk.prepare.encoding.steps import STEPS, Blank, Globe, KeepColumns, Step
 from whichk.rows.base import is_sparse
 from whichk.stored import read_array, read_texts, require
 
@@ -30,6 +31,7 @@ class Encoder:
     categories: tuple[Category, ...] = ()
     words: Mapping[str, Levels] = field(default_factory=dict)  # how features that are words become numbers
     events: Events | None = None  # how a log becomes the rows, if the input was one
+    embedder: Embedder | None = None  # how a text becomes the features, if it does
 
     @classmethod
     def from_dict(cls, document: dict[str, Any]) -> "Encoder":
@@ -47,6 +49,8 @@ class Encoder:
         words = {name: _read_levels(each) for name, each in document["words"].items()}
         events = document.get("events") and Events.from_dict(document["events"])
         encoder = cls(features, document["named"], document["decimal"], (), categories, words, events or None)
+        if document.get("embedder") is not None:
+            encoder = replace(encoder, embedder=Embedder.from_dict(document["embedder"]))
         for step in document["steps"]:
             require(isinstance(step, dict) and step.get("step") in list(STEPS), "steps")
             encoder = encoder.then(STEPS[step["step"]].from_dict(step, encoder.n_measures))
@@ -59,6 +63,7 @@ class Encoder:
             "named": self.named,
             "decimal": self.decimal,
             "events": self.events and vars(self.events),
+            "embedder": self.embedder and self.embedder.to_dict(),
             "words": {name: _plain_levels(levels) for name, levels in self.words.items()},
             "steps": [{"step": step.kind} | vars(step) for step in self.steps],
             "categories": list(map(vars, self.categories)),
@@ -88,6 +93,15 @@ class Encoder:
         """The names of the measures that the steps read."""
         kept = self.step(KeepColumns)
         return [self.features[i] for i in (self.measure_places if kept is None else kept.columns).tolist()]
+
+    @cached_property
+    def column_names(self) -> list[str]:
+        """The feature that each encoded column comes from."""
+        measures = self.measures
+        if globe := self.step(Globe):
+            pair = [measures[globe.latitude], measures[globe.longitude]]
+            measures = [*(name for name in measures if name not in pair), *[" and ".join(pair)] * 3]
+        return [*measures, *(each.name for each in self.categories for _ in each.texts)]
 
     def then(self, step: Step) -> "Encoder":
         return replace(self, steps=(*self.steps, step))

@@ -1,0 +1,149 @@
+"""Every column of the input by cluster and for all rows, ranked by how much it separates the clusters."""
+
+from dataclasses import dataclass
+from functools import partial
+from operator import add
+
+import numpy as np
+
+from whichk.describe.profile import Profile
+from whichk.prepare.encoding.encoder import Encoder
+from whichk.prepare.values import Values
+
+_BLOCK_CELLS = 1 << 18
+_SPARSE_COLUMNS = 200
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str  # "mean", "median", or a level of a category
+    is_share: bool
+    by_cluster: np.ndarray
+    overall: float
+
+    @property
+    def index(self) -> np.ndarray:
+        """Each cluster's figure, where that of all rows is 100. It is NaN where a ratio would mean nothing."""
+        meaningful = self.overall > 0 and not (self.by_cluster < 0).any()
+        return 100 * self.by_cluster / (self.overall if meaningful else np.nan)
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    name: str
+    use: str  # "clustered", or why it was left out
+    separation: float  # the share of its variation that lies between the clusters
+    figures: list[Figure]  # none for a column such as an id
+
+
+def whole_profile(profile: Profile) -> list[ColumnProfile]:
+    """The elements of a vector say nothing one by one, so they are left out."""
+    schema = profile.dataset.schema
+    found = [
+        *(_words if profile.dataset.sparse else _measures)(profile),
+        *(_category(profile, n) for n in schema.levels),
+    ]
+    described = {each.name for each in found}
+    rest = [
+        ColumnProfile(name, reason, np.nan, [])
+        for name, reason in schema.left_out.items()
+        if name not in described
+    ]
+    return sorted(found, key=lambda each: -np.nan_to_num(each.separation)) + rest
+
+
+def _use(profile: Profile, name: str) -> str:
+    return profile.dataset.schema.left_out.get(name, "clustered")
+
+
+def _category(profile: Profile, name: str) -> ColumnProfile:
+    weights, totals = profile.tally.levels[name], profile.tally.levels[name].sum(axis=1, keepdims=True)
+    shares, overall = weights / np.where(totals > 0, totals, np.nan), weights.sum(axis=0) / totals.sum()
+    between = profile.shares @ np.nansum((shares - overall) ** 2, axis=1)
+    texts = profile.level_texts(name)
+    figures = [Figure(text, True, shares[:, i], overall[i]) for i, text in enumerate(texts) if overall[i]]
+    return ColumnProfile(name, _use(profile, name), between / (1 - overall @ overall or np.nan), figures)
+
+
+def _measures(profile: Profile) -> list[ColumnProfile]:
+    dataset, k, members = profile.dataset, len(profile), profile.tally.members
+    own, others = [] if dataset.schema.vector else profile.features, dataset.schema.other_measures
+    if not (names := [*own, *others]):
+        return []
+    pick = partial(_numbers, dataset.encoder if own else None, others)
+    origin = np.nan_to_num(
+        np.fmax.reduce(pick(members)[:200], initial=np.nan)
+    )  # squares of offsets do not cancel
+    counts, sums, squares = profile.labelled.then(partial(_sums, pick=pick, origin=origin, k=k)).fold(
+        add, dataset.run, "Summing"
+    )
+    counted, counts, sums, squares = counts[:, -1], counts[:, :-1], sums[:, :-1], squares[:, :-1]
+    with np.errstate(all="ignore"):
+        means, mean = sums / counts, sums.sum(axis=0) / counts.sum(axis=0)
+        variances = squares.sum(axis=0) / counts.sum(axis=0) - mean**2
+        separations = np.nansum(counts * (means - mean) ** 2, axis=0) / counts.sum(axis=0) / variances
+        gaps = (1 - counts / counted[:, None]).round(9).clip(0)
+    medians = np.hstack([profile.medians(slice(len(own))), profile.other_medians])
+    median = profile.overall_medians(pick(members))
+    return [
+        ColumnProfile(
+            name,
+            _use(profile, name),
+            separations[j],
+            [
+                Figure("mean", False, means[:, j] + origin[j], mean[j] + origin[j]),
+                Figure("median", False, medians[:, j], median[j]),
+                *(
+                    [Figure("(missing)", True, gaps[:, j], profile.shares @ gaps[:, j])]
+                    if gaps[:, j].any()
+                    else []
+                ),
+            ],
+        )
+        for j, name in enumerate(names)
+    ]
+
+
+def _words(profile: Profile) -> list[ColumnProfile]:
+    """Of a sparse matrix, the means of the columns that differ most."""
+    columns = profile.telling_features(_SPARSE_COLUMNS)
+    means, members = (
+        profile.medians(columns),
+        profile.dataset.encoder.encode(profile.tally.members.features)[:, columns],
+    )
+    overall, variances = profile.shares @ means, members.toarray().var(axis=0)
+    between = profile.shares @ (means - overall) ** 2
+    return [
+        ColumnProfile(
+            profile.features[i],
+            "clustered",
+            min(between[j] / (variances[j] or np.inf), 1),
+            [Figure("mean", False, means[:, j], overall[j])],
+        )
+        for j, i in enumerate(columns)
+    ]
+
+
+def _numbers(encoder: Encoder | None, others: list[str], part: Values) -> np.ndarray:
+    own = encoder.blanked(part.features) if encoder else np.empty((len(part), 0))
+    return np.column_stack([own, *(part.others[name] for name in others)]) if others else own
+
+
+def _sums(pair: tuple[Values, np.ndarray], pick: partial, origin: np.ndarray, k: int) -> np.ndarray:
+    """For each cluster and column: the weight of the rows that have a value, their sum, and their squares.
+
+    A last column has the weight of all the rows.
+    """
+    (part, labels), values = pair, pick(pair[0])
+    sums, size = np.zeros((3, k, len(origin) + 1)), max(1, _BLOCK_CELLS // max(k, len(origin)))
+    for start in range(0, len(values), size):
+        rows = slice(start, start + size)
+        belongs = (labels[rows] == np.arange(k)[:, None]) * (
+            1.0 if part.weights is None else part.weights[rows]
+        )
+        offsets = values[rows] - origin
+        present = offsets == offsets
+        offsets[~present] = 0
+        sums[:, :, :-1] += [belongs @ each for each in (present, offsets, offsets**2)]
+        sums[0, :, -1] += belongs.sum(axis=1)
+    return sums

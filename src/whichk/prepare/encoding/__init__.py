@@ -1,0 +1,1 @@
+"""The `Encoder`, and its steps for measures and for categories."""

@@ -1,0 +1,153 @@
+"""The whole profile as one table: flat rows, a CSV file or a formatted workbook."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from whichk.describe.profile import TOO_FEW, Profile
+from whichk.describe.whole_profile import whole_profile
+from whichk.io.numbers.levels import FEWEST_ROWS
+from whichk.io.output import PathLike, atomically
+from whichk.io.table import unique_names
+from whichk.stored import plain
+
+_LEAD = ["column", "figure", "use", "separation"]
+_FORMULA = re.compile(r"\s*([=@]|[-+].*[A-Za-z(])").match
+
+
+@dataclass(frozen=True)
+class _Line:
+    lead: list[Any]
+    values: list[Any]  # of each cluster, and then of all rows
+    index: list[Any]
+    is_share: bool = False
+
+    @property
+    def cells(self) -> list[Any]:
+        return plain([*self.lead, *self.values, *self.index])
+
+
+class ProfileTable:
+    """Without `members`, a cluster of a few rows has only its size."""
+
+    def __init__(self, profile: Profile, stability: np.ndarray, members: bool) -> None:
+        order = self._order = profile.order
+        shown = (profile.sizes >= FEWEST_ROWS) | members
+        titles = [profile.names[i] if profile.names else f"cluster {i}" for i in order]
+        self.header = unique_names([*_LEAD, *titles, "all rows", *(f"index of {title}" for title in titles)])
+        blank = [None] * len(order)
+        phrases = [phrase if fit else TOO_FEW for phrase, fit in zip(profile.phrases, shown, strict=True)]
+        about = {
+            "number": (range(len(order)), None),
+            "rows": (profile.sizes, profile.sizes.sum()),
+            "share": (profile.shares, 1.0),
+            "stability": (stability, None),
+            "what sets it apart": (phrases, None),
+        }
+        self.lines = [
+            _Line(
+                ["(cluster)", name, None, None],
+                [*(values[i] for i in order), overall],
+                blank,
+                name == "share",
+            )
+            for name, (values, overall) in about.items()
+        ]
+        for column in whole_profile(profile):
+            for each in column.figures:
+                values, index = (
+                    np.where(shown, numbers, np.nan)[order] for numbers in (each.by_cluster, each.index)
+                )
+                lead = [column.name, each.name, column.use, column.separation]
+                self.lines.append(_Line(lead, [*values, each.overall], list(index), each.is_share))
+            if not column.figures:
+                self.lines.append(_Line([column.name, None, column.use, None], [*blank, None], blank))
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.header, line.cells, strict=True)) for line in self.lines]
+
+    def as_csv(self) -> str:
+        text = io.StringIO()
+        rows = [self.header, *(line.cells for line in self.lines)]
+        csv.writer(text, lineterminator="\n").writerows(map(_for_csv, row) for row in rows)
+        return text.getvalue()
+
+    def write(self, path: PathLike, inputs: Iterable[PathLike]) -> None:
+        if Path(path).suffix.lower() not in (".csv", ".xlsx"):
+            raise ValueError(f"Cannot write a profile to {path}. End its name with .csv or .xlsx.")
+        is_workbook = Path(path).suffix.lower() == ".xlsx"
+        with atomically(path, inputs) as draft:
+            text = "" if is_workbook else self.as_csv()
+            # A spreadsheet needs a byte-order mark to take anything beyond ASCII for UTF-8.
+            draft.write_bytes(
+                self._as_workbook()
+                if is_workbook
+                else text.encode("ascii" if text.isascii() else "utf-8-sig")
+            )
+
+    def _as_workbook(self) -> bytes:
+        from xlsxwriter import Workbook
+
+        content, k, first = io.BytesIO(), len(self._order), len(_LEAD)
+        with Workbook(content, {"in_memory": True}) as book:
+            sheet = book.add_worksheet("Profile")
+            heading = book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"})
+            styles = {
+                (number, top): book.add_format(
+                    {"num_format": number, "top": 4 * top, "text_wrap": True, "valign": "top"}
+                )
+                for number in ("@", "0%", "0.0%", "#,##0", "#,##0.00", "0.0000")
+                for top in (False, True)
+            }
+            for j, title in enumerate(self.header):
+                sheet.write_string(0, j, title, heading)
+            for i, line in enumerate(self.lines, 1):
+                starts = i > 1 and line.lead[0] != self.lines[i - 2].lead[0]
+                numbers = ["@", "@", "@", "0%", *[_number_format(line)] * (k + 1), *["#,##0"] * k]
+                for j, (cell, number) in enumerate(zip(line.cells, numbers, strict=True)):
+                    write = sheet.write_string if isinstance(cell, str) else sheet.write
+                    write(i, j, cell, styles[number, starts])
+            scale = {
+                "type": "3_color_scale",
+                "min_color": "#C9AEDB",
+                "mid_color": "#FFFFFF",
+                "max_color": "#8FCB9F",
+            }
+            for end, value in (("min", 0), ("mid", 100), ("max", 200)):
+                scale |= {f"{end}_type": "num", f"{end}_value": value}  # type: ignore[dict-item]
+            sheet.conditional_format(1, first + k + 1, len(self.lines), first + 2 * k, scale)
+            for start, stop, width in (
+                (0, 0, 26),
+                (1, 2, 19),
+                (3, 3, 11),
+                (first, first + k, 20),
+                (first + k + 1, first + 2 * k, 12),
+            ):
+                sheet.set_column(start, stop, width)
+            sheet.freeze_panes(1, 2)
+            sheet.set_landscape()
+            sheet.fit_to_pages(1, 0)
+            sheet.repeat_rows(0)
+        return content.getvalue()
+
+
+def _number_format(line: _Line) -> str:
+    sizes = [abs(value) for value in plain(line.values) if isinstance(value, int | float)]
+    if line.is_share:
+        return "0.0%"
+    if max(sizes, default=0) >= 100 or not any(size % 1 for size in sizes):
+        return "#,##0"
+    return "#,##0.00" if max(sizes) >= 0.1 else "0.0000"
+
+
+def _for_csv(cell: Any) -> Any:
+    """Text that a spreadsheet would run gets an apostrophe."""
+    if isinstance(cell, float):
+        return f"{cell:.0f}" if abs(cell) >= 1e5 else f"{cell:.6g}"
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA(cell) else cell
