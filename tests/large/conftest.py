@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from whichk.io import splitting, sql
-from whichk.io.readers import text
+from whichk.io.readers import encoding
+from whichk.io.writers import labelled
 from whichk.prepare import columns
 from whichk.rows import base, streamed
 
@@ -18,8 +19,8 @@ def stream(monkeypatch):
         monkeypatch.setattr(base, "_SMALL_MAP", 1000)
         monkeypatch.setattr(streamed, "PART_VALUES", 20_000)
         monkeypatch.setattr(sql, "HELD_VALUES", 1000)
-        monkeypatch.setattr(sql, "_LABEL_ROWS", 25_000)
-        monkeypatch.setattr(text, "LARGE_BYTES", 1000)
+        monkeypatch.setattr(labelled, "_BLOCK_ROWS", 25_000)
+        monkeypatch.setattr(encoding, "LARGE_BYTES", 1000)
         monkeypatch.setattr(splitting, "_PART_VALUES", 130_000)
         monkeypatch.setattr(splitting, "_GROUP_VALUES", 160_000)
         monkeypatch.setattr(columns, "_SAMPLE_ROWS", 12_000)
@@ -57,7 +58,7 @@ def customers(groups):
             "spend": np.exp(truth + random.normal(size=len(X)) / 4).round(2),
             "member": random.integers(2, size=len(X)),
             "town": np.array(["Ayr", "Bath", 'The "Old"\nTown', "Ely, Cambs"])[truth],
-            "visits": random.integers(1, 4, size=len(X)),
+            "region": random.integers(1, 4, size=len(X)),
         }
     )
     table.loc[random.choice(len(X), 300), "height"] = np.nan
