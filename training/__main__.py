@@ -1,22 +1,27 @@
 """Rebuild the default rule's networks from simulations: python -m training
 
-It takes about an hour on two cores and 20 GB of memory. Seeds are fixed, but rounding differs between
-processors, so another machine gives networks that are as good and not identical.
+The networks that weigh the fits of k-means take about an hour on two cores, and 20 GB of memory. Those of
+the contest read what these say, and take a quarter of an hour more; `--contest` rebuilds only them. Seeds are
+fixed, but rounding differs between processors, so another machine gives networks that are as good and not
+identical.
 """
 
 import argparse
 import json
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from training.cases import Case, make_case
+from training.contests import SEEDS, make_trial, teach_contest
 from training.lessons import questions, teach_borders, teach_ranking
 from training.streams import STREAMS
-from whichk.rules.auto.network import WEIGHTS, Network
+from whichk.rules.auto.network import CONTEST_WEIGHTS, WEIGHTS, Network
 
 RANKERS = 2  # their mean is steadier than either; a third adds next to nothing
 
@@ -49,16 +54,21 @@ def save(networks: dict[str, list[Network]], path: Path) -> None:
     path.write_text(json.dumps(stored, separators=(",", ":")) + "\n")
 
 
+def simulated(make: Callable[[tuple[int, int]], Any], seeds: list[tuple[int, int]]) -> list:
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+        made = list(filter(None, pool.map(make, seeds, chunksize=20)))
+    print(f"Learning from {len(made):,} of {len(seeds):,} data sets.")
+    return made
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=WEIGHTS)
-    options = parser.parse_args()
-    seeds = [(place, number) for place, stream in enumerate(STREAMS) for number in range(stream.sets)]
+    parser.add_argument("--contest", action="store_true", help="rebuild only the networks of the contest")
     threadpool_limits(1)
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        cases = list(filter(None, pool.map(make_case, seeds, chunksize=20)))
-    print(f"{len(cases):,} of {len(seeds):,} data sets have a right answer. Learning from them.")
-    save(teach(cases), options.out)
+    if not parser.parse_args().contest:
+        seeds = [(place, number) for place, stream in enumerate(STREAMS) for number in range(stream.sets)]
+        save(teach(simulated(make_case, seeds)), WEIGHTS)
+    save(teach_contest(simulated(make_trial, SEEDS)), CONTEST_WEIGHTS)
 
 
 if __name__ == "__main__":

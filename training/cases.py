@@ -9,10 +9,11 @@ import whichk
 from training.families import flawed_figure
 from training.parts import pick
 from training.streams import STREAMS
+from whichk.geometry.graph import nearest_rows
 from whichk.kmeans.sampling import draw
 from whichk.prepare.strays import find_strays
 from whichk.rules.auto.examine import SAMPLE_ROWS, Examined, Examiner
-from whichk.rules.auto.peaks import agreement, nearest_rows
+from whichk.rules.auto.peaks import agreement
 from whichk.rules.auto.ranges import k_maxes
 from whichk.rules.auto.sample import CleanSample
 

@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 from whichk.describe.findings import Findings
+from whichk.geometry.table import GEOMETRIES
 from whichk.kmeans.fits import Sweep
 from whichk.rules import reading
 from whichk.rules import table as rules
@@ -28,6 +29,7 @@ class Answer:
     verdict: str
     title: str  # "3 clusters"
     detail: str  # "k = 3 · clear · 93% confidence · rule: auto"
+    headline: str  # "k = 3: clear (auto, confidence 93%)"
     explanation: str
     notes: tuple[str, ...]
     evidence: dict[int, float]  # by k
@@ -41,9 +43,13 @@ def worded(choice: Choice, method: str) -> Answer:
     title = "No answer" if k is None else "No natural clusters" if one_group else count(k, "cluster")
     if k and choice.verdict == "other_shapes":
         title = f"{count(k, 'group')} that k-means cannot cut out"
+    sure = None if choice.confidence is None else f"{min(choice.confidence, 0.99):.0%}"
     detail = [] if k is None else [f"k = {k}", _VERDICTS[choice.verdict]]
-    if choice.confidence is not None:
-        detail.append(f"{min(choice.confidence, 0.99):.0%} confidence")
+    if k and k > 1 and one_group:
+        detail = ["one group", f"cut into {k} segments"]
+    elif k and k > 1 and choice.geometry:
+        detail.insert(1, choice.geometry.name)
+    detail += [f"{sure} confidence"] if sure else []
     return Answer(
         k,
         choice.segments or k or 1,
@@ -51,6 +57,9 @@ def worded(choice: Choice, method: str) -> Answer:
         choice.verdict,
         title,
         " · ".join([*detail, f"rule: {method}"]),
+        _headline(choice, f"{method}, confidence {sure}" if sure else method)
+        if k
+        else f"No answer from {method}",
         choice.explanation,
         tuple(note for note in choice.notes if note != choice.explanation),
         choice.probabilities or choice.scores,
@@ -59,10 +68,21 @@ def worded(choice: Choice, method: str) -> Answer:
     )
 
 
+def _headline(choice: Choice, source: str) -> str:
+    """The confidence always stands beside the claim that it is the probability of."""
+    if choice.verdict == "other_shapes":
+        return f"k = {choice.k}, but k-means cannot cut these shapes ({source})"
+    if choice.k == 1:
+        return f"k = 1: no clusters{', ambiguous' * (choice.verdict == 'ambiguous')} ({source})"
+    if choice.verdict == "no_clusters":
+        return f"No clusters ({source}), so k = {choice.k} is a count of segments"
+    return f"k = {choice.k}: {choice.verdict} ({source})"
+
+
 def by_rule_and_range(result: Findings, sweep: Sweep) -> dict[str, dict[int, Answer]]:
     """Each quick rule's reading of `sweep` cut at each k. A slow rule has just the answer that it gave."""
     quick = [name for name, rule in rules.RULES.items() if rule.quick]
-    if "measure" in result.options and result.method in quick:
+    if ("measure" in result.options or result.geometry not in GEOMETRIES) and result.method in quick:
         quick.remove(result.method)
     lowest, own_top = max(2, result.options.get("k_min") or 1), int(result.sweep.ks[-1])
     tops = [k for k in sweep.ks.tolist() if k >= lowest and (k <= _EVERY_K or k % 10 == 0 or k == own_top)]
@@ -77,6 +97,8 @@ def _reading(name: str, result: Findings, sweep: Sweep, top: int) -> Choice:
     k_min = result.options.get("k_min")
     own = rules.RULES[name].options if name == result.method else ()
     options: dict[str, Any] = {key: result.options[key] for key in own if key in result.options}
+    if "geometry" in own:
+        options["geometry"] = result.choice.asked
     return reading.read_range(
         name, sweep, rules.default_range(name, sweep.n_rows, k_min, top)[0], top, options
     )[1]

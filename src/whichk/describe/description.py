@@ -61,7 +61,11 @@ class Description:
 
     @cached_property
     def plane(self) -> Plane:
-        return lay_out(self.sample, self.result.dataset.encoder)
+        # Discriminants would make the segments of one group look apart.
+        apart = self.result.geometry in ("stretched", "connected") and not self.answer.one_group
+        return lay_out(
+            self.sample, self.result.dataset.encoder, self.labels(self.answer.shown) if apart else None
+        )
 
     @property
     def sampled(self) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whichk.geometry.means import Summable, pooled, whitening, without_gaps
 from whichk.kmeans.fits import Sample, Sweep
 from whichk.kmeans.projection import leading_directions
 from whichk.prepare.encoder import Encoder
@@ -57,10 +58,16 @@ def fair_sample(sweep: Sweep) -> Sample:
     )
 
 
-def lay_out(sample: Sample, encoder: Encoder) -> Plane:
-    """One or two columns as they are, and more by their first two principal components."""
+def lay_out(sample: Sample, encoder: Encoder, labels: np.ndarray | None = None) -> Plane:
+    """One or two columns as they are, and more by their first two principal components.
+
+    Clusters that are not round can lie apart where the rows vary least. Given their `labels`, the plane is
+    that of the first two discriminants instead.
+    """
     names = [printable(shorten(name, 40)) for name in encoder.features]
     if len(names) > 2:
+        if labels is not None and labels.min() < labels.max():
+            return _discriminant(sample, labels)
         return _principal(sample, whole=sample.rows.shape[1] == len(names))
     in_units = not (log := encoder.step(Log)) and not encoder.step(UnitLength)
     points = encoder.restore(sample.rows) if in_units else sample.rows
@@ -76,17 +83,39 @@ def lay_out(sample: Sample, encoder: Encoder) -> Plane:
 
 def _principal(sample: Sample, whole: bool) -> Plane:
     """The sample of sparse data is not `whole`, but projected already, so it lacks part of the variance."""
+    rows, shares, total = _reduced(sample)
+    variances, directions = np.linalg.eigh((rows.T * shares) @ rows)
+    first, second = (
+        f"component {i}" + (f" ({max(variances[-i], 0) / total:.0%} of the variance)" if whole else "")
+        for i in (1, 2)
+    )
+    return Plane(rows @ _upright(directions[:, :-3:-1]), (first, second), False, True)
+
+
+def _discriminant(sample: Sample, labels: np.ndarray) -> Plane:
+    """Fisher's. Where the means leave a choice, as two do, the widest direction is taken."""
+    rows, shares, _ = _reduced(sample)
+    sizes, means = Summable(rows, shares).sizes_and_means(without_gaps(labels.astype(np.int32)))
+    scatter, between = (rows.T * shares) @ rows, (means.T * sizes) @ means
+    white = whitening(pooled(scatter - between, scatter + 1e-30, len(rows)) * len(rows))
+    spread = np.linalg.pinv(white.T @ white)
+    directions = np.linalg.eigh(white.T @ between @ white + 0.05 * spread / spread.trace())[1]
+    return Plane(
+        rows @ _upright(white @ directions[:, :-3:-1]), ("discriminant 1", "discriminant 2"), False, True
+    )
+
+
+def _reduced(sample: Sample) -> tuple[np.ndarray, np.ndarray, float]:
+    """Centred rows of not too many columns, their shares of the weight, and their variance in all columns."""
     shares = sample.weights / sample.weights.sum()
     rows = sample.rows - shares @ sample.rows
     rows /= np.abs(rows).max() or 1
     total = shares @ np.einsum("ij,ij->i", rows, rows) or 1
     if rows.shape[1] > 4 * _DIRECTIONS:
         rows = rows @ leading_directions(rows, shares, _DIRECTIONS, np.random.default_rng(0))
-    variances, directions = np.linalg.eigh((rows.T * shares) @ rows)
-    best = directions[:, :-3:-1]
-    best = best * np.sign(best[np.abs(best).argmax(axis=0), [0, 1]])  # the same way up on any machine
-    first, second = (
-        f"component {i}" + (f" ({max(variances[-i], 0) / total:.0%} of the variance)" if whole else "")
-        for i in (1, 2)
-    )
-    return Plane(rows @ best, (first, second), False, True)
+    return rows, shares, total
+
+
+def _upright(directions: np.ndarray) -> np.ndarray:
+    """The same way up on any machine."""
+    return directions * np.sign(directions[np.abs(directions).argmax(axis=0), [0, 1]])

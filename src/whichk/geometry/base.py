@@ -2,16 +2,18 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from whichk.geometry.membership import limits_of, own_and_other
 from whichk.kmeans.nearest import nearest
+from whichk.kmeans.sampling import Drawn
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.gaps import count_gaps, nearest_on_present
 from whichk.rows.base import is_sparse
 from whichk.rows.parts import Parts
-from whichk.stored import read_array
+from whichk.stored import read_array, require
 
 
 class Assigner(ABC):
@@ -20,6 +22,7 @@ class Assigner(ABC):
     kind = ""  # its name in a model file; without one it cannot be saved
     centers: np.ndarray  # the clusters' means, in encoded units
     fitted_labels: np.ndarray | None = None  # of the rows that were fitted, where `assign` may differ
+    limits: np.ndarray | None = None  # for each cluster, the `remoteness` past which a row is an outlier
 
     def assign(self, rows: Any, n_jobs: int | None = None) -> np.ndarray:
         """A label for each dense or sparse row. NaN is a gap, and a row of nothing but gaps gets -1."""
@@ -47,12 +50,47 @@ class Assigner(ABC):
         return nearest_on_present(rows, self.centers)
 
     def membership(self, rows: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How firmly each row belongs to its cluster, from 0 to 1, and whether it is far from all."""
-        return np.ones(len(labels)), np.zeros(len(labels), bool)
+        """How firmly each row belongs to its cluster, from 0 to 1, and whether it is far from all.
+
+        The strength is 1 less the ratio of its distances from its own cluster and from the nearest other.
+        """
+        strength, outliers = np.zeros(len(labels)), np.zeros(len(labels), bool)
+        if len(known := np.flatnonzero(labels >= 0)):
+            rows, labels = rows if len(known) == len(labels) else rows[known], labels[known]
+            if not is_sparse(rows) and np.isnan(rows.min()):
+                rows = np.where(np.isnan(rows), self.stand_ins(rows, labels), rows)
+            own, other = self.distances(rows, labels)
+            strength[known] = 1 - np.divide(own, other, out=np.ones(len(own)), where=own < other)
+            if self.limits is not None:
+                outliers[known] = self.remoteness(rows, labels) > self.limits[labels]
+        return strength, outliers
+
+    def distances(self, rows: Any, labels: np.ndarray) -> np.ndarray:
+        """For rows without gaps: their distances from their own clusters, and from the nearest other."""
+        return own_and_other(rows, labels, self.centers, np.arange(len(self.centers)))
+
+    def remoteness(self, rows: Any, labels: np.ndarray) -> np.ndarray:
+        """How far rows without gaps are from their clusters."""
+        return own_and_other(rows, labels, self.centers, np.arange(len(self.centers)), sides=1)[0]
+
+    def stand_ins(self, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Complete rows from which these, which have gaps, may borrow what they lack."""
+        return self.centers[labels]
+
+    def with_limits(self, drawn: Drawn, labels: np.ndarray) -> Self:
+        """Learn the `limits` from a labelled sample."""
+        self.limits = limits_of(self.remoteness(drawn.X, labels), labels, drawn.weights, len(self.centers))
+        return self
+
+    def with_saved_limits(self, document: dict[str, Any]) -> Self:
+        if document.get("limits") is not None:
+            self.limits = read_array(document, "limits", len(self.centers))
+            require((self.limits >= 0).all(), "limits")
+        return self
 
     def to_dict(self) -> dict[str, Any]:
         """What a model file holds of it."""
-        return {"centers": self.centers}
+        return {"centers": self.centers, "limits": self.limits}
 
     @classmethod
     def from_dict(cls, document: dict[str, Any], width: int) -> "Assigner":
@@ -67,7 +105,7 @@ class NearestCenter(Assigner):
 
     @classmethod
     def from_dict(cls, document: dict[str, Any], width: int) -> Assigner:
-        return cls(read_array(document, "centers", None, width))
+        return cls(read_array(document, "centers", None, width)).with_saved_limits(document)
 
     def assign_complete(self, rows: Any, n_jobs: int | None) -> np.ndarray:
         return nearest(rows, self.centers, n_jobs)[0]

@@ -8,8 +8,10 @@ import numpy as np
 from whichk.geometry.base import Assigner, Geometry, NearestCenter
 from whichk.geometry.estimator import Estimator, EstimatorAssigner
 from whichk.kmeans.fits import Sweep
+from whichk.kmeans.sampling import Drawn, draw
 
 _REACH = 50
+_ROWS, _CELLS = 4000, 500_000  # at most, in the sample that sets the limits for outliers
 
 
 @dataclass(eq=False)
@@ -18,8 +20,12 @@ class Round(Geometry):
     sweep: Sweep
 
     def at(self, k: int) -> Assigner:
-        fit = self.sweep_with(k).fits[k]
-        return NearestCenter(fit.centers) if fit.labels is None else EstimatorAssigner(fit)
+        if k not in self._assigners:
+            fit, drawn = self.sweep_with(k).fits[k], self._drawn
+            assigner = NearestCenter(fit.centers) if fit.labels is None else EstimatorAssigner(fit)
+            labels = assigner.assign_complete(drawn.X, 1) if fit.labels is None else fit.labels[drawn.index]
+            self._assigners[k] = assigner.with_limits(drawn, labels)
+        return self._assigners[k]
 
     def weights(self, k: int) -> np.ndarray:
         return self.sweep_with(k).fits[k].sizes
@@ -39,6 +45,15 @@ class Round(Geometry):
                 run = replace(self.sweep.run, progress=None)
                 self._sweeps[k] = Sweep.fit(self.sweep.rows, [k], self.sweep.clusterer, run)
         return self._sweeps[k]
+
+    @cached_property
+    def _assigners(self) -> dict[int, Assigner]:
+        return {}
+
+    @cached_property
+    def _drawn(self) -> Drawn:
+        size = int(np.clip(_CELLS // self.sweep.n_features, 1000, _ROWS))
+        return draw(self.sweep.rows, size, replace(self.sweep.run, progress=None))
 
     @cached_property
     def _sweeps(self) -> dict[int, Sweep]:

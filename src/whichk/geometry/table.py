@@ -2,6 +2,10 @@
 
 from whichk.geometry.base import Assigner, NearestCenter
 from whichk.geometry.latent_classes.assigner import LikeliestClass
+from whichk.geometry.sampled.placed import NearestPrototype
+from whichk.geometry.sampled.stretched import Ellipses
 
 GEOMETRIES = ("auto", "round", "stretched", "connected")
-ASSIGNERS: dict[str, type[Assigner]] = {each.kind: each for each in (NearestCenter, LikeliestClass)}
+ASSIGNERS: dict[str, type[Assigner]] = {
+    each.kind: each for each in (NearestCenter, Ellipses, NearestPrototype, LikeliestClass)
+}

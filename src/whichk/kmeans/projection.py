@@ -21,13 +21,15 @@ _ROUNDS = 3
 
 
 def leading_directions(
-    rows: np.ndarray, weights: np.ndarray, width: int, random: np.random.Generator
+    rows: Any, weights: np.ndarray, width: int, random: np.random.Generator, rounds: int = 1
 ) -> np.ndarray:
     """Orthonormal columns, by subspace iteration on centred rows, started from random sums of them."""
     weights = (weights / weights.max()).astype(rows.dtype)[:, None]
-    start = rows.T @ (random.standard_normal((len(rows), width), dtype=rows.dtype) * weights)
-    places = rows @ np.linalg.qr(start)[0]
-    return np.linalg.qr(rows.T @ (places * weights))[0]
+    start = rows.T @ (random.standard_normal((rows.shape[0], width), dtype=rows.dtype) * weights)
+    directions = np.linalg.qr(start)[0]
+    for _ in range(rounds):
+        directions = np.linalg.qr(rows.T @ (rows @ directions * weights))[0]
+    return directions
 
 
 @dataclass(frozen=True)

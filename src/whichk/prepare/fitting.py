@@ -9,7 +9,7 @@ from whichk.prepare.encoder import Encoder
 from whichk.prepare.gaps import count_gaps, filled, pick_donors
 from whichk.prepare.schema import Schema
 from whichk.prepare.steps import Standardise, UnitLength
-from whichk.prepare.strays import beyond_gap, find_strays, middle_and_factors, squared_distances
+from whichk.prepare.strays import TINY, beyond_gap, find_strays, middle_and_factors, squared_distances
 from whichk.prepare.summary import Moments, Summary
 from whichk.prepare.treatment import Plan, Treatment, check_loggable, plan_steps
 from whichk.prepare.values import Values, joined
@@ -154,7 +154,7 @@ class _Measurer:
         both = joined([sample, far.take(unseen)]) if len(unseen) else sample
         rows = self.plan.encoder.transform(both.features)
         with np.errstate(all="ignore"):  # most data shows no gap, and is spared a second look
-            gap = len(squares) >= 5 and len(beyond_gap(squares, len(both)))
+            gap = len(squares) >= 5 and (len(both) < TINY or len(beyond_gap(squares, len(both))))
         found = find_strays(rows, both.weights, self.units) if gap else unseen[:0]
         # What is not a number is for the sweep to refuse.
         if (

@@ -5,6 +5,8 @@ import numpy as np
 _GAP = 2  # a stray is this many times farther from the middle than any ordinary row
 _MAX_STRAYS = 20
 _MANY_ROWS = 300  # with fewer, each row matters more and is harder to call a stray
+TINY = 60  # rows. Below this the distance from the middle says little, so neighbours are asked too
+_LONE = 8  # a lone row is this many times farther from its neighbour than any other row is
 _TAIL = 20  # how many of the next farthest rows show how heavy the tail is
 _BLOCK_CELLS = 1 << 16
 
@@ -22,6 +24,8 @@ def find_strays(
         if weights is not None:
             squares[weights == 0] = 0
         far = beyond_gap(squares, n_rows)
+        if not len(far) and 10 <= n_rows < TINY:
+            far = _lone((rows - middle) * (1 if factors is None else factors), squares)
         if not len(far):
             return far
         offsets = np.nan_to_num((rows[far] - middle) / (1.0 if units is None else units.astype(float)))
@@ -67,7 +71,7 @@ def beyond_gap(squares: np.ndarray, n_rows: int) -> np.ndarray:
     farthest = candidates[np.argsort(-squares[candidates], kind="stable")[:top]]
     steps = -0.5 * np.diff(np.log(squares[farthest].astype(float).clip(max=1e308)))
     steps[~np.isfinite(steps)] = 0  # rows at the very middle give no yardstick
-    least = np.log(_GAP * max(1, 60 / n_rows) ** 2)  # few rows say little about what is ordinary
+    least = np.log(_GAP * max(1, TINY / n_rows) ** 2)  # few rows say little about what is ordinary
     if steps[:most].max() <= least:
         return farthest[:0]
     # Under a power-law tail, each step times its rank is exponential with one mean.
@@ -77,6 +81,18 @@ def beyond_gap(squares: np.ndarray, n_rows: int) -> np.ndarray:
     surprise = np.clip(16 * tail, 4, 7) if n_rows >= _MANY_ROWS else 7
     gaps = np.flatnonzero(((steps > least) & (scaled > surprise * tail))[:most])
     return farthest[: gaps[-1] + 1 if len(gaps) else 0]
+
+
+def _lone(offsets: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """The farthest row, if it is far from every other, while each of those has a neighbour close by."""
+    counted = np.flatnonzero(squares > 0)
+    if len(counted) < 9:
+        return counted[:0]
+    apart = np.sqrt([np.nansum((offsets[counted] - offsets[row]) ** 2, axis=1) for row in counted])
+    far = np.arange(len(counted)) == squares[counted].argmax()
+    others = apart[~far][:, ~far]
+    neighbourly = np.where(others > 0, others, np.inf).min(axis=1).max()
+    return counted[far & (apart[far][:, ~far].min() > max(_LONE * neighbourly, others.max()))]
 
 
 def _companions(offsets: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ class Choice:
     segments: int | None = None  # None means the same as k
     geometry: "Geometry | None" = None  # None means the sweep's own fits
     levels: tuple[int, ...] = ()  # each k that is a fair answer, rising; empty means just k
+    asked: str = "round"  # the geometry that the rule was given, and needs to read another range alike
 
 
 class Refusal(ValueError):

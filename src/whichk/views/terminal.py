@@ -57,16 +57,9 @@ def elbow_screen(elbow: "Bend", x_name: str, y_name: str, notes: Sequence[str], 
 
 def headline(result: "Findings", k: int | None = None) -> str:
     """The verdict in one line."""
-    sure = "" if result.confidence is None else f", confidence {min(result.confidence, 0.99):.0%}"
-    if result.k is None:
-        verdict = f"No answer from {result.method}"
-    elif result.verdict == "other_shapes":
-        verdict = f"k = {result.k}, but k-means cannot cut these shapes ({result.method}{sure})"
-    elif result.k == 1:
-        doubt = "" if result.verdict != "ambiguous" else ", ambiguous"
-        verdict = f"k = 1: no clusters{doubt} ({result.method}{sure})"
-    else:
-        verdict = f"k = {result.k}: {result.verdict.replace('_', ' ')} ({result.method}{sure})"
+    from whichk.describe.answers import worded
+
+    verdict = worded(result.choice, result.method).headline
     return verdict if k is None else f"k = {k}, as asked. The rule's answer: {verdict}"
 
 

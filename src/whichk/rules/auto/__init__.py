@@ -1,7 +1,8 @@
 """The default rule. It weighs evidence for every k, and for none, and says how sure it is.
 
-sample, peaks, partition, borders and examine measure; evidence and weighing turn that into probabilities;
-verdict and explanation put them into words.
+sample, peaks, partition, borders and examine measure the fits of k-means; evidence and weighing turn that
+into probabilities. Where those leave doubt, the partitions of every geometry compete in `contest`. The
+outcome is an opinion, which verdict and explanation fit to the range of k and put into words.
 """
 
 from collections.abc import Callable
@@ -9,13 +10,13 @@ from dataclasses import replace
 
 from whichk.kmeans.fits import Sweep
 from whichk.rules.auto.close_up import hidden_count
+from whichk.rules.auto.contest.entry import may_be_crowded
 from whichk.rules.auto.examine import LOOK_AHEAD
-from whichk.rules.auto.ranges import FIRST_K_MAX, k_maxes
+from whichk.rules.auto.opinion import opinion_of
+from whichk.rules.auto.ranges import FIRST_K_MAX, SECOND_K_MAX, k_maxes
 from whichk.rules.auto.verdict import decide
-from whichk.rules.auto.weighing import weigh
+from whichk.rules.auto.weighing import WORTH_A_LOOK, weigh
 from whichk.rules.choice import Choice
-
-_WORTH_A_LOOK = 0.04  # the chance of an answer near or past the end of the range at which it is widened
 
 
 def read(sweep: Sweep, *, k_min: int = 1, geometry: str = "round") -> Choice:
@@ -25,24 +26,30 @@ def read(sweep: Sweep, *, k_min: int = 1, geometry: str = "round") -> Choice:
         fits = sweep.clusterer.fit(sweep.rows, missing, sweep.run, {})
         sweep = replace(sweep, fits=dict(sorted({**fits, **sweep.fits}.items())))
     sweep = replace(sweep, fits={1: sweep.whole, **sweep.fits})
-    return decide(sweep, weigh(sweep), allowed)
+    return decide(sweep, opinion_of(sweep, geometry, explored=False), allowed)
 
 
 def explore(fit: Callable[[int], Sweep], *, k_min: int = 1, geometry: str = "round") -> tuple[Sweep, Choice]:
     """Sweep with `fit(k_max)`, and go further for as long as the evidence points further."""
-    sweep = fit(max(FIRST_K_MAX, k_min + LOOK_AHEAD))
-    hidden = None
-    for k_max in k_maxes(sweep.n_rows, sweep.n_features):
-        top = max(k_max, k_min + LOOK_AHEAD)
+    least, hidden = k_min + LOOK_AHEAD, None
+    sweep = fit(max(FIRST_K_MAX, least))
+    tops = k_maxes(sweep.n_rows, sweep.n_features)
+    for k_max in tops:
+        if k_max > SECOND_K_MAX and geometry != "round" and not may_be_crowded(sweep):
+            break
+        top = max(k_max, least)
         sweep = sweep.extend(top).cut(top)
         weighed = weigh(sweep)
-        if sweep.inertia[-1] == 0 or weighed.blobs[1:-LOOK_AHEAD].sum() > 1 - _WORTH_A_LOOK:
+        if sweep.inertia[-1] == 0 or weighed.blobs[1:-LOOK_AHEAD].sum() > 1 - WORTH_A_LOOK:
             break
-        if weighed.probabilities[-LOOK_AHEAD:].sum() < _WORTH_A_LOOK:
+        if not weighed.points_further:
             hidden = hidden_count(sweep, weighed) if hidden is None else hidden
             if hidden < top:
                 break
-    return sweep, decide(sweep, weighed, _allowed(sweep, k_min))
+    opinion = opinion_of(sweep, geometry, explored=True)
+    if opinion.contest and opinion.segments + LOOK_AHEAD > len(sweep.fits):
+        sweep = sweep.extend(min(tops[-1], max(opinion.segments * 5 // 4, opinion.segments + LOOK_AHEAD)))
+    return sweep, decide(sweep, opinion, _allowed(sweep, k_min))
 
 
 def _allowed(sweep: Sweep, k_min: int) -> list[int]:

@@ -29,8 +29,13 @@ class Judged:
 
     @property
     def narrowest(self) -> Border | None:
-        """The border that is likeliest to be false."""
-        return self.examined.partition.border(self.links[0]) if len(self.links) else None
+        """The border that is likeliest to be false, or the least wide if all are surely true."""
+        if not len(self.links):
+            return None
+        partition = self.examined.partition
+        return partition.border(
+            self.links[0] if self.oneness[0] > -_SURE else int(partition.separations.argmin())
+        )
 
 
 def border_inputs(fits: Sequence[Examined], data_facts: dict[str, float]) -> Inputs:

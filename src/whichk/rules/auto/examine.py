@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from whichk.geometry.means import without_gaps
 from whichk.kmeans.fits import Sample, Sweep
 from whichk.kmeans.nearest import nearest
 from whichk.rules.auto.borders import Pool, border_facts
@@ -95,12 +96,12 @@ class Examiner:
         return sweep.fits[k].inertia + self._blur
 
     def _labels(self, sample: Sample, k: int) -> np.ndarray:
-        labels = _without_gaps(sample.labels(k)[self.clean.source])
+        labels = without_gaps(sample.labels(k)[self.clean.source])
         if self.clean.blur < 1e-3 * self.clean.unit**2:
             return labels
         # Spread-out ties must be shared between centres, or the cells' edges would show as borders.
         means = self._measurer.means(labels)
-        return _without_gaps(nearest(self.clean.rows, means[:, : self.clean.rows.shape[1]], 1)[0])
+        return without_gaps(nearest(self.clean.rows, means[:, : self.clean.rows.shape[1]], 1)[0])
 
 
 def _fit_facts(pool: Pool) -> dict[str, np.ndarray]:
@@ -143,8 +144,3 @@ def _straddling(labels: np.ndarray, k: int) -> np.ndarray:
     cells = (np.arange(LOOK_AHEAD)[:, None] * k + labels[k - 1]) * k + coarser
     table = np.bincount(cells.ravel(), minlength=LOOK_AHEAD * k * k).reshape(LOOK_AHEAD, k, k)
     return np.log(k * (1 - table.max(axis=2).sum(axis=1) / labels.shape[1]) + 0.01)
-
-
-def _without_gaps(labels: np.ndarray) -> np.ndarray:
-    used = np.bincount(labels) > 0
-    return labels if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[labels]

@@ -3,12 +3,13 @@
 import numpy as np
 
 from whichk.kmeans.fits import Sweep
+from whichk.rules.auto.contest.outcome import Contest
 from whichk.rules.auto.partition import Border
 from whichk.rules.auto.weighing import Weighed
 
 OTHER_SHAPES_CURE = (
-    "k-means labels will cut across these shapes. Use a method that follows them, "
-    "such as HDBSCAN or spectral clustering (both in scikit-learn)."
+    "k-means labels will cut across these shapes. To follow them, give choose_k the rows themselves, "
+    "with the geometry left at auto."
 )
 
 
@@ -29,6 +30,34 @@ def of_clusters(sweep: Sweep, weighed: Weighed, k: int) -> str:
     if k < top and (after := weighed.fits[k]).surplus > 0.5 and after.narrowest:
         sentences.append(f"One more cluster would cut a group in two{_weakness(after.narrowest, border)}.")
     return " ".join(sentences)
+
+
+def of_winner(contest: Contest, candidate: int, if_round: str, asked: str) -> str:
+    """Why this geometry, and how well apart its clusters are."""
+    geometry, k = contest.geometry(candidate), contest.candidates.ks[candidate]
+    if geometry is None:
+        return f"{if_round} Stretched or connected clusters would do no better."
+    variant, kind = (
+        contest.candidates.variants[candidate],
+        "The clusters are" if asked == "auto" else "As asked, the clusters are",
+    )
+    if geometry.name == "connected":
+        share = np.exp(contest.criterion(f"{variant}_cut", candidate))
+        links = "next to none" if share < 0.001 else f"{share:.{1 if share < 0.03 else 0}%}"
+        words = (
+            f"{kind} connected: each row is linked to its nearest neighbours, "
+            f"and {links} of those links cross from one of the {k} clusters to another."
+        )
+    else:
+        pair = "the two" if k == 2 else f"the two closest of the {k}"
+        apart = np.exp(contest.criterion("least_separation", candidate))
+        words = (
+            f"{kind} stretched: some directions set them apart better than others. Allowing for that, "
+            f"{pair} lie {apart:.1f} standard deviations apart."
+        )
+    if (moved := contest.moved_by_k_means(candidate)) and moved >= 0.005:
+        words += f" The round clusters of k-means would put {moved:.0%} of the rows elsewhere."
+    return words
 
 
 def of_no_clusters(sweep: Sweep, weighed: Weighed) -> str:

@@ -5,16 +5,9 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.jit import inlined, lean_kernel
-from whichk.compute.lanes import bits, lowest_bit, store
-from whichk.kmeans.kernels.tiles import TILE, Array, add_line, differences, fill_tile, integer, separation
+from whichk.kmeans.kernels.tiles import Array, integer, separation
 
 BINS = 32  # along the line through two centres at 0 and 1, from -0.5 to 1.5
-
-
-@lean_kernel
-def sum_by_label(lines: Array, weights: Array, labels: Array, sums: Array) -> None:
-    for i in range(len(lines)):
-        add_line(sums, integer(labels[i]), lines, i, weights[i])
 
 
 @lean_kernel
@@ -47,33 +40,6 @@ def project_rows(lines: Array, weights: Array, labels: Array, clusters: Any, bor
         totals[a, 1] += weight * own
         totals[a, 2] += weight * np.sqrt(own)
         totals[a, 3] += weight * np.sqrt(own / (other + 1e-300))
-
-
-@lean_kernel
-def find_neighbours(
-    lines: Array, n_features: int, tiles: Array, scratch: Array, found: Array, costs: Array
-) -> None:
-    """Each row's nearest rows, itself included, nearest first. `costs` starts as infinity.
-
-    Tiles are visited outwards from the row's own, which is quickest when the rows are roughly sorted.
-    """
-    n_tiles, last = len(tiles), found.shape[1] - 1
-    for t in range(n_tiles):
-        fill_tile(tiles, t, lines, t * TILE)
-    for i in range(len(found)):
-        for visit in range(n_tiles):
-            t = (i // TILE + (visit + 1) // 2 * (1 - visit % 2 * 2) + n_tiles) % n_tiles
-            to_row = differences(tiles, t, lines, i, n_features)
-            nearer = bits(to_row < costs[i, last]) & ((1 << min(TILE, len(found) - t * TILE)) - 1)
-            store(scratch, (0,), to_row)
-            while nearer:
-                row, at = lowest_bit(nearer), last
-                nearer &= nearer - 1
-                if scratch[row] < costs[i, last]:
-                    while at > 0 and costs[i, at - 1] > scratch[row]:
-                        costs[i, at], found[i, at] = costs[i, at - 1], found[i, at - 1]
-                        at -= 1
-                    costs[i, at], found[i, at] = scratch[row], t * TILE + row
 
 
 @inlined

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 WEIGHTS = Path(__file__).with_name("weights.json")
+CONTEST_WEIGHTS = WEIGHTS.parent / "contest" / "weights.json"
 # A larger matrix product wakes OpenBLAS's threads, which would then spin against ours.
 _SMALL_PRODUCT = 2**18
 
@@ -56,7 +57,7 @@ class Network:
 
 
 @cache
-def trained(name: str) -> list[Network]:
+def trained(name: str, path: Path = WEIGHTS) -> list[Network]:
     return [
         Network(
             tuple(each["inputs"]),
@@ -64,10 +65,10 @@ def trained(name: str) -> list[Network]:
             np.array(each["high"]),
             [np.array(layer, np.float32) for layer in each["layers"]],
         )
-        for each in _stored()[name]
+        for each in _stored(path)[name]
     ]
 
 
 @cache
-def _stored() -> dict:
-    return json.loads(WEIGHTS.read_text())
+def _stored(path: Path) -> dict:
+    return json.loads(path.read_text())

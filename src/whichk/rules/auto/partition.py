@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichk.kmeans.kernels.tiles import as_lines
-from whichk.rules.auto.kernels import BINS, project_rows, sum_by_label
+from whichk.geometry.means import Summable, squared_spans
+from whichk.rules.auto.kernels import BINS, project_rows
 from whichk.rules.auto.sample import CleanSample
 
 _NEIGHBOURS = 3
@@ -36,15 +36,16 @@ class Partition:
     histograms: np.ndarray  # [border, all rows or those near the line, bin]
     moments: np.ndarray  # [border, side, first or second], each side from its own centre
 
+    @property
+    def separations(self) -> np.ndarray:
+        drifts, squares = np.moveaxis(self.moments / self.sizes[self.sides, None], 2, 0)
+        return (1 - drifts.sum(axis=1)).clip(0) / np.sqrt((squares - drifts**2).clip(1e-12)).mean(axis=1)
+
     def border(self, index: int) -> Border:
-        drifts, squares = (self.moments[index] / self.sizes[self.sides[index], None]).T
-        spread = np.sqrt(np.maximum(squares - drifts**2, 1e-12)).mean()
         windows, middle = np.convolve(self.histograms[index, 0], np.ones(3)), BINS // 2 + 1
         lowest = middle - 4 + int(np.argmin(windows[middle - 4 : middle + 4]))
         peak = min(windows[: lowest + 1].max(), windows[lowest:].max())
-        return Border(
-            float(max(1 - drifts.sum(), 0) / spread), float(windows[lowest] / peak) if peak else 0.0
-        )
+        return Border(float(self.separations[index]), float(windows[lowest] / peak) if peak else 0.0)
 
 
 class Measurer:
@@ -53,17 +54,17 @@ class Measurer:
     def __init__(self, clean: CleanSample) -> None:
         places, width = clean.leading, clean.leading.shape[1]
         first, second = np.triu_indices(width)
-        self._weights, self._lines = clean.weights, _counted_lines(clean.rows)
-        self._moment_lines = _counted_lines(np.hstack([places, places[:, first] * places[:, second]]))
+        self._rows = Summable(clean.rows, clean.weights)
+        self._moments = Summable(np.hstack([places, places[:, first] * places[:, second]]), clean.weights)
         self._products = np.empty((width, width), np.intp)  # where in a moment line each product is
         self._products[first, second] = self._products[second, first] = width + np.arange(len(first))
 
     def means(self, labels: np.ndarray) -> np.ndarray:
         """As lines."""
-        return self._sizes_and_means(self._lines, labels)[1]
+        return self._rows.as_lines(labels)[1]
 
     def partition(self, labels: np.ndarray) -> Partition:
-        sizes, means = self._sizes_and_means(self._lines, labels)
+        sizes, means = self._rows.as_lines(labels)
         own, neighbours = _neighbours(means)
         spans = ((means[own] - means[neighbours]) ** 2).sum(axis=1) + 1e-30
         starts = np.searchsorted(own, np.arange(len(means) + 1))
@@ -72,9 +73,11 @@ class Measurer:
             np.zeros((len(own), 2)),
             np.zeros((len(means), 4)),
         )
-        project_rows(self._lines, self._weights, labels, (means, sizes), (starts, neighbours, spans), out)
+        project_rows(
+            self._rows.lines, self._rows.weights, labels, (means, sizes), (starts, neighbours, spans), out
+        )
 
-        leading = self._sizes_and_means(self._moment_lines, labels)[1]
+        leading = self._moments.as_lines(labels)[1]
         places = leading[:, : len(self._products)]
         there = np.flatnonzero(own < neighbours)
         both = np.stack([there, np.lexsort((own, neighbours))[there]], axis=1)
@@ -92,24 +95,10 @@ class Measurer:
             moments[both],
         )
 
-    def _sizes_and_means(self, lines: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        sums = np.zeros((labels.max() + 1, lines.shape[1]))
-        sum_by_label(lines, self._weights, labels, sums)
-        return sums[:, -1].copy(), sums / sums[:, -1:]
-
-
-def _counted_lines(rows: np.ndarray) -> np.ndarray:
-    lines = as_lines(rows)
-    lines[:, -1] = 1
-    return lines
-
 
 def _neighbours(means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pairs, both ways round, of which either is among the nearest few of the other."""
-    offsets = means - means[0]
-    products = np.einsum("if,jf->ij", offsets, offsets)
-    spans = products.diagonal() + products.diagonal()[:, None] - 2 * products
-    np.fill_diagonal(spans, np.inf)
+    spans = squared_spans(means)
     near = spans <= np.sort(spans, axis=1)[:, min(_NEIGHBOURS, len(means)) - 1, None]
     np.fill_diagonal(near, False)
     return np.divmod(np.flatnonzero(near | near.T), len(means))

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichk.kmeans.kernels.tiles import TILE, as_lines
+from whichk.geometry.graph import nearest_rows
+from whichk.geometry.ties import thinned
 from whichk.kmeans.nearest import nearest
-from whichk.rules.auto.kernels import climb, find_neighbours
+from whichk.rules.auto.kernels import climb
 from whichk.rules.auto.sample import CleanSample
 
 _MOST_ROWS = 1536
@@ -27,7 +28,7 @@ class Peaks:
 
     @classmethod
     def of(cls, clean: CleanSample, random: np.random.Generator) -> "Peaks":
-        rows = _thinned(clean.weights, random)
+        rows = thinned(clean.weights, _MOST_ROWS, random)
         rows = rows[np.argsort(clean.leading[rows, 0])]
         neighbours, radii = nearest_rows(clean.leading[rows], min(_NEIGHBOURS, len(rows) - 1))
         logs = np.log(np.maximum(radii, 1e-9))
@@ -70,17 +71,6 @@ class Peaks:
         return cls(rows, density, neighbours[:, :5:2].copy(), labels, counts, facts)
 
 
-def nearest_rows(places: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's `count` nearest other rows, and their distances."""
-    n_rows, n_tiles = len(places), -(-len(places) // TILE)
-    lines = as_lines(np.resize(places, (n_tiles * TILE, places.shape[1])))
-    found, costs = np.zeros((n_rows, count + 1), np.int64), np.full((n_rows, count + 1), np.inf)
-    find_neighbours(
-        lines, places.shape[1], np.empty((n_tiles, lines.shape[1], TILE)), np.empty(TILE), found, costs
-    )
-    return found[:, 1:], np.sqrt(costs[:, 1:])
-
-
 def agreement(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The adjusted Rand index of each labelling in `first` with its own, or the only one, in `second`."""
     (count, n_rows), height, width = first.shape, first.max() + 1, second.max() + 1
@@ -90,15 +80,6 @@ def agreement(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     rows, columns = ((table.sum(axis=axis) ** 2).sum(axis=1) - n_rows for axis in (2, 1))
     chance = rows * (columns / (n_rows * (n_rows - 1)))
     return (both - chance + 1e-6) / ((rows + columns) / 2 - chance + 1e-6)
-
-
-def _thinned(weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Rows drawn by weight, none twice, so that they can be counted as equal."""
-    full = max(weights.sum() / _MOST_ROWS, np.sort(weights)[-max(min(len(weights), 30), len(weights) // 5)])
-    passed = np.floor(
-        np.cumsum(np.minimum(weights / full, 1)[order := random.permutation(len(weights))]) + 0.5
-    )
-    return order[np.diff(passed, prepend=0) > 0]
 
 
 def _cut(neighbours: np.ndarray, density: np.ndarray, depth: float, least: int) -> np.ndarray:

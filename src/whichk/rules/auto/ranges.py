@@ -3,7 +3,7 @@
 from whichk.kmeans.ranges import affordable_k
 
 _K_MAXES = (20, 45, 110, 220)
-FIRST_K_MAX = _K_MAXES[0]
+FIRST_K_MAX, SECOND_K_MAX = _K_MAXES[:2]
 
 
 def k_maxes(n_rows: int, n_features: int) -> list[int]:

@@ -9,12 +9,13 @@ import numpy as np
 
 from whichk.kmeans.fits import Fit, Sweep
 from whichk.rules.auto.evidence import Judged, judge, ranking_inputs
-from whichk.rules.auto.examine import SAMPLE_ROWS, Examiner
+from whichk.rules.auto.examine import LOOK_AHEAD, SAMPLE_ROWS, Examiner
 from whichk.rules.auto.network import trained
 from whichk.rules.auto.ranges import FIRST_K_MAX
 from whichk.rules.auto.sample import CleanSample
 
 BLOBS, SHAPES, BEYOND = range(3)  # the ranking network's outputs
+WORTH_A_LOOK = 0.04
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Weighed:
         both = self.blobs + self.shapes
         both[-1] += self.beyond
         return both
+
+    @property
+    def points_further(self) -> bool:
+        """Whether an answer near or past the end of the range is likely enough to widen it."""
+        return bool(self.probabilities[-LOOK_AHEAD:].sum() >= WORTH_A_LOOK)
 
 
 @dataclass(frozen=True)
@@ -72,8 +78,8 @@ def _odds(scores: np.ndarray, most: int) -> np.ndarray:
 def _is_a_few_points(sweep: Sweep, clean: CleanSample) -> bool:
     """Whether the rows are copies of a few points. Points that fill a grid are ratings, not clusters."""
     points = clean.n_distinct
-    scattered = clean.lattice_points >= points * (2 if points <= 4 else 4)
-    return points == 1 or (points < FIRST_K_MAX and sweep.n_rows >= 4 * points and scattered)
+    ample = points * (2 if points <= 4 else 4)
+    return points == 1 or (points < FIRST_K_MAX and min(sweep.n_rows, clean.lattice_points) >= ample)
 
 
 def _measure(sweep: Sweep) -> _Measured:

@@ -1,0 +1,92 @@
+"""The loops over rows and edges behind the geometries. They use the sweep's lines and tiles, in float64."""
+
+from typing import Any
+
+from whichk.compute.jit import lean_kernel
+from whichk.compute.lanes import bits, lowest_bit, store
+from whichk.kmeans.kernels.tiles import TILE, Array, add_line, differences, fill_tile, integer
+
+_SWEEPS = 3  # of `move_rows`; later ones change next to nothing
+
+
+@lean_kernel
+def sum_by_label(lines: Array, weights: Array, labels: Array, sums: Array) -> None:
+    for i in range(len(lines)):
+        add_line(sums, integer(labels[i]), lines, i, weights[i])
+
+
+@lean_kernel
+def find_neighbours(
+    lines: Array, n_features: int, tiles: Array, scratch: Array, found: Array, costs: Array
+) -> None:
+    """Each row's nearest rows, itself included, nearest first. `costs` starts as infinity.
+
+    Tiles are visited outwards from the row's own, which is quickest when the rows are roughly sorted.
+    """
+    n_tiles, last = len(tiles), found.shape[1] - 1
+    for t in range(n_tiles):
+        fill_tile(tiles, t, lines, t * TILE)
+    for i in range(len(found)):
+        for visit in range(n_tiles):
+            t = (i // TILE + (visit + 1) // 2 * (1 - visit % 2 * 2) + n_tiles) % n_tiles
+            to_row = differences(tiles, t, lines, i, n_features)
+            nearer = bits(to_row < costs[i, last]) & ((1 << min(TILE, len(found) - t * TILE)) - 1)
+            store(scratch, (0,), to_row)
+            while nearer:
+                row, at = lowest_bit(nearer), last
+                nearer &= nearer - 1
+                if scratch[row] < costs[i, last]:
+                    while at > 0 and costs[i, at - 1] > scratch[row]:
+                        costs[i, at], found[i, at] = costs[i, at - 1], found[i, at - 1]
+                        at -= 1
+                    costs[i, at], found[i, at] = scratch[row], t * TILE + row
+
+
+@lean_kernel
+def sum_links(edges: Any, labels: Array, links: Array, volumes: Array) -> None:
+    """Add up the weight of the edges between each two clusters, and of all the edges of each."""
+    starts, ends, weights, degrees = edges
+    for i in range(len(labels)):
+        own, leaving = labels[i], 0.0
+        for edge in range(starts[i], starts[i + 1]):
+            other = labels[ends[edge]]
+            if other != own:
+                links[own, other] += weights[edge]
+                leaving += weights[edge]
+        links[own, own] += degrees[i] - leaving
+        volumes[own] += degrees[i]
+
+
+@lean_kernel
+def move_rows(edges: Any, resolution: float, least: int, labels: Array, clusters: Any) -> None:
+    """Move each row to the neighbouring cluster that most raises the modularity (Blondel and others 2008).
+
+    No row leaves a cluster of `least` rows or fewer. `pulls` is scratch, and starts and ends as zeros.
+    """
+    starts, ends, weights, degrees = edges
+    counts, volumes, pulls = clusters
+    for _ in range(_SWEEPS):
+        moved = False
+        for i in range(len(labels)):
+            own, mixed = labels[i], False
+            for edge in range(starts[i], starts[i + 1]):
+                mixed |= labels[ends[edge]] != own
+            if not mixed or counts[own] <= least:
+                continue
+            volumes[own] -= degrees[i]
+            for edge in range(starts[i], starts[i + 1]):
+                pulls[labels[ends[edge]]] += weights[edge]
+            best, most = own, pulls[own] - resolution * degrees[i] * volumes[own]
+            for edge in range(starts[i], starts[i + 1]):
+                other = labels[ends[edge]]
+                gain = pulls[other] - resolution * degrees[i] * volumes[other]
+                pulls[other] = 0
+                if gain > most + 1e-15:
+                    best, most = other, gain
+            volumes[best] += degrees[i]
+            counts[own] -= 1
+            counts[best] += 1
+            labels[i] = best
+            moved |= best != own
+        if not moved:
+            break

@@ -1,0 +1,69 @@
+"""The means and the pooled covariance of labelled rows."""
+
+import numpy as np
+
+from whichk.geometry.kernels import sum_by_label
+from whichk.kmeans.kernels.tiles import as_lines
+
+_SHRINKAGE = 2  # rows for each column: the weight of a covariance's own diagonal as its prior
+
+
+class Summable:
+    """Rows that are to be averaged under many labellings. Labels are int32."""
+
+    def __init__(self, rows: np.ndarray, weights: np.ndarray | None = None) -> None:
+        self.lines, self._width = as_lines(rows), rows.shape[1]
+        self.lines[:, -1] = 1
+        self.weights = np.ones(len(rows)) if weights is None else weights
+
+    def as_lines(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each cluster's weight, and its mean as a line. Labels must have no gaps."""
+        sums = np.zeros((labels.max() + 1, self.lines.shape[1]))
+        sum_by_label(self.lines, self.weights, labels, sums)
+        return sums[:, -1].copy(), sums / sums[:, -1:]
+
+    def sizes_and_means(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sizes, means = self.as_lines(labels)
+        return sizes, means[:, : self._width]
+
+
+def with_products(rows: np.ndarray) -> np.ndarray:
+    """Each row, followed by the product of each two of its values."""
+    return np.hstack([rows, (rows[:, :, None] * rows[:, None]).reshape(len(rows), -1)])
+
+
+def covariances(moments: np.ndarray, width: int) -> np.ndarray:
+    """Each cluster's covariance, from its means of `with_products`."""
+    means = moments[:, :width]
+    return moments[:, width:].reshape(-1, width, width) - means[:, :, None] * means[:, None]
+
+
+def pooled(within: np.ndarray, scatter: np.ndarray, n_rows: int, shrinkage: float = _SHRINKAGE) -> np.ndarray:
+    """A steady covariance from the scatter within clusters, or from a stack of those.
+
+    It leans towards its own diagonal, and a floor in proportion to the total `scatter` keeps it invertible.
+    """
+    width, totals = len(scatter), scatter.diagonal()
+    prior = shrinkage * width / (n_rows + shrinkage * width)
+    diagonal = prior * np.einsum("...ii->...i", within) + 1e-4 * totals + 1e-7 * totals.mean()
+    return ((1 - prior) * within + diagonal[..., None] * np.eye(width)) / n_rows
+
+
+def whitening(covariance: np.ndarray) -> np.ndarray:
+    """The matrix that gives rows of this covariance a unit one, or a stack of those."""
+    return np.linalg.inv(np.linalg.cholesky(covariance)).swapaxes(-1, -2)
+
+
+def without_gaps(labels: np.ndarray) -> np.ndarray:
+    """The same clusters, numbered 0, 1, 2 and so on."""
+    used = np.bincount(labels) > 0
+    return labels if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[labels]
+
+
+def squared_spans(means: np.ndarray) -> np.ndarray:
+    """The squared distance between each two means, and infinity from each to itself."""
+    offsets = means - means[0]
+    products = np.einsum("if,jf->ij", offsets, offsets)
+    spans = products.diagonal() + products.diagonal()[:, None] - 2 * products
+    np.fill_diagonal(spans, np.inf)
+    return spans

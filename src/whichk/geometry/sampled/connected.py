@@ -1,0 +1,50 @@
+"""Connected clusters: communities of a graph of nearest neighbours, in any shape."""
+
+from functools import cached_property
+
+import numpy as np
+
+from whichk.geometry.graph import Graph
+from whichk.geometry.sampled.hierarchy import Hierarchy
+from whichk.geometry.sampled.placed import NearestPrototype, PlacedGeometry
+from whichk.geometry.sampled.sample import PlacedSample
+
+_FEWEST_ROWS = 3  # behind a prototype, so that a model holds nobody's record
+_CLUMP, _CLUMP_REACH = 4, 6  # a clump starts as so many rows, from among so many neighbours
+
+
+class Connected(PlacedGeometry):
+    name = "connected"
+
+    def __init__(self, sample: PlacedSample, graph: Graph, neighbours: np.ndarray) -> None:
+        self._neighbours = neighbours
+        self.hierarchy = Hierarchy(graph, sample.summable)
+        super().__init__(sample, self.hierarchy.finest)
+
+    def labels(self, k: int) -> np.ndarray:
+        return self.hierarchy.at(k)
+
+    def fitted(self, labels: np.ndarray, centers: np.ndarray) -> NearestPrototype:
+        """A prototype is the mean of what a cluster holds of one clump, or else of the whole cluster."""
+        k, summable = len(centers), self.sample.summable
+        keys, pieces = np.unique(self._clumps * k + labels, return_inverse=True)
+        sizes, means = summable.sizes_and_means(pieces.astype(np.int32))
+        prototypes, owners = means[sizes >= _FEWEST_ROWS], keys[sizes >= _FEWEST_ROWS] % k
+        lacking = np.flatnonzero(np.bincount(owners, minlength=k) == 0)
+        prototypes = np.vstack([prototypes, summable.sizes_and_means(labels)[1][lacking]])
+        return NearestPrototype(
+            centers, self.sample.space, prototypes, np.r_[owners, lacking].astype(np.int32)
+        )
+
+    @cached_property
+    def _clumps(self) -> np.ndarray:
+        """Rows start clumps with their nearest free neighbours. Those left over join a near one."""
+        clumps, lists = [-1] * len(self._neighbours), self._neighbours.tolist()
+        for row, near in enumerate(lists):
+            free = [each for each in (row, *near[:_CLUMP_REACH]) if clumps[each] < 0][:_CLUMP]
+            if clumps[row] < 0 and len(free) == _CLUMP:
+                for each in free:
+                    clumps[each] = row
+        started = np.array(clumps)
+        choices = np.column_stack([started, started[self._neighbours], np.arange(len(started))])
+        return choices[np.arange(len(started)), (choices >= 0).argmax(axis=1)]

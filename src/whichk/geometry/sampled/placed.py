@@ -1,0 +1,156 @@
+"""What stretched and connected clusters share: they are fitted on a sample, and live in a `Space`."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.geometry.base import Assigner, Geometry
+from whichk.geometry.means import Summable
+from whichk.geometry.membership import own_and_other
+from whichk.geometry.sampled.sample import PlacedSample
+from whichk.geometry.sampled.space import Space, read_indices
+from whichk.kmeans.frame import Frame
+from whichk.kmeans.nearest import nearest_in_frame
+from whichk.kmeans.ranges import resolve_ks
+from whichk.kmeans.sampling import Drawn
+from whichk.kmeans.sparse import sparse_means
+from whichk.prepare.gaps import nearest_on_present
+from whichk.rows.base import Chunk, check_finite, is_sparse
+from whichk.rows.sources import as_rows
+from whichk.stored import read_array, require
+
+_LIMIT_ROWS = 4000  # at most, to set the limits for outliers
+
+
+@dataclass(eq=False)
+class PlacedAssigner(Assigner):
+    """Maps rows to their places in a space, and labels them there."""
+
+    centers: np.ndarray
+    space: Space
+
+    @abstractmethod
+    def assign_places(self, places: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def renumbered(self, order: np.ndarray) -> Self:
+        """The same clusters, of which `order[0]` becomes the first, and so on."""
+
+    def assign_complete(self, rows: Any, n_jobs: int | None) -> np.ndarray:
+        return as_rows(rows).labels(self._assign_chunk, Run.of(n_jobs=n_jobs), 4 * len(self.centers))
+
+    def assign_partial(self, rows: np.ndarray) -> np.ndarray:
+        donors = self.centers[nearest_on_present(rows, self.centers)]
+        return self.assign_places(self.space.places(np.where(np.isnan(rows), donors, rows)))
+
+    def remoteness(self, rows: Any, labels: np.ndarray) -> np.ndarray:
+        """A reduced space hides the very directions in which an odd row is odd, so it is not used here."""
+        return super().remoteness(rows, labels) if self.space.reduces else self.distances(rows, labels)[0]
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | vars(self) | {"space": self.space.to_dict()}
+
+    def _assign_chunk(self, chunk: Chunk) -> np.ndarray:
+        check_finite(chunk)
+        return self.assign_places(self.space.places(chunk.X))
+
+
+@dataclass(eq=False)
+class NearestPrototype(PlacedAssigner):
+    """A row takes the cluster of the nearest prototype. Each prototype is the mean of several rows."""
+
+    kind = "nearest_prototype"
+    prototypes: np.ndarray  # in the space
+    owners: np.ndarray  # the cluster of each
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], n_features: int) -> Self:
+        centers, space = (
+            read_array(data, "centers", None, n_features),
+            Space.from_dict(data.get("space"), n_features),
+        )
+        prototypes = read_array(data, "prototypes", None, space.width)
+        owners = read_indices(data, "owners", len(prototypes), len(centers))
+        require(len(np.unique(owners)) == len(centers), "owners")
+        return cls(centers, space, prototypes, owners).with_saved_limits(data)
+
+    def assign_places(self, places: np.ndarray) -> np.ndarray:
+        return self.owners[nearest_in_frame(places, self.prototypes, Frame.exact(self.space.width))[0]]
+
+    def assign_partial(self, rows: np.ndarray) -> np.ndarray:
+        if self.space.reduces:
+            return super().assign_partial(rows)
+        return self.owners[nearest_on_present(rows, self.space.rows(self.prototypes))]
+
+    def stand_ins(self, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        if self.space.reduces:
+            return super().stand_ins(rows, labels)
+        prototypes = self.space.rows(self.prototypes)
+        return prototypes[nearest_on_present(rows, prototypes)]
+
+    def distances(self, rows: Any, labels: np.ndarray) -> np.ndarray:
+        return own_and_other(self.space.places(rows), labels, self.prototypes, self.owners)
+
+    def renumbered(self, order: np.ndarray) -> Self:
+        return replace(self, owners=np.argsort(order).astype(np.int32)[self.owners])
+
+
+class PlacedGeometry(Geometry):
+    """The clusters' means and their order come from the sample's larger, weighted draw."""
+
+    def __init__(self, sample: PlacedSample, most: int) -> None:
+        self.sample, self.most = sample, most
+        self._assigners: dict[int, Assigner] = {}
+
+    @abstractmethod
+    def labels(self, k: int) -> np.ndarray:
+        """Of the sample's rows, for k up to `most`."""
+
+    def assigned(self, k: int) -> np.ndarray:
+        """What the assigner makes of the sample's rows, or nearly so. A cluster may be empty."""
+        return self.labels(k)
+
+    @abstractmethod
+    def fitted(self, labels: np.ndarray, centers: np.ndarray) -> PlacedAssigner:
+        """The assigner that reproduces these labels of the sample."""
+
+    def at(self, k: int) -> Assigner:
+        if k not in self._assigners:
+            self._assigners[k] = self._ordered(self._unordered(k))
+        return self._assigners[k]
+
+    def _unordered(self, k: int) -> PlacedAssigner:
+        """Past the finest level that the geometry has, k-means divides its space."""
+        sample = self.sample
+        centers = np.zeros((k, sample.drawn.X.shape[1]))
+        if k <= self.most:
+            return self.fitted(self.labels(k) if k > 1 else np.zeros(len(sample), np.int32), centers)
+        resolve_ks(k, k, None, (k, centers.shape[1]))
+        means = sample.k_means([possible := min(k, len(sample))]).centers(possible)
+        return NearestPrototype(centers, sample.space, np.resize(means, (k, means.shape[1])), np.arange(k))
+
+    def _ordered(self, assigner: PlacedAssigner) -> PlacedAssigner:
+        drawn, k = self.sample.drawn, len(assigner.centers)
+        labels = assigner.assign_complete(drawn.X, self.sample.run.n_jobs)
+        order = np.argsort(-np.bincount(labels, drawn.weights, k), kind="stable")
+        labels = np.argsort(order).astype(np.int32)[labels]
+        assigner = replace(assigner.renumbered(order), centers=_means(drawn.X, drawn.weights, labels, k))
+        few = np.s_[:: len(labels) // _LIMIT_ROWS + 1]
+        return assigner.with_limits(
+            Drawn(drawn.X[few], drawn.weights[few], drawn.index[few], False), labels[few]
+        )
+
+
+def _means(X: Any, weights: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
+    """An empty cluster sits on the mean of all."""
+    used, labels = np.unique(labels, return_inverse=True)
+    if is_sparse(X):
+        found = sparse_means(X, weights, labels.astype(np.int32), len(used))
+    else:
+        found = Summable(X, weights).sizes_and_means(labels.astype(np.int32))[1]
+    means = np.tile(np.average(found, axis=0, weights=np.bincount(labels, weights)), (k, 1))
+    means[used] = found
+    return means

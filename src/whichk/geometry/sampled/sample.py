@@ -1,0 +1,90 @@
+"""The bounded sample on which stretched and connected clusters are fitted."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.geometry.means import Summable, pooled
+from whichk.geometry.sampled.space import WIDE, Space
+from whichk.geometry.ties import Untied, thinned
+from whichk.kmeans.fits import Sweep
+from whichk.kmeans.sampling import POOL_ROWS, Drawn, draw
+from whichk.kmeans.walk import Walk
+from whichk.rows.base import Rows, dense, is_sparse
+from whichk.rows.sources import as_rows
+
+_ROWS = 3000
+_FLAT_ROWS = 6000  # in up to three columns, where shapes can be thin and neighbours are cheap
+_DRAWN_CELLS = 2_000_000
+
+
+def draw_for_means(rows: Rows, run: Run) -> Drawn:
+    """The weighted rows that give clusters their means and sizes: all, unless they are many."""
+    size = int(np.clip(_DRAWN_CELLS // rows.n_features, 4000, POOL_ROWS))
+    return draw(rows, POOL_ROWS // 2 if rows.sparse else size, run)
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedSample:
+    """A few thousand rows of equal weight, with their places in a space."""
+
+    drawn: Drawn  # the larger, weighted sample that they come from
+    source: np.ndarray  # the row of that sample that each is
+    space: Space
+    places: np.ndarray
+    run: Run
+
+    @classmethod
+    def of(cls, rows: Rows, run: Run) -> "PlacedSample":
+        """The seed decides which rows are drawn, and nothing after that."""
+        drawn, run = draw_for_means(rows, run), Run(n_jobs=run.n_jobs)
+        random = run.random(11)
+        most = _FLAT_ROWS if rows.n_features <= 3 else _ROWS
+        if is_sparse(drawn.X) and rows.n_features > WIDE:
+            source = _distinct_sparse(drawn.X, random)
+            source = source[thinned(drawn.weights[source], most, random)]
+            picked = drawn.X[source].astype(np.float64)
+        else:
+            untied = Untied.of(
+                np.asarray(dense(drawn.X), np.float64), drawn.weights, drawn.complete, most, random
+            )
+            kept = np.sort(thinned(untied.weights, most, random))
+            source, picked = untied.source[kept], untied.rows[kept]
+        space = Space.of(picked, random)
+        return cls(drawn, source, space, space.places(picked), run)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @property
+    def rows(self) -> Any:
+        """As they were encoded."""
+        return self.drawn.X[self.source]
+
+    @cached_property
+    def summable(self) -> Summable:
+        return Summable(self.places)
+
+    @cached_property
+    def scatter(self) -> np.ndarray:
+        """About the origin."""
+        return np.einsum("ij,ik->jk", self.places, self.places)
+
+    def covariance(self, sizes: np.ndarray, means: np.ndarray, **shrinkage: float) -> np.ndarray:
+        """The pooled covariance within clusters of these sizes and means."""
+        return pooled(self.scatter - (means.T * sizes) @ means, self.scatter + 1e-30, len(self), **shrinkage)
+
+    def stretched(self, matrix: np.ndarray) -> "PlacedSample":
+        return replace(self, space=self.space.stretched(matrix), places=self.places @ matrix)
+
+    def k_means(self, ks: list[int]) -> Sweep:
+        """Among the places."""
+        return Sweep.fit(as_rows(self.places), ks, Walk(), self.run)
+
+
+def _distinct_sparse(rows: Any, random: np.random.Generator) -> np.ndarray:
+    """The first of each set of equal rows, in an order that ignores the rows' order."""
+    return np.unique(rows @ random.uniform(1, 2, rows.shape[1]), return_index=True)[1]

@@ -1,0 +1,186 @@
+"""Stretched clusters: ellipses, fitted by classification EM (Celeux and Govaert 1992)."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from whichk.geometry.means import Summable, covariances, whitening, with_products
+from whichk.geometry.sampled.placed import NearestPrototype, PlacedAssigner, PlacedGeometry
+from whichk.geometry.sampled.sample import PlacedSample
+from whichk.geometry.sampled.space import Space, unit_length
+from whichk.kmeans.nearest import nearest
+from whichk.stored import read_array, require
+
+_STEPS = 10
+_SETTLED = 0.002  # the share of rows that still move
+_NARROW = 12  # directions, in which few topics stand out best
+
+
+@dataclass(eq=False)
+class Ellipses(PlacedAssigner):
+    """A place z goes to the cluster with the least `|(z - mean) @ whitening|^2 + penalty`."""
+
+    kind = "ellipses"
+    means: np.ndarray  # in the space
+    whitenings: np.ndarray  # one that all clusters share, or one for each
+    penalties: np.ndarray
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], n_features: int) -> Self:
+        centers, space = (
+            read_array(data, "centers", None, n_features),
+            Space.from_dict(data.get("space"), n_features),
+        )
+        whitenings = read_array(data, "whitenings", None, space.width, space.width)
+        require(len(whitenings) in (1, len(centers)), "whitenings")
+        means = read_array(data, "means", len(centers), space.width)
+        return cls(
+            centers, space, means, whitenings, read_array(data, "penalties", len(centers))
+        ).with_saved_limits(data)
+
+    def assign_places(self, places: np.ndarray) -> np.ndarray:
+        return (self._squares(places) + self.penalties).argmin(axis=1).astype(np.int32)
+
+    def assign_partial(self, rows: np.ndarray) -> np.ndarray:
+        """The likeliest cluster, going by the values that each row has."""
+        if self.space.reduces:
+            return super().assign_partial(rows)
+        means, axes = (
+            self.space.rows(self.means),
+            self.space.rows(np.linalg.pinv(self.whitenings)) - self.space.origin,
+        )
+        spreads = axes.swapaxes(1, 2) @ axes
+        priors = self.penalties - np.linalg.slogdet(spreads)[1]
+        labels, (patterns, kinds) = (
+            np.empty(len(rows), np.int32),
+            np.unique(np.isnan(rows), axis=0, return_inverse=True),
+        )
+        for kind, present in enumerate(~patterns):
+            members, seen = kinds == kind, spreads[:, present][:, :, present]
+            offsets = (rows[members][:, present] - means[:, None, present]) @ whitening(seen)
+            costs = np.einsum("kij,kij->ik", offsets, offsets) + priors + np.linalg.slogdet(seen)[1]
+            labels[members] = costs.argmin(axis=1)
+        return labels
+
+    def distances(self, rows: Any, labels: np.ndarray) -> np.ndarray:
+        squares, every = self._squares(self.space.places(rows)), np.arange(len(labels))
+        own = squares[every, labels]
+        squares[every, labels] = np.inf
+        return np.sqrt([own.clip(0), squares.min(axis=1).clip(0)])
+
+    def renumbered(self, order: np.ndarray) -> Self:
+        whitenings = self.whitenings[order] if len(self.whitenings) > 1 else self.whitenings
+        return replace(self, means=self.means[order], whitenings=whitenings, penalties=self.penalties[order])
+
+    def _squares(self, places: np.ndarray) -> np.ndarray:
+        if len(self.whitenings) > 1:
+            offsets = ((places - mean) @ each for mean, each in zip(self.means, self.whitenings, strict=True))
+            return np.stack([np.einsum("ij,ij->i", each, each) for each in offsets], axis=1)
+        places, means = places @ self.whitenings[0], self.means @ self.whitenings[0]
+        return np.einsum("ij,ij->i", places, places)[:, None] - 2 * places @ means.T + (means**2).sum(axis=1)
+
+
+class Stretched(PlacedGeometry):
+    """Ellipses that all have one shape. `start` gives the labels from which the fit at each k sets out."""
+
+    name = "stretched"
+
+    def __init__(self, sample: PlacedSample, start: PlacedGeometry) -> None:
+        super().__init__(sample, start.most)
+        self._start = start
+
+    def labels(self, k: int) -> np.ndarray:
+        return self.refined(self._start.labels(k))
+
+    def assigned(self, k: int) -> np.ndarray:
+        return self._step(self.labels(k))[0]
+
+    def refined(self, labels: np.ndarray, steps: int = _STEPS) -> np.ndarray:
+        """Fit the ellipses and move rows to the likeliest, in turn, for as long as every cluster lasts."""
+        for _ in range(steps):
+            moved, _ = self._step(labels)
+            if np.count_nonzero(np.bincount(moved) > 1) <= labels.max():
+                break
+            labels, changed = moved, np.count_nonzero(moved != labels)
+            if changed <= _SETTLED * len(labels):
+                break
+        return labels
+
+    def fitted(self, labels: np.ndarray, centers: np.ndarray) -> Ellipses:
+        sizes, means, spreads = self._ellipses(labels)
+        penalties = np.linalg.slogdet(spreads)[1] - 2 * np.log(sizes) * self._step(labels)[1]
+        return Ellipses(centers, self.sample.space, means, whitening(spreads), penalties)
+
+    def _step(self, labels: np.ndarray) -> tuple[np.ndarray, bool]:
+        """Each row's likeliest cluster, and whether sizes counted. They do unless that empties one."""
+        scores, sizes = self._scores(labels), np.bincount(labels)
+        moved = (scores + np.log(sizes)).argmax(axis=1)
+        by_size = bool(np.bincount(moved, minlength=len(sizes)).min() > 1)
+        return (moved if by_size else scores.argmax(axis=1)).astype(np.int32), by_size
+
+    def _ellipses(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Their sizes, means and covariances."""
+        sizes, means = self.sample.summable.sizes_and_means(labels)
+        return sizes, means, self.sample.covariance(sizes, means)[None]
+
+    def _scores(self, labels: np.ndarray) -> np.ndarray:
+        """The log likelihood of each row in each cluster, but for a term that is the same in all."""
+        _, means, spreads = self._ellipses(labels)
+        slopes = np.linalg.solve(spreads[0], means.T)
+        scores = self.sample.places @ slopes
+        scores -= np.einsum("ki,ik->k", means, slopes) / 2
+        return scores
+
+
+class Crossing(Stretched):
+    """Ellipses that each have their own shape, and so may cross. Only for rows of few columns."""
+
+    @cached_property
+    def _moments(self) -> Summable:
+        return Summable(with_products(self.sample.places))
+
+    def _ellipses(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        (sizes, moments), width = self._moments.sizes_and_means(labels), self.sample.space.width
+        shared, trust = (
+            self.sample.covariance(sizes, moments[:, :width]),
+            (sizes / (sizes + width))[:, None, None],
+        )
+        spreads = (
+            trust * covariances(moments, width) + (1 - trust) * shared + 1e-3 * np.diag(shared.diagonal())
+        )
+        return sizes, moments[:, :width], spreads
+
+    def _scores(self, labels: np.ndarray) -> np.ndarray:
+        sizes, means, spreads = self._ellipses(labels)
+        precisions = np.linalg.inv(spreads)
+        slopes = np.einsum("kij,kj->ki", precisions, means)
+        terms = np.hstack([slopes, -precisions.reshape(len(sizes), -1) / 2])
+        scores = self._moments.lines[:, : terms.shape[1]] @ terms.T
+        scores -= (np.einsum("ki,ki->k", means, slopes) + np.linalg.slogdet(spreads)[1]) / 2
+        return scores
+
+
+class Narrowed(PlacedGeometry):
+    """k-means on the first few directions of wide rows of unit length, brought back to unit length."""
+
+    name = "stretched"
+
+    def __init__(self, sample: PlacedSample) -> None:
+        space = replace(sample.space, directions=sample.space.directions[:, :_NARROW].copy())
+        narrow = replace(sample, space=space, places=unit_length(sample.places[:, :_NARROW]))
+        super().__init__(narrow, min(_NARROW, len(narrow)))
+
+    @cached_property
+    def _centers(self) -> dict[int, np.ndarray]:
+        sweep = self.sample.k_means(list(range(2, self.most + 1)))
+        return {k: fit.centers for k, fit in sweep.fits.items()}
+
+    def labels(self, k: int) -> np.ndarray:
+        return nearest(self.sample.places, self._centers[k], 1)[0]
+
+    def fitted(self, labels: np.ndarray, centers: np.ndarray) -> NearestPrototype:
+        k = len(centers)
+        means = self._centers[k] if k > 1 else self.sample.places.mean(axis=0, keepdims=True)
+        return NearestPrototype(centers, self.sample.space, means, np.arange(k, dtype=np.int32))

@@ -1,0 +1,59 @@
+"""The ways to fit stretched and connected clusters to one sample."""
+
+from functools import cached_property
+
+import numpy as np
+
+from whichk.geometry.graph import Graph, neighbours_of
+from whichk.geometry.means import whitening
+from whichk.geometry.sampled.connected import Connected
+from whichk.geometry.sampled.placed import PlacedGeometry
+from whichk.geometry.sampled.sample import PlacedSample
+from whichk.geometry.sampled.stretched import Crossing, Narrowed, Stretched
+
+_NEIGHBOURS = 15
+_FEW_COLUMNS = 12  # a covariance for each cluster needs too many rows beyond this
+_WHITENING_COUNT = 16  # the clusters whose shared shape is taken for that of the true ones
+
+
+class Variants:
+    """Each is fitted on first use. Later ones start from earlier ones."""
+
+    def __init__(self, sample: PlacedSample) -> None:
+        self.sample = sample
+        self._count = int(np.clip(len(sample) // 12, 4, 12))  # of neighbours in a plain graph
+        self._neighbours, self.radii = neighbours_of(sample.places, _NEIGHBOURS)
+
+    @cached_property
+    def plain(self) -> Connected:
+        return Connected(self.sample, Graph.plain(self._neighbours[:, : self._count]), self._neighbours)
+
+    @cached_property
+    def mutual(self) -> Connected:
+        return Connected(self.sample, Graph.mutual(self._neighbours), self._neighbours)
+
+    @cached_property
+    def whitened(self) -> Connected:
+        """Neighbours are found anew, in the space where a fine fit's clusters are round."""
+        sample, count = self.sample, np.clip(len(self.sample) // 15, 2, _WHITENING_COUNT)
+        labels = Stretched(sample, self.plain).refined(self.plain.labels(min(count, self.plain.most)), 3)
+        covariance = sample.covariance(*sample.summable.sizes_and_means(labels), shrinkage=5)
+        sample = sample.stretched(whitening(covariance))
+        neighbours = neighbours_of(sample.places, self._count)[0]
+        return Connected(sample, Graph.plain(neighbours), neighbours)
+
+    @cached_property
+    def all(self) -> dict[str, PlacedGeometry]:
+        """Those that suit the sample, from the plainest to explain to the least plain."""
+        sample = self.sample
+        found: dict[str, PlacedGeometry] = {"shared": Stretched(sample, self.whitened)}
+        if sample.space.unit:
+            found["narrowed"] = Narrowed(sample)
+        found |= {"plain": self.plain, "mutual": self.mutual, "whitened": self.whitened}
+        if sample.space.width <= _FEW_COLUMNS and not sample.space.reduces:
+            found["crossing"] = Crossing(sample, self.plain)
+        return found
+
+    def first(self, geometry: str) -> PlacedGeometry:
+        """The plainest variant of a geometry."""
+        return next(each for each in self.all.values() if each.name == geometry)

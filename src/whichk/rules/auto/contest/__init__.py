@@ -1,0 +1,1 @@
+"""Where k-means leaves doubt, the partitions of every geometry compete, and a network ranks them."""
