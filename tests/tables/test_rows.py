@@ -131,6 +131,13 @@ def test_the_edges_of_small_tables(content, names, rows, save):
     assert (list(table.kinds), n_rows(table)) == (names, rows)
 
 
+def test_one_column_of_sentences_is_not_split(rng, save):
+    words = ["play", "some", "music", "now,", "for", "2", "of", "us", "in", "the", "old", "town", "hall"]
+    texts = [" ".join(rng.choice(words, rng.integers(2, 12))) for _ in range(80)]
+    texts[5] = "a; b | c"
+    assert opened(save(pd.DataFrame({"text": texts}).to_csv(index=False))).texts("text") == texts
+
+
 def test_a_folder_keeps_its_files_notes_and_names_what_it_does_not_read(rng, tmp_path):
     for name in ("a.csv", "b.csv", "_old.csv", "c.txt"):
         (tmp_path / name).write_text("By ann@example.org\n" + shops(rng, 20).to_csv(index=False))

@@ -66,7 +66,7 @@ def _unzipped(database: Database, path: Path, name: str) -> tuple[Path, str, lis
     try:
         with zipfile.ZipFile(path) as archive:
             members = [each for each in archive.namelist() if not each.endswith("/") and not _is_hidden(each)]
-            if any(each in _WORKBOOK_PARTS for each in members) or "format.npy" in members:
+            if any(each in _WORKBOOK_PARTS or each.endswith(".npy") for each in members):
                 return path, name, []
             tables = [each for each in members if not _is_document(each)]
             if len(tables) != 1:
@@ -78,8 +78,8 @@ def _unzipped(database: Database, path: Path, name: str) -> tuple[Path, str, lis
                 path = _spool(member, database.folder / "unzipped")
     except (zipfile.BadZipFile, lzma.LZMAError, RuntimeError) as error:  # the last for a password or a method
         raise unreadable(database.source, "a workbook or a zip archive", error) from None
-    others = [each for each in members if each != tables[0]]
-    return path, tables[0], [f"Read {tables[0]} from the archive, and not {listing(others)}."] * bool(others)
+    name, *others = (PurePosixPath(each).name for each in dict.fromkeys(tables + members))
+    return path, name, [f"Read {name} from the archive, and not {listing(others)}."] * bool(others)
 
 
 def _is_hidden(member: str) -> bool:

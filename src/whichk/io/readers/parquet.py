@@ -1,6 +1,7 @@
 """Parquet files, and what the Arrow schema that many of them carry declares."""
 
 import base64
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from whichk.io.sql import Database, SqlTable, identifier, path_literal
 from whichk.io.table import Declared, LocalTable, ReadOptions, unreadable
 
 _MOST_DIGITS = 38  # of a decimal in DuckDB
+_is_kept = re.compile(r"u?int\d+|float|double|bool|(large_)?string|date32.*|timestamp\[[un]s\]").fullmatch
 _MICROSECONDS = {"s": "* 1000000", "ms": "* 1000", "us": "", "ns": "// 1000"}
 
 
@@ -77,9 +79,8 @@ def selection(schema: Any) -> str:
 
 def needs_arrow(schema: Any) -> bool:
     """Whether a copy made by DuckDB would lose an index or change a type."""
-    kept = ("int", "uint", "float", "double", "bool", "string", "large_string", "date32")
     return schema is not None and bool(
-        index_columns(schema) or any(not str(kind).startswith(kept) for kind in schema.types)
+        index_columns(schema) or any(not _is_kept(str(kind)) for kind in schema.types)
     )
 
 
@@ -114,12 +115,20 @@ def _declare_order(table: SqlTable, schema: Any, path: Path) -> None:
     for name, field in _fields(table, schema):
         if table.declared.get(name) != Declared("rating"):
             continue
-        import pyarrow.parquet as pq
+        if table.kinds[name] == "text":
+            import pyarrow.parquet as pq
 
-        with pq.ParquetFile(path) as file:
-            cells = file.read([field.name]).column(0).combine_chunks()
-        levels = cells.dictionary if hasattr(cells, "dictionary") else cells.drop_null().unique().sort()
-        table.declared[name] = categorical(True, levels.to_pylist())
+            with pq.ParquetFile(path) as file:
+                first = file.read_row_groups(range(min(1, file.num_row_groups)), [field.name])
+            levels = first.column(0).combine_chunks().dictionary_encode().dictionary.to_pylist()
+        else:
+            cell, scan = (
+                identifier(field.name),
+                f"read_parquet({path_literal(path)}, hive_partitioning = false)",
+            )
+            found = table.database.rows(f"SELECT DISTINCT {cell} FROM {scan} WHERE {cell} NOTNULL ORDER BY 1")
+            levels = [level for (level,) in found]
+        table.declared[name] = categorical(True, levels)
 
 
 def _fields(table: SqlTable, schema: Any) -> list[tuple[str, Any]]:

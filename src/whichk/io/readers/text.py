@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import shutil
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -171,10 +172,9 @@ def _ends_short(rows: Sequence[Row], width: int) -> bool:
 def _delimiter(head: Sequence[str]) -> str:
     lines = [line[:2000].rstrip("\r\n").replace("\0", "") for line in head[:60] if line.strip()]
     sample = "\n".join(lines)
-    candidates = [] if _is_one_column(lines) else [each for each in _DELIMITERS if each in sample]
-    if (
-        len(candidates) < 2
-    ):  # nothing to choose between, and importing the sniffer adds 0.1 s to a run of 0.4 s
+    candidates = [] if _is_one_column(lines) else [each for each in _DELIMITERS if _separates(each, lines)]
+    # With nothing to choose between, the sniffer's import would add 0.1 s to a run of 0.4 s.
+    if len(candidates) < 2:
         return "".join(candidates) or _NO_DELIMITER
     from clevercsv import Detector
 
@@ -182,6 +182,20 @@ def _delimiter(head: Sequence[str]) -> str:
     if dialect is None:
         raise csv.Error("the delimiter is unclear, so give it with --delimiter")
     return dialect.delimiter or _NO_DELIMITER
+
+
+def _separates(mark: str, lines: Sequence[str]) -> bool:
+    """Whether a mark may be the delimiter, and not the punctuation or spaces of a column of sentences."""
+    rows = list(_split((line.strip(" ") for line in lines), mark))
+    widths = list(map(len, rows))
+    if not any(2 * sum(width > 1 for width in some) >= max(len(some), 1) for some in (widths, widths[-4:])):
+        return False
+    if mark != " ":
+        return True
+    body = rows[len(rows) // 3 :]
+    cells = [cell for row in body for cell in row[:20]]
+    [(_, alike)] = Counter(map(len, body)).most_common(1)
+    return alike > 0.7 * len(body) or 2 * sum(map(is_number, cells)) > len(cells)
 
 
 def _is_one_column(lines: Sequence[str]) -> bool:
