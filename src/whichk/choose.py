@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from whichk.compute.threads import Run
+from whichk.describe.smallest import check_share, without_small
 from whichk.geometry.table import GEOMETRIES
 from whichk.io.output import PathLike
 from whichk.io.table import ReadOptions
@@ -132,12 +133,14 @@ def choose_k(
     sweeping = {name: options.pop(name) for name in _SWEEP_OPTIONS if name in options}
     name = _checked_name(method, options)
     _check_range(k_min, k_max)
+    check_share(min_share)
     own_fits = isinstance(data, Sweep) or estimator is not None or "search" in sweeping
     options |= _geometry_option(geometry, method, own_fits)
     if isinstance(data, Sweep):
-        _refuse_refitting(given.keys() - options.keys() - {"geometry"})
+        _refuse_refitting(given.keys() - options.keys() - {"geometry", "min_share"})
         sweep, choice = reading.read_range(method, data, k_min, k_max, options)
-        return Result(choice, sweep, untouched(data.rows, data.run), name, given)
+        dataset = untouched(data.rows, data.run)
+        return Result(without_small(choice, sweep, dataset, min_share), sweep, dataset, name, given)
 
     read_options = ReadOptions(sheet, delimiter, decimal, encoding, header)
     treatment = Treatment(scale, log, metric, gaps, keep_strays)
@@ -170,9 +173,8 @@ def choose_k(
     free = "geometry" in options and not own_fits
     question = Question(answer, partial(run_sweep, **sweeping), free, categories, geometry, k_min, k_max, run)
     outcome = settle(dataset, question)
-    return Result(
-        outcome.choice, outcome.sweep, outcome.dataset, name, given, partial(doubts, outcome, question)
-    )
+    choice = without_small(outcome.choice, outcome.sweep, outcome.dataset, min_share)
+    return Result(choice, outcome.sweep, outcome.dataset, name, given, partial(doubts, outcome, question))
 
 
 def _changed(arguments: dict[str, Any]) -> dict[str, Any]:

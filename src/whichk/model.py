@@ -200,7 +200,7 @@ class Model:
         str
             A SELECT of all the table's columns and `cluster`, for DuckDB, SQLite and PostgreSQL.
         """
-        from whichk.views.sql import labelling_query
+        from whichk.describe.sql import labelling_query
 
         return labelling_query(self.encoder, self.assigner, self.names, table)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from whichk.describe.drift import Baseline
 from whichk.geometry.base import Assigner
+from whichk.geometry.merged import MergedAssigner
 from whichk.geometry.table import ASSIGNERS
 from whichk.io.output import PathLike, atomically, expanded
 from whichk.prepare.encoding.encoder import Encoder
@@ -96,6 +97,8 @@ def _model(document: dict[str, Any]) -> tuple[Encoder, Assigner, Baseline | None
     require(document.get("assigner") in list(ASSIGNERS), "assigner")
     encoder = Encoder.from_dict(document)
     assigner = ASSIGNERS[document["assigner"]].from_dict(document, encoder.width)
+    if "merged" in document:
+        assigner = MergedAssigner.around(assigner, document["merged"])
     with np.errstate(over="ignore"):
         require(np.isfinite(encoder.restore_measures(assigner.centers)).all(), "centers")
     stored, k = document.get("baseline"), len(assigner.centers)

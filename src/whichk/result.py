@@ -11,6 +11,7 @@ from whichk.clustering import Clustering
 from whichk.describe.findings import Findings
 from whichk.describe.profile import Profile
 from whichk.describe.refits import Split
+from whichk.geometry.merged import Merged
 from whichk.io.output import PathLike
 from whichk.stored import plain
 from whichk.words import public
@@ -62,6 +63,11 @@ class Result(Findings):
         Clustering
         """
         assigner = self.assigner(k)
+        if isinstance(fitted := self.fitted, Merged) and not fitted.holds(len(assigner.centers)):
+            raise ValueError(
+                f"No fit has {k} clusters that each hold {100 * fitted.least:g}% of the rows. Lower k "
+                "or min_share."
+            )
         return self._clusterings.setdefault(len(assigner.centers), Clustering(self, assigner))
 
     @property

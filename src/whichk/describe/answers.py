@@ -82,7 +82,9 @@ def _headline(choice: Choice, source: str) -> str:
 def by_rule_and_range(result: Findings, sweep: Sweep) -> dict[str, dict[int, Answer]]:
     """Each quick rule's reading of `sweep` cut at each k. A slow rule has just the answer that it gave."""
     quick = [name for name, rule in rules.RULES.items() if rule.quick]
-    if ("measure" in result.options or result.geometry not in GEOMETRIES) and result.method in quick:
+    if (
+        result.options.keys() & {"measure", "min_share"} or result.geometry not in GEOMETRIES
+    ) and result.method in quick:
         quick.remove(result.method)
     lowest, own_top = max(2, result.options.get("k_min") or 1), int(result.sweep.ks[-1])
     tops = [k for k in sweep.ks.tolist() if k >= lowest and (k <= _EVERY_K or k % 10 == 0 or k == own_top)]

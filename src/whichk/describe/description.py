@@ -83,11 +83,7 @@ class Description:
     def labels(self, k: int) -> np.ndarray:
         """Of the sample's rows."""
         if k not in self._labels:
-            assigner, sample = self.result.assigner(k), self.sample
-            fitted = assigner.fitted_labels
-            self._labels[k] = (
-                assigner.assign(sample.unprojected, 1) if fitted is None else fitted[sample.index]
-            )
+            self._labels[k] = self.result.assigner(k).of_sample(self.sample)
         return self._labels[k]
 
     def shared(self, before: int, after: int) -> np.ndarray:

@@ -91,7 +91,7 @@ def mismatches(
 
 
 def drift(old: Baseline | None, new: Baseline, encoder: Encoder, names: Sequence[str]) -> dict[str, str]:
-    """What has changed by more than chance, and by enough to matter. A version 1 model knows only its scale."""
+    """What has changed by more than chance, and enough to matter. A version 1 model knows only its scale."""
     if old is None and (not encoder.step(Standardise) or encoder.step(UnitLength)):
         return {}
     unknown = np.full(encoder.width, np.nan)

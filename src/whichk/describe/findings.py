@@ -186,7 +186,8 @@ class Findings:
         texts = tuple(str(name).strip() for name in listed)
         if len(texts) != k or len(set(texts) - {""}) != k:
             raise ValueError(
-                f"Give {k} different names, one for each cluster in the order of their numbers, not: {listing(texts)}."
+                f"Give {k} different names, one for each cluster in the order of their numbers, not: "
+                f"{listing(texts)}."
             )
         return replace(self, names=texts, _profiles={})
 

@@ -121,7 +121,7 @@ _EMPTY_WORDS = frozenset(
 
 
 def keywords(texts: Sequence[str], labels: np.ndarray, k: int) -> list[str]:
-    """For each cluster, the words that most of its texts have and few others do. A rare word is never used."""
+    """For each cluster, the words that most of its texts have and few others do. Rare words never count."""
     words = [set(_WORDS(text[:_MOST_CHARACTERS].lower().replace("’", "'"))) - _EMPTY_WORDS for text in texts]
     overall = Counter(word for own in words for word in own)
     vocabulary = sorted(word for word, n in overall.items() if n >= FEWEST_ROWS)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -75,7 +75,7 @@ def ranges(name: str, order: np.ndarray, breaks: np.ndarray) -> list[str]:
     ends = list(map(figure, breaks))
     found = [
         f"{name} under {ends[0]}",
-        *(f"{name} {a} to {b}" for a, b in zip(ends, ends[1:], strict=False)),
+        *(f"{name} {a} to {b}" for a, b in pairwise(ends)),
         f"{name} over {ends[-1]}",
     ]
     return [found[rank] for rank in np.argsort(order)]
@@ -83,7 +83,8 @@ def ranges(name: str, order: np.ndarray, breaks: np.ndarray) -> list[str]:
 
 def told_apart(phrases: list[str], scores: np.ndarray, detail: Callable[[int, int], str]) -> list[str]:
     """Clusters with one phrase each get the `detail` of the column in whose `scores` they differ most."""
-    phrases, used = list(phrases), defaultdict(list)
+    phrases = list(phrases)
+    used: dict[int, list[int]] = defaultdict(list)
     for attempt in range(_TRAITS):
         alike = defaultdict(list)
         for cluster, phrase in enumerate(phrases):

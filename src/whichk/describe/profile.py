@@ -142,7 +142,7 @@ class Profile(Sequence[ClusterProfile]):
         )
 
     def medians(self, columns: Any = slice(None)) -> np.ndarray:
-        """Of the features at these places. The centre stands in for sparse or unsampled rows, and for places."""
+        """Of the features at these places. The centre stands in for sparse or unsampled rows and places."""
         encoder = self.dataset.encoder
         if self.dataset.sparse:
             return self._centers[:, columns]
@@ -245,7 +245,8 @@ class Profile(Sequence[ClusterProfile]):
         if self.dataset.schema.vector or (self.dataset.sparse and self.dataset.schema.named):
             return f"{self.shares[cluster]:.0%} of the rows"
         if (level := column - len(self.features)) >= 0:
-            return f"{self._level_names[level]} in {self._centers[cluster, self.dataset.encoder.n_measures + level]:.0%}"
+            share = self._centers[cluster, self.dataset.encoder.n_measures + level]
+            return f"{self._level_names[level]} in {share:.0%}"
         center = (
             self._centers[[cluster]]
             if self.dataset.sparse

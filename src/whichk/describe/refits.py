@@ -1,17 +1,18 @@
 """What happens to the clusters in other fits: on resampled rows, and with one cluster more."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from whichk.compute.threads import Run
 from whichk.describe.phrases import leading
 from whichk.geometry.base import Assigner, Geometry
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset
 
 FIRM, FAIR = 0.85, 0.65  # the stability from which a cluster is called so
-_REFITS = 12
-_ROWS_PER_CLUSTER, _FEWEST_ROWS, _MOST_ROWS = 60, 1500, 6000
+_REFITS = 10
+_ROWS_PER_CLUSTER, _FEWEST_ROWS, _MOST_ROWS = 100, 3000, 6000
 
 
 def firmness(value: float) -> str:
@@ -19,33 +20,32 @@ def firmness(value: float) -> str:
 
 
 def stability(sweep: Sweep, geometry: Geometry, k: int) -> np.ndarray:
-    """Hennig's (2007) measure: refit on bootstrap samples, and match each cluster with its likest."""
+    """Hennig's (2007) measure: refit on random halves of the rows, and match each cluster with its likest.
+
+    A half varies as much as a bootstrap sample does, and has no copies to mislead a graph of neighbours.
+    """
     if k == 1:
         return np.ones(1)
     sample = sweep.sample(int(np.clip(_ROWS_PER_CLUSTER * k, _FEWEST_ROWS, _MOST_ROWS)))
-    labels, alone = geometry.at(k).of_sample(sample), replace(sweep.run, n_jobs=1, progress=None)
+    labels, run = geometry.at(k).of_sample(sample), sweep.run
     # Where weights count copies of a row, each copy is drawn by itself.
-    copies = sample.weights if sample.complete and not (sample.weights % 1).any() else np.ones(len(labels))
-
-    def refit(number: int) -> np.ndarray:
-        weights = sweep.run.random(20, number).poisson(copies) * sample.weights / copies
-        drawn = np.flatnonzero(weights)
-        if len(drawn) < k:
-            return np.full(k, np.nan)
-        found = geometry.refit(
-            sample, drawn, weights[drawn], k, replace(alone, seed=sweep.run.seed + number + 1)
-        )
-        return jaccard(labels[drawn], found, sample.weights[drawn], k)
-
-    scores = np.array(
-        sweep.run.map(refit, range(_REFITS)) if geometry.thread_safe else list(map(refit, range(_REFITS)))
-    )
-    return np.nansum(scores, axis=0) / (scores == scores).sum(axis=0).clip(1)
+    counted = sample.complete and not (sample.weights % 1).any()
+    copies = sample.weights.astype(np.int64) if counted else np.ones(len(labels), np.int64)
+    order = np.argsort(sample.rows @ run.random(21).uniform(1, 2, sample.rows.shape[1]), kind="stable")
+    scores = []
+    for number in range(_REFITS):
+        weights = run.random(20, number).binomial(copies[order], 0.5) * (sample.weights / copies)[order]
+        if len(drawn := order[weights > 0]) >= k:
+            again = Run(seed=run.seed + number + 1, n_jobs=1)
+            found = geometry.relabel(sample.unprojected[drawn], weights[weights > 0], k, again)
+            scores.append(jaccard(labels[drawn], found, sample.weights[drawn], k))
+    table = np.reshape(scores, (-1, k))
+    return np.nansum(table, axis=0) / (table == table).sum(axis=0).clip(1)
 
 
 def jaccard(first: np.ndarray, second: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
     """For each cluster of `first`, the most that it shares with one of `second`. NaN if it has no rows."""
-    both = overlap(first, second, weights, k, k)
+    both = overlap(first, second, weights, k, second.max() + 1)
     sizes = both.sum(axis=1, keepdims=True)
     return (both / np.where(sizes > 0, sizes + both.sum(axis=0) - both, np.nan)).max(axis=1)
 

@@ -23,7 +23,7 @@ class Figure:
 
     @property
     def index(self) -> np.ndarray:
-        """Each cluster's figure, where that of all rows is 100. It is NaN where a ratio would mean nothing."""
+        """Each cluster's figure, where that of all rows is 100. It is NaN where a ratio means nothing."""
         meaningful = self.overall > 0 and not (self.by_cluster < 0).any()
         return 100 * self.by_cluster / (self.overall if meaningful else np.nan)
 

@@ -6,11 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from whichk.compute.threads import Run
 from whichk.geometry.membership import limits_of, own_and_other
+from whichk.kmeans.fits import Sample
 from whichk.kmeans.nearest import nearest
 from whichk.kmeans.sampling import Drawn
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.gaps import count_gaps, nearest_on_present
+from whichk.prepare.values import Values
 from whichk.rows.base import is_sparse
 from whichk.rows.parts import Parts
 from whichk.stored import read_array, require
@@ -41,6 +44,11 @@ class Assigner(ABC):
         """Each part of the input that was fitted, with its labels."""
         return dataset.labelled(self.assign)
 
+    def of_sample(self, sample: Sample) -> np.ndarray:
+        """The labels of a sample of the rows that were fitted."""
+        fitted = self.fitted_labels
+        return self.assign(sample.unprojected, 1) if fitted is None else fitted[sample.index]
+
     @abstractmethod
     def assign_complete(self, rows: Any, n_jobs: int | None) -> np.ndarray:
         """Labels for rows without gaps."""
@@ -64,6 +72,9 @@ class Assigner(ABC):
             if self.limits is not None:
                 outliers[known] = self.remoteness(rows, labels) > self.limits[labels]
         return strength, outliers
+
+    def membership_of_part(self, pair: tuple[Values, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        return self.membership(pair[0].encoded, pair[1])
 
     def distances(self, rows: Any, labels: np.ndarray) -> np.ndarray:
         """For rows without gaps: their distances from their own clusters, and from the nearest other."""
@@ -119,6 +130,10 @@ class Geometry(ABC):
     @abstractmethod
     def at(self, k: int) -> Assigner:
         """The clusters at any k. They do not depend on which k were asked for before."""
+
+    @abstractmethod
+    def relabel(self, rows: Any, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
+        """The labels of some complete rows, from a fit of the same kind to those rows alone."""
 
     def weights(self, k: int) -> np.ndarray | None:
         """The weight of the fitted rows in each cluster, if that is known without labelling them."""

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from whichk.compute.threads import Run
 from whichk.geometry.base import Assigner, Geometry, NearestCenter
 from whichk.geometry.estimator import Estimator, EstimatorAssigner
 from whichk.kmeans.fits import Sweep
@@ -26,6 +28,10 @@ class Round(Geometry):
             labels = assigner.assign_complete(drawn.X, 1) if fit.labels is None else fit.labels[drawn.index]
             self._assigners[k] = assigner.with_limits(drawn, labels)
         return self._assigners[k]
+
+    def relabel(self, rows: Any, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
+        fit = self.sweep.refit(rows, weights, seed=run.seed, ks=[k], n_jobs=1).fits[k]
+        return NearestCenter(fit.centers).assign(rows, 1) if fit.labels is None else fit.labels
 
     def weights(self, k: int) -> np.ndarray:
         return self.sweep_with(k).fits[k].sizes

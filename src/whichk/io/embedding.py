@@ -61,13 +61,13 @@ class SentenceModel:
         options.intra_op_num_threads, options.log_severity_level = n_jobs, 4
         try:
             self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
-            self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / _TOKENIZER))
+            tokenizer = tokenizers.Tokenizer.from_file(str(folder / _TOKENIZER))
+            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MOST_TOKENS)
+            self._tokenizer = tokenizer.compile()
         except Exception as error:  # neither library has a common class of errors
             raise ValueError(
                 f"Cannot load the embedder {name} ({str(error)[:120]}). Fetch it again."
             ) from None
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
         pooling = json.loads((folder / _POOLING).read_bytes()) if (folder / _POOLING).is_file() else {}
         self._first_token = bool(pooling.get("pooling_mode_cls_token"))
         self.checksum = zlib.crc32(weights.read_bytes())
@@ -123,5 +123,6 @@ def _snapshot(name: str, download: bool) -> Path:
         fetched(_POOLING, False)
         return tokenizer.parent
     raise ValueError(
-        f"Could not download {name} with ONNX weights: check the network and the name, or give a folder with --embedder."
+        f"Could not download {name} with ONNX weights: check the network and the name, or give a "
+        "folder with --embedder."
     )

@@ -133,7 +133,7 @@ class Columns:
         )
 
     def beside(self, matrix: Any, name: str, run: Run) -> tuple[Schema, Parts]:
-        """The same where the features are the columns of a matrix, which has a row for each of the table's."""
+        """The same where the features are the columns of a matrix, with a row for each of the table's."""
         left_out = {
             n: self.excluded.get(n) or (BESIDE if self.roles[n].use == "measure" else self.roles[n].name)
             for n in self.names

@@ -79,13 +79,14 @@ def plan_steps(schema: Schema, sample: np.ndarray, treatment: Treatment) -> Plan
     if globe:
         plan.encoder = plan.encoder.then(globe)
         plan.notes.append(
-            f"Took {encoder.measures[globe.latitude]} and {encoder.measures[globe.longitude]} for a place on the globe."
+            f"Took {encoder.measures[globe.latitude]} and {encoder.measures[globe.longitude]} for a "
+            "place on the globe."
         )
     return plan
 
 
 def _globe(schema: Schema, encoder: Encoder, sample: np.ndarray, treatment: Treatment) -> Globe | None:
-    """A latitude and a longitude by their names and values, or else the only two measures if that is asked."""
+    """A latitude and a longitude by their names and values, or the only two measures if that is asked."""
     if treatment.metric != "haversine" and (treatment.metric != "auto" or not schema.named):
         return None
     north, east = (
@@ -98,7 +99,8 @@ def _globe(schema: Schema, encoder: Encoder, sample: np.ndarray, treatment: Trea
             return Globe(north[0], east[0])
     if treatment.metric == "haversine" and len(encoder.measures) != 2:
         raise ValueError(
-            "The haversine metric needs columns named latitude and longitude, or just those two in that order."
+            "The haversine metric needs columns named latitude and longitude, or just those two in "
+            "that order."
         )
     return Globe(0, 1) if treatment.metric == "haversine" else None
 

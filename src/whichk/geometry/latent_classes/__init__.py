@@ -23,15 +23,23 @@ class LatentClasses(Geometry):
 
     name = "classes"
 
-    def __init__(self, answers: Answers, related: np.ndarray, run: Run) -> None:
+    def __init__(self, answers: Answers, related: np.ndarray, run: Run, most: int | None = None) -> None:
         self.answers, self.related = answers, related
         self._used = related if related.any() else ~related
         self.patterns = answers.questions.select(np.flatnonzero(self._used))
-        self.fits = search(self.patterns, run)
+        self.fits = search(self.patterns, run, most)
         self._labelled: dict[int, Labelled] = {}
 
     def at(self, k: int) -> LikeliestClass:
         return self._label(k).assigner
+
+    def relabel(self, rows: np.ndarray, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
+        m, sizes = self.answers.n_measures, np.asarray(self.answers.n_levels)
+        blocks = np.split(rows[:, m:], np.cumsum(sizes)[:-1], axis=1)
+        answers = Answers(
+            np.column_stack([each.argmax(axis=1) for each in blocks]), sizes, rows[:, :m], weights
+        )
+        return LatentClasses(answers, self.related, run, k + 1).at(k).assign(rows)
 
     def shares(self, k: int) -> np.ndarray:
         """The share of the sample's weight that gets each label."""

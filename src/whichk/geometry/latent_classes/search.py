@@ -14,10 +14,10 @@ _TRIAL_STEPS = 4
 _POWER_STEPS = 6
 
 
-def search(patterns: Patterns, run: Run) -> list[Mixture]:
+def search(patterns: Patterns, run: Run, most: int | None = None) -> list[Mixture]:
     """The fits at k = 1, 2 and so on, until further classes add next to nothing."""
     fits = [fit_mixture(patterns, np.ones((1, len(patterns.codes)), np.float32), steps=1)]
-    while len(fits) < min(_MOST_CLASSES, len(patterns.codes)) and not _has_levelled(patterns, fits):
+    while len(fits) < min(most or _MOST_CLASSES, len(patterns.codes)) and not _has_levelled(patterns, fits):
         fits.append(split(patterns, fits[-1], run))
     for k in range(len(fits) - 1, 1, -1):
         fits[k - 1] = _best([fits[k - 1], merge(patterns, fits[k])])

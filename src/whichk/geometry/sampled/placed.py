@@ -1,6 +1,7 @@
 """What stretched and connected clusters share: they are fitted on a sample, and live in a `Space`."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -101,6 +102,8 @@ class NearestPrototype(PlacedAssigner):
 class PlacedGeometry(Geometry):
     """The clusters' means and their order come from the sample's larger, weighted draw."""
 
+    again: Callable[[PlacedSample], "PlacedGeometry"]  # the same variant, fitted to another sample
+
     def __init__(self, sample: PlacedSample, most: int) -> None:
         self.sample, self.most = sample, most
         self._assigners: dict[int, Assigner] = {}
@@ -121,6 +124,9 @@ class PlacedGeometry(Geometry):
         if k not in self._assigners:
             self._assigners[k] = self._ordered(self._unordered(k))
         return self._assigners[k]
+
+    def relabel(self, rows: Any, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
+        return self.again(PlacedSample.of(as_rows(rows, weights), run))._unordered(k).assign(rows, 1)
 
     def _unordered(self, k: int) -> PlacedAssigner:
         """Past the finest level that the geometry has, k-means divides its space."""

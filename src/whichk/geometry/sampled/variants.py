@@ -1,6 +1,6 @@
 """The ways to fit stretched and connected clusters to one sample."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -52,8 +52,17 @@ class Variants:
         found |= {"plain": self.plain, "mutual": self.mutual, "whitened": self.whitened}
         if sample.space.width <= _FEW_COLUMNS and not sample.space.reduces:
             found["crossing"] = Crossing(sample, self.plain)
+        for key, each in found.items():
+            each.again = partial(_again, key)
         return found
 
     def first(self, geometry: str) -> PlacedGeometry:
         """The plainest variant of a geometry."""
         return next(each for each in self.all.values() if each.name == geometry)
+
+
+def _again(key: str, sample: PlacedSample) -> PlacedGeometry:
+    variants = Variants(sample)
+    if key in ("plain", "mutual"):  # these need none of the others
+        return getattr(variants, key)
+    return variants.all.get(key, variants.plain)

@@ -144,7 +144,8 @@ class Globe(Step):
     def apply(self, rows: np.ndarray) -> np.ndarray:
         if (np.abs(rows[:, self.latitude]) > 90).any() or (np.abs(rows[:, self.longitude]) > 360).any():
             raise ValueError(
-                "A latitude must lie from -90 to 90 degrees, and a longitude from -360 to 360. Are they swapped?"
+                "A latitude must lie from -90 to 90 degrees, and a longitude from -360 to 360. Are "
+                "they swapped?"
             )
         north, east = np.radians(rows[:, [self.latitude, self.longitude]].T, dtype=np.float64)
         point = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north) + 0 * east]
