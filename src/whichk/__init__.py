@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from whichk.kmeans.fits import Sweep as Sweep
     from whichk.kmeans.textbook import Stop as Stop
     from whichk.model import Model as Model
+    from whichk.model import Prediction as Prediction
     from whichk.model import load as load
     from whichk.result import Result as Result
     from whichk.sweeps import sweep as sweep
@@ -24,6 +25,7 @@ _HOMES = {
     "Clustering": "clustering",
     "Elbow": "elbow",
     "Model": "model",
+    "Prediction": "model",
     "Result": "result",
     "Stop": "kmeans.textbook",
     "Sweep": "kmeans.fits",

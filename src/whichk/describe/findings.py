@@ -182,6 +182,10 @@ class Findings:
     def with_names(self, names: Iterable[str] | Mapping[int, str], k: int) -> Self:
         if isinstance(names, str):
             raise TypeError(f"Give a list of {k} names, one for each cluster.")
+        if isinstance(names, Mapping) and not names.keys() <= set(range(k)):
+            raise ValueError(
+                f"The names must be for clusters from 0 to {k - 1}, not {listing(map(str, names))}."
+            )
         listed = [names.get(i, i) for i in range(k)] if isinstance(names, Mapping) else list(names)
         texts = tuple(str(name).strip() for name in listed)
         if len(texts) != k or len(set(texts) - {""}) != k:
@@ -212,11 +216,9 @@ class Findings:
 
     def split_at(self, k: int) -> Split | None:
         """What changes from k to k + 1 clusters. None where there are no more rows to part."""
-        return (
-            find_split(self.dataset, self.sweep, self.assigner(k), self.assigner(k + 1))
-            if k < self.sweep.n_rows
-            else None
-        )
+        if k >= self.sweep.n_rows:
+            return None
+        return find_split(self.dataset, self.sweep, self.assigner(k), self.assigner(k + 1))
 
     def _poll(self, everything: bool) -> dict[str, int | None]:
         k_min, k_max = self.options.get("k_min"), self.options.get("k_max")

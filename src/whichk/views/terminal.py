@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from whichk.rules.elbow import Bend
 
 _COLOURS = {"clear": "green", "ambiguous": "yellow", "no_clusters": "cyan", "other_shapes": "yellow"}
-_MAX_CLUSTERS = 12
+_MAX_CLUSTERS = 20
 
 
 def result_screen(result: "Findings", width: int, *, k: int | None = None, every_rule: bool = False) -> str:
@@ -33,7 +33,7 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
         + wrap(f"{data} ({listing(result.features, 4)})", width),
         column_chart("Inertia by k", result.sweep.ks, result.sweep.inertia, k or result.k, width),
         _every_rule(result.all_votes, width) if every_rule else _votes(result.votes, width),
-        _profile(result.profile_at(shown), shown == (k or result.k), width) if shown and shown > 1 else [],
+        *(_clusters(result, shown, shown == (k or result.k), width) if shown and shown > 1 else []),
         bullets([note for note in result.notes if note not in result.doubts], width),
     ]
     return _joined(sections)
@@ -94,22 +94,55 @@ def _every_rule(votes: Mapping[str, int | None], width: int) -> list[str]:
     return _grid([["rule", "k", "what it looks for"], *rows], "<><", width)
 
 
-def _profile(profile: "Profile", natural: bool, width: int) -> list[str]:
-    shown = range(min(len(profile), _MAX_CLUSTERS))
-    lines = [] if natural else [f"If you need groups anyway, {len(profile)} segments are practical:"]
-    rows = [[str(i), f"{profile.sizes[i]:,}", f"{profile.shares[i]:.0%}", profile.phrases[i]] for i in shown]
-    lines += _grid([["cluster", "rows", "share", "what sets it apart"], *rows], ">>><", width)
-    if len(profile) > len(shown):
-        return [*lines, f"and {len(profile) - len(shown)} more; --json has them all"]
-    telling = profile.telling_features(0 if profile.dataset.sparse else 5)
+def _clusters(result: "Findings", k: int, natural: bool, width: int) -> list[list[str]]:
+    from whichk.describe.refits import firmness
+
+    profile, stability = result.profile_at(k), result.stability_at(k)
+    shown = profile.order[:_MAX_CLUSTERS]
+    rows = [
+        [
+            profile.title(i),
+            f"{profile.sizes[i]:,}",
+            f"{profile.shares[i]:.0%}",
+            f"{stability[i]:.2f} {firmness(stability[i])}",
+            profile.phrases[i],
+        ]
+        for i in shown
+    ]
+    lines = [] if natural else [f"If you need groups anyway, {k} segments are practical:"]
+    heading = ["cluster", "rows", "share", "stability", "what sets it apart"]
+    lines += _grid([heading, *rows], ("<" if profile.names else ">") + ">><<", width)
+    if k > len(shown):
+        lines.append(f"and {k - len(shown)} more; --profile has them all")
+    if profile.dataset.schema.text:
+        return [lines, _typical_texts(profile, shown, width)]
+    # Where the count is in doubt, the next one is worth a look.
+    split = result.split_at(k) if result.verdict != "clear" and k + 1 in result.sweep.fits else None
+    return [lines + (wrap(str(split), width) if split else []), _figures(profile, shown, width)]
+
+
+def _typical_texts(profile: "Profile", shown: list[int], width: int) -> list[str]:
+    each = 2 if len(shown) <= 8 else 1
+    rows = [
+        [str(i), shorten(" ".join(text.split()), width - 9)]
+        for i in shown
+        for text in profile.examples[i][:each]
+    ]
+    return _grid([["cluster", "typical texts"], *rows], "><", width)
+
+
+def _figures(profile: "Profile", shown: list[int], width: int) -> list[str]:
+    """The columns that differ most, by cluster, if they fit."""
+    vector = profile.dataset.sparse or (profile.dataset.schema.vector and profile.tally.levels)
+    telling = profile.telling_features(0 if vector else 5)
     details = [
-        [profile.features[i], *map(figure, row)]
+        [profile.features[i], *map(figure, row[shown])]
         for i, row in zip(telling, profile.medians(telling).T, strict=True)
     ]
-    details += [[name, *(profile.commonest(name, i) for i in shown)] for name in profile.telling_categories()]
+    categories = profile.telling_categories(max(2, 6 - len(details)) if profile.lifts.size else 2)
+    details += [[name, *(profile.commonest(name, i) for i in shown)] for name in categories]
     table = _grid([["median or commonest", *map(str, shown)], *details], "<" + ">" * len(shown), None)
-    fits = details and max(cell_len(click.unstyle(line)) for line in table) <= width
-    return [*lines, "", *table] if fits else lines
+    return table if details and max(cell_len(click.unstyle(line)) for line in table) <= width else []
 
 
 def _grid(rows: Sequence[Sequence[str]], aligns: str, width: int | None) -> list[str]:

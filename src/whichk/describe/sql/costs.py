@@ -1,5 +1,7 @@
 """An `Assigner` in SQL: the cost of giving an encoded row to each of its points."""
 
+from operator import or_
+
 import numpy as np
 
 from whichk.describe.sql.syntax import Layers, number, total
@@ -8,6 +10,9 @@ from whichk.geometry.latent_classes.assigner import LikeliestClass
 from whichk.geometry.merged import MergedAssigner
 from whichk.geometry.sampled.placed import NearestPrototype, PlacedAssigner
 from whichk.geometry.sampled.stretched import Ellipses
+from whichk.prepare.dataset import Dataset
+from whichk.prepare.gaps import count_gaps
+from whichk.prepare.values import Values
 
 
 class Points:
@@ -44,6 +49,23 @@ def cost_of(assigner: Assigner, columns: list[str], layers: Layers, points: Poin
         case NearestPrototype():
             return _prototype_distance(assigner, columns, layers, points), assigner.owners.tolist()
     raise ValueError("An estimator labels rows by its own code, which SQL cannot run. Use predict.")
+
+
+def check_gaps(assigner: Assigner, dataset: Dataset) -> None:
+    """Refuse a query that would leave some of the fitted rows themselves without a label."""
+    model = assigner.parts if isinstance(assigner, MergedAssigner) else assigner
+    if isinstance(model, Ellipses) and dataset.parts.then(_has_several_gaps).fold(
+        or_, dataset.run, "Checking"
+    ):
+        raise ValueError(
+            "SQL cannot place a row with two or more gaps among stretched clusters, and this table has some. "
+            "Use predict, or --geometry round."
+        )
+
+
+def _has_several_gaps(part: Values) -> bool:
+    gaps = count_gaps(part.encoded)
+    return bool(((gaps > 1) & (gaps < part.encoded.shape[1])).any())
 
 
 def _squared_distance(columns: list[str], centers: np.ndarray, points: Points) -> str:

@@ -1,0 +1,152 @@
+"""Each query runs in all three databases, and must give the labels of `predict`."""
+
+import json
+import os
+import sqlite3
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import make_moons
+from sklearn.mixture import GaussianMixture
+
+import whichk
+
+TABLE = 'my "rows"; --'
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+@pytest.fixture(params=["duckdb", "sqlite", "postgresql"])
+def run(request):
+    """A function that loads a frame as TABLE, runs a query, and gives its rows as a frame."""
+    if request.param == "postgresql":
+        if "WHICHK_TEST_POSTGRES" not in os.environ:
+            pytest.skip("needs a PostgreSQL: set WHICHK_TEST_POSTGRES to its connection string")
+        import psycopg2
+
+        connection = psycopg2.connect(os.environ["WHICHK_TEST_POSTGRES"])
+    else:
+        connection = duckdb.connect() if request.param == "duckdb" else sqlite3.connect(":memory:")
+    types = {"f": "DOUBLE PRECISION", "i": "INTEGER", "b": "BOOLEAN"}
+
+    def run(frame, query):
+        cursor, mark = connection.cursor(), "%s" if request.param == "postgresql" else "?"
+        columns = ", ".join(f"{quoted(name)} {types.get(frame[name].dtype.kind, 'TEXT')}" for name in frame)
+        cursor.execute(f"CREATE TEMPORARY TABLE {quoted(TABLE)} ({columns})")
+        line = f"({', '.join([mark] * frame.shape[1])})"
+        cells = frame.astype(object).where(frame.notna(), None).to_numpy().ravel().tolist()
+        cursor.execute(f"INSERT INTO {quoted(TABLE)} VALUES {', '.join([line] * len(frame))}", cells)
+        cursor.execute(query)
+        return pd.DataFrame(cursor.fetchall(), columns=[each[0] for each in cursor.description])
+
+    yield run
+    connection.close()
+
+
+def with_gaps(frame, columns):
+    """One gap in some rows, and a last row of nothing but gaps."""
+    frame = frame.copy()
+    for start, name in enumerate(columns):
+        frame.loc[frame.index[start :: 4 * len(columns)], name] = None
+    frame.loc[len(frame)] = None
+    return frame
+
+
+def assert_same(run, result, frame):
+    found = run(frame, result.to_sql(TABLE))
+    assert list(found) == [*frame, "cluster"]
+    assert found.cluster.tolist() == result.predict(frame, force=True).tolist()
+    assert found.cluster.nunique() > 1
+
+
+@pytest.mark.parametrize("geometry", ["round", "stretched", "connected"])
+@pytest.mark.parametrize("categories", ["profile", "use"])
+def test_gaps_logarithms_and_odd_names(run, customers, geometry, categories):
+    table = customers.rename(columns={"age": 'it\'s "age"; --', "visits": "cluster_1"})
+    table.loc[::50, "cluster_1"] = -999
+    result = whichk.choose_k(table, geometry=geometry, categories=categories, log=["spend"], missing=[-999])
+    new = table.assign(spend=table.spend.sample(frac=1, random_state=0).to_numpy() - 15)
+    new = with_gaps(new[new.cluster_1 > 0].reset_index(drop=True), ["spend", 'it\'s "age"; --'])
+    assert_same(run, result.at(5), new)
+
+
+def test_codes_for_no_answer_are_gaps(run, customers):
+    customers.loc[::9, "age"] = -999
+    assert_same(run, whichk.choose_k(customers, geometry="round", missing=[-999]).at(6), customers)
+
+
+def test_crossing_ellipses_and_moons(run):
+    random = np.random.default_rng(0)
+    lines = np.vstack([random.normal(size=(250, 2)) * [5, 0.2], random.normal(size=(250, 2)) * [0.2, 5]])
+    both = pd.DataFrame(
+        np.vstack([lines, 4 * make_moons(500, noise=0.05, random_state=0)[0] + 30]), columns=["a", "b"]
+    )
+    assert_same(run, whichk.choose_k(both).at(4), with_gaps(both, ["a", "b"]))
+
+
+def test_latent_classes_of_words_flags_and_ratings(run):
+    random, group = np.random.default_rng(1), np.arange(450) % 3
+
+    def answers(*levels):
+        return np.array(levels)[np.where(random.random(450) < 0.8, group, random.integers(0, 3, 450))]
+
+    table = pd.DataFrame(
+        {
+            "town": answers("Århus", "O'Hare", "Évora"),
+            "pet": answers("cat", "dog", "fish"),
+            "car": answers("yes", "no", "no"),
+            "member": answers(True, True, False),
+            "colour": answers("red", "green", "blue"),
+        }
+    )
+    table.loc[:2, "pet"] = ["newt", "yak", "emu"]
+    result = whichk.choose_k(table)
+    assert result.geometry == "classes"
+    new = table.assign(town=table.town.str.upper(), pet=" " + table.pet)
+    new.loc[::7, "pet"], new.loc[::5, "colour"], new.loc[::11, "town"] = "llama", None, "N/A"
+    assert_same(run, result, new)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+def test_angles(run, metric):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 5)), columns=list("abcde"))
+    result = whichk.choose_k(table, metric=metric, geometry="round").at(4)
+    assert_same(run, result, with_gaps(table, ["a", "c"]))
+
+
+def test_places_on_the_globe(run):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"lat": random.uniform(-60, 60, 200), "lon": random.uniform(-180, 180, 200)})
+    assert_same(run, whichk.choose_k(table, geometry="round").at(5), table)
+
+
+def test_a_saved_model_with_names_and_merged_clusters(run, customers, tmp_path):
+    result = whichk.choose_k(customers, min_share=0.3).named(["it's; --", 'back\\slash "x"'])
+    result.save(tmp_path / "model.json")
+    assert "merged" in json.loads((tmp_path / "model.json").read_text())
+    found = run(customers, whichk.load(tmp_path / "model.json").to_sql(TABLE))
+    assert found.cluster.tolist() == result.labels.tolist()
+    assert found.cluster_name.tolist() == result.labelled().cluster_name.tolist()
+
+
+def test_duckdb_keeps_the_order_of_a_large_table(customers):
+    result, rows = whichk.choose_k(customers), customers.sample(150_000, replace=True, random_state=0)
+    rows = rows.assign(age=rows.age + np.linspace(0, 5, len(rows)))
+    assert (duckdb.sql(result.to_sql("rows")).df().cluster == result.predict(rows)).all()
+
+
+def test_what_sql_cannot_say_is_refused(customers):
+    numbers = customers[["age", "visits", "spend"]]
+    with pytest.raises(ValueError, match="estimator"):
+        whichk.choose_k(numbers, "bic", k_max=3, estimator=GaussianMixture()).at(2).to_sql("t")
+    with pytest.raises(ValueError, match="at most 400"):
+        whichk.choose_k(sparse.random(60, 500, 0.1, random_state=0), k_max=3).at(2).to_sql("t")
+    with pytest.raises(ValueError, match="two or more gaps"):
+        whichk.choose_k(numbers.mask(np.arange(450)[:, None] < [5, 5, 0]), geometry="stretched").to_sql("t")
+    with pytest.raises(ValueError, match="table's name"):
+        whichk.choose_k(numbers).to_sql("")

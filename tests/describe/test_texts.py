@@ -1,0 +1,76 @@
+"""Texts, with the real default embedder. It is downloaded once, and the tests skip where it cannot be."""
+
+import json
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import whichk
+from whichk.compute.threads import Run
+from whichk.io.embedding import DEFAULT_MODEL, SentenceModel
+from whichk.views.terminal import result_screen
+
+TOPICS = {
+    "parcel": ["has not arrived", "is late", "was lost in the post", "went to the wrong address"],
+    "password": ["does not work", "needs a reset", "is forgotten", "has expired"],
+    "invoice": ["shows the wrong amount", "was charged twice", "lacks the tax", "is too high"],
+}
+ENDINGS = ["", " again", ", please help", " today", " this week", " and I am cross", " it seems", ", thanks"]
+
+
+@pytest.fixture(scope="module")
+def embedder():
+    try:
+        return SentenceModel(DEFAULT_MODEL, download=True, n_jobs=1)
+    except ValueError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="module")
+def tickets():
+    rows = [
+        (f"My {topic} {what}{end}", topic) for topic in TOPICS for what in TOPICS[topic] for end in ENDINGS
+    ]
+    return pd.DataFrame([*rows, (" ", None)], columns=["body", "team"])
+
+
+def test_a_vector_does_not_depend_on_the_other_texts(embedder, tickets):
+    texts = [*tickets.body[::9], "word " * 2000, tickets.body[0], ""]
+    together, run = embedder.embed(texts, Run.of()), Run.of()
+    np.testing.assert_allclose(together, [embedder.embed([text], run)[0] for text in texts], atol=1e-5)
+    assert np.isnan(together[-1]).all() and (together[0] == together[-2]).all()
+
+
+def test_topics_are_found_described_saved_and_predicted(embedder, tickets, tmp_path):
+    result = whichk.choose_k(tickets, text="body")
+    topics = result.at(3)
+    assert topics.labels[-1] == -1 and topics.sizes.tolist() == [32, 32, 32]
+    assert {phrase.split(", ")[0] for phrase in topics.profile().phrases} == set(TOPICS)
+    assert "My parcel" in result_screen(result, 100, k=3)
+    assert "My parcel" not in json.dumps(result.to_dict(3))
+    topics.save(tmp_path / "m.json")
+    model = whichk.load(tmp_path / "m.json")
+    assert json.loads((tmp_path / "m.json").read_text())["embedder"]["model"] == DEFAULT_MODEL
+    new = pd.DataFrame({"body": ["I cannot log in", "Where is my package?", None]})
+    assert model.predict(new).tolist() == [topics.labels[32], topics.labels[0], -1]
+    with pytest.raises(ValueError, match="cannot embed"):
+        model.to_sql("tickets")
+
+
+def test_texts_beside_vectors_give_keywords(tickets):
+    rows = tickets[:-1]
+    vectors = np.repeat(np.eye(3, 32), 32, axis=0) + np.random.default_rng(0).normal(0, 0.03, (96, 32))
+    result = whichk.choose_k(pd.DataFrame({"body": rows.body, "embedding": list(vectors)}))
+    assert {phrase.split(", ")[0] for phrase in result.profile().phrases} == set(TOPICS)
+
+
+def test_a_missing_extra_or_model_is_one_sentence(tickets, tmp_path, monkeypatch):
+    with pytest.raises(ValueError, match=r"needs the files tokenizer\.json"):
+        whichk.choose_k(tickets, text="body", embedder=tmp_path)
+    with pytest.raises(ValueError, match="not on this machine"):
+        SentenceModel("nobody/no-such-model", download=False, n_jobs=1)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(ValueError, match=r"whichk\[text\]"):
+        whichk.choose_k(tickets, text="body")
