@@ -55,6 +55,9 @@ class Layers:
             margin = " " * (indent + 2 * (len(self._layers) - 1 - depth))
             source = f"\n{margin}FROM (\n{query}\n{margin}) AS layer_{depth}{joined}" if query else ""
             query = f"{margin}SELECT " + f",\n{margin}  ".join(columns) + source
+            # A limit stops the planner from copying a row's expressions into every place that uses them.
+            if any(table for _, table in self._layers[depth + 1 :]):
+                query += " LIMIT 1"
         return query
 
     def _push(self, columns: Mapping[str, str], keep: bool) -> None:
