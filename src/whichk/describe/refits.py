@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.compute.threads import Run
 from whichk.describe.phrases import leading
 from whichk.geometry.base import Assigner, Geometry
@@ -19,6 +20,7 @@ def firmness(value: float) -> str:
     return "firm" if value >= FIRM else "fair" if value >= FAIR else "loose"
 
 
+@one_blas_thread()
 def stability(sweep: Sweep, geometry: Geometry, k: int) -> np.ndarray:
     """Hennig's (2007) measure: refit on random halves of the rows, and match each cluster with its likest.
 

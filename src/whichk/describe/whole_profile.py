@@ -6,6 +6,7 @@ from operator import add
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.describe.profile import Profile
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.values import Values
@@ -129,6 +130,7 @@ def _numbers(encoder: Encoder | None, others: list[str], part: Values) -> np.nda
     return np.column_stack([own, *(part.others[name] for name in others)]) if others else own
 
 
+@one_blas_thread()
 def _sums(pair: tuple[Values, np.ndarray], pick: partial, origin: np.ndarray, k: int) -> np.ndarray:
     """For each cluster and column: the weight of the rows that have a value, their sum, and their squares.
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.compute.threads import Run
 from whichk.geometry.base import Geometry
 from whichk.geometry.latent_classes.answers import Answers
@@ -45,6 +46,7 @@ class LatentClasses(Geometry):
         """The share of the sample's weight that gets each label."""
         return self._label(k).shares
 
+    @one_blas_thread()
     def _label(self, k: int) -> Labelled:
         """The model at k. Past the last, or where a class gets no rows, a coarser one is cut up instead."""
         start = next(each for each in range(k, 0, -1) if self._has_labels(each))

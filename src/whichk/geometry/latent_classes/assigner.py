@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.geometry.base import Assigner
 from whichk.geometry.latent_classes.mixture import softmax
 from whichk.stored import read_array, require
 
-_BLOCK_CELLS = 1 << 18
+_BLOCK_CELLS = 1 << 16
 _RARE = np.log(1e-3)  # at most this share of a class's own rows are as unlikely as an outlier
 
 
@@ -31,12 +32,13 @@ class LikeliestClass(Assigner):
     means: np.ndarray  # classes x measures
     variances: np.ndarray  # of each measure, within any class
 
+    @one_blas_thread()
     def assign(self, rows: Any, n_jobs: int | None = None) -> np.ndarray:
         labels = np.empty(len(rows), np.int32)
         for at, measures, indicators in self._blocks(rows):
-            answered = indicators.any(axis=1) | ~np.isnan(measures).all(axis=1)
+            answered = indicators @ np.ones(indicators.shape[1], np.float32) > 0
             scores = self._log_likelihoods(measures, indicators) + self.log_shares
-            labels[at] = np.where(answered, scores.argmax(axis=1), -1)
+            labels[at] = np.where(answered | ~np.isnan(measures).all(axis=1), scores.argmax(axis=1), -1)
         return labels
 
     def assign_complete(self, rows: Any, n_jobs: int | None) -> np.ndarray:
@@ -49,6 +51,7 @@ class LikeliestClass(Assigner):
         ]
         return (np.vstack(blocks) + self.log_shares).T
 
+    @one_blas_thread()
     def membership(self, rows: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Strength is the posterior probability. An outlier is very unlikely even in its own class."""
         strength, outliers = np.zeros(len(rows)), np.zeros(len(rows), bool)

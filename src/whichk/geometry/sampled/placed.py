@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.compute.threads import Run
 from whichk.geometry.base import Assigner, Geometry
 from whichk.geometry.means import Summable
@@ -54,6 +55,7 @@ class PlacedAssigner(Assigner):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | vars(self) | {"space": self.space.to_dict()}
 
+    @one_blas_thread()
     def _assign_chunk(self, chunk: Chunk) -> np.ndarray:
         check_finite(chunk)
         return self.assign_places(self.space.places(chunk.X))

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from whichk.io.spelling import is_missing, is_number
 from whichk.words import Quoting, count, shorten
@@ -114,12 +114,15 @@ def _preamble(rows: Sequence[Row], body: _Body) -> int:
 def _header_row(head: Sequence[Row], start: int, body: _Body, header: bool | None) -> int | None:
     if header is False:
         return None
-    candidates = [i for i in range(start) if 2 * len(_filled(head[i])) >= body.filled and _names(head[i])]
+
+    def named() -> Iterator[int]:
+        return (i for i in range(start) if 2 * len(_filled(head[i])) >= body.filled and _names(head[i]))
+
     if start == len(head):  # no numbers tell the names from the rows, so it is the first full row or none
-        full = [i for i in candidates if body.is_full(head[i]) and len(head[i]) >= body.width - 1]
-        first = next(iter(full or candidates), None)
+        full = (i for i in named() if body.is_full(head[i]) and len(head[i]) >= body.width - 1)
+        first = next(chain(full, named()), None)
         return None if first is None or (not header and _recurs(head[first], head[first + 1 :])) else first
-    if candidates:
+    if candidates := list(named()):
         # Group names above the header and units below it repeat themselves or leave gaps.
         block = [sum(not _filled(row) for row in head[:i]) for i in range(start)]
         return max(candidates, key=lambda i: (len(_names(head[i])), block[i], -i))

@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.compute.threads import Run
 from whichk.geometry.latent_classes import LatentClasses
 from whichk.geometry.latent_classes.answers import Answers
@@ -22,6 +23,7 @@ class Joined:
     measures: bool  # whether all of them stay in, or none
 
 
+@one_blas_thread()
 def join(
     answers: Answers,
     names: Sequence[str],
