@@ -141,8 +141,8 @@ def choose(
 ) -> None:
     """How many clusters are in FILE?
 
-    FILE is delimited text (gzipped too), Parquet, xlsx, JSON Lines, .npy or a sparse .npz, a folder of
-    Parquet, CSV or JSON Lines files, or - for standard input.
+    FILE is delimited text, a workbook, Parquet, Feather, JSON, ARFF, SPSS, Stata, .h5ad, .npy or .npz. It
+    may be gzipped or zipped, a folder of files, or - for standard input.
     """
     check_outputs([labels, profile, sql, save, report, plot], [file])
     if profile and profile.suffix.lower() not in (".csv", ".xlsx"):

@@ -69,15 +69,17 @@ def _has_several_gaps(part: Values) -> bool:
 
 
 def _squared_distance(columns: list[str], centers: np.ndarray, points: Points) -> str:
-    return total(
-        f"coalesce(power({x} - {points(values)}, 2), 0)" for x, values in zip(columns, centers.T, strict=True)
-    )
+    return total(_square(x, points(values)) for x, values in zip(columns, centers.T, strict=True))
+
+
+def _square(x: str, center: str) -> str:
+    return f"coalesce(({x} - {center}) * ({x} - {center}), 0)"
 
 
 def _surprise(model: LikeliestClass, columns: list[str], points: Points) -> str:
     m = len(model.variances)
     measures = [
-        f"coalesce(power({x} - {points(means)}, 2), 0) / {number(2 * variance)}"
+        f"{_square(x, points(means))} / {number(2 * variance)}"
         for x, means, variance in zip(columns[:m], model.means.T, model.variances, strict=True)
     ]
     levels = [
@@ -121,7 +123,7 @@ def _mahalanobis(model: Ellipses, columns: list[str], layers: Layers, points: Po
         ],
     )
     terms = [
-        f"CASE WHEN {x} IS NULL THEN {points(np.log(own))} - power({pull}, 2) / {points(own)} ELSE "
+        f"CASE WHEN {x} IS NULL THEN {points(np.log(own))} - {pull} * {pull} / {points(own)} ELSE "
         f"{offset} * {pull} END"
         for x, offset, pull, own in zip(columns, offsets, pulls, precisions.diagonal(0, 1, 2).T, strict=True)
     ]
