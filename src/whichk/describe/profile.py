@@ -1,6 +1,6 @@
 """What each cluster is like, in the input's own units. Every view reads this."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,11 +15,13 @@ from whichk.io.numbers.levels import FEWEST_ROWS
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.one_hot import POOLED
 from whichk.prepare.encoding.steps import Globe
+from whichk.prepare.values import Values
 from whichk.rows.parts import Parts
 from whichk.words import count, figure, shorten
 
 TOO_FEW = "too few rows to describe"
 _NAMED_ROWS = 50_000  # the members of a larger table are not named
+_OVERALL_ROWS = 20_000  # for the medians of a table whose clusters were sampled
 _READ_TEXTS = 6000  # for keywords
 
 
@@ -160,9 +162,11 @@ class Profile(Sequence[ClusterProfile]):
             np.array([members.others[name] for name in names]).reshape(len(names), len(members)).T
         )
 
-    def overall_medians(self, values: np.ndarray) -> np.ndarray:
-        """Over all clusters, of columns that have a value for each of the tally's members."""
-        return grouped_medians(values, np.zeros(len(values), int), self.tally.member_weights(), 1)[0]
+    def overall_medians(self, columns: Callable[[Values], np.ndarray]) -> np.ndarray:
+        """Over all clusters, of the columns that the function picks."""
+        tally = self.tally
+        rows = tally.members if len(tally.labels) == self.sizes.sum() else tally.stand_ins(_OVERALL_ROWS)
+        return grouped_medians(columns(rows), np.zeros(len(rows), int), rows.weights, 1)[0]
 
     def telling_features(self, limit: int) -> np.ndarray:
         """The places of the features that differ most between the clusters, in the input's order."""
@@ -280,6 +284,8 @@ class Profile(Sequence[ClusterProfile]):
 
 def grouped_medians(values: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, k: int) -> np.ndarray:
     """Of each column in each cluster, as if each row were there as often as its weight says."""
+    if weights is None:
+        return np.array([_plain_medians(values[labels == cluster]) for cluster in range(k)])
     columns = np.ascontiguousarray(values.T, np.float64)
     order = np.argsort(columns, axis=1)
     order = np.take_along_axis(
@@ -287,10 +293,15 @@ def grouped_medians(values: np.ndarray, labels: np.ndarray, weights: np.ndarray 
     )
     # All the columns lie end to end, each by cluster and then by value.
     ordered = np.append(np.take_along_axis(columns, order, axis=1), np.nan)
-    below = np.append(
-        0, np.cumsum((ordered == ordered)[:-1] * (1.0 if weights is None else weights[order].ravel()))
-    )
+    below = np.append(0, np.cumsum((ordered == ordered)[:-1] * weights[order].ravel()))
     edges = below[np.append(0, np.cumsum(np.tile(np.bincount(labels, minlength=k), len(columns))))]
     half = (edges[:-1] + edges[1:]) / 2
     low, high = (ordered[np.searchsorted(below[1:], half, side)] for side in ("left", "right"))
     return np.where(np.diff(edges) > 0, (low + high) / 2, np.nan).reshape(len(columns), k).T
+
+
+def _plain_medians(values: np.ndarray) -> np.ndarray:
+    """Sorting values is several times faster than finding their order, or than `nanmedian`."""
+    ordered = np.sort(np.vstack([values, np.full(values.shape[1], np.nan)]).T.copy(), axis=1)
+    counts, columns = np.count_nonzero(ordered == ordered, axis=1), np.arange(len(ordered))
+    return (ordered[columns, (counts - 1) // 2] + ordered[columns, counts // 2]) / 2

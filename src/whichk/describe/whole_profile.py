@@ -7,11 +7,12 @@ from operator import add
 import numpy as np
 
 from whichk.compute.blas import one_blas_thread
+from whichk.compute.threads import Run
 from whichk.describe.profile import Profile
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.values import Values
 
-_BLOCK_CELLS = 1 << 18
+_BLOCK_CELLS = 1 << 17
 _SPARSE_COLUMNS = 200
 
 
@@ -75,9 +76,10 @@ def _measures(profile: Profile) -> list[ColumnProfile]:
     origin = np.nan_to_num(
         np.fmax.reduce(pick(members)[:200], initial=np.nan)
     )  # squares of offsets do not cancel
-    counts, sums, squares = profile.labelled.then(partial(_sums, pick=pick, origin=origin, k=k)).fold(
-        add, dataset.run, "Summing"
-    )
+    run = Run(n_jobs=1 if profile.labelled.streamed else dataset.run.n_jobs)
+    counts, sums, squares = profile.labelled.then(
+        partial(_sums, pick=pick, origin=origin, k=k, run=run)
+    ).fold(add, dataset.run, "Summing")
     counted, counts, sums, squares = counts[:, -1], counts[:, :-1], sums[:, :-1], squares[:, :-1]
     with np.errstate(all="ignore"):
         means, mean = sums / counts, sums.sum(axis=0) / counts.sum(axis=0)
@@ -85,7 +87,7 @@ def _measures(profile: Profile) -> list[ColumnProfile]:
         separations = np.nansum(counts * (means - mean) ** 2, axis=0) / counts.sum(axis=0) / variances
         gaps = (1 - counts / counted[:, None]).round(9).clip(0)
     medians = np.hstack([profile.medians(slice(len(own))), profile.other_medians])
-    median = profile.overall_medians(pick(members))
+    median = profile.overall_medians(pick)
     return [
         ColumnProfile(
             name,
@@ -131,21 +133,25 @@ def _numbers(encoder: Encoder | None, others: list[str], part: Values) -> np.nda
 
 
 @one_blas_thread()
-def _sums(pair: tuple[Values, np.ndarray], pick: partial, origin: np.ndarray, k: int) -> np.ndarray:
+def _sums(pair: tuple[Values, np.ndarray], pick: partial, origin: np.ndarray, k: int, run: Run) -> np.ndarray:
     """For each cluster and column: the weight of the rows that have a value, their sum, and their squares.
 
     A last column has the weight of all the rows.
     """
     (part, labels), values = pair, pick(pair[0])
-    sums, size = np.zeros((3, k, len(origin) + 1)), max(1, _BLOCK_CELLS // max(k, len(origin)))
-    for start in range(0, len(values), size):
-        rows = slice(start, start + size)
-        belongs = (labels[rows] == np.arange(k)[:, None]) * (
-            1.0 if part.weights is None else part.weights[rows]
-        )
-        offsets = values[rows] - origin
-        present = offsets == offsets
-        offsets[~present] = 0
-        sums[:, :, :-1] += [belongs @ each for each in (present, offsets, offsets**2)]
-        sums[0, :, -1] += belongs.sum(axis=1)
-    return sums
+    size = max(1, _BLOCK_CELLS // max(k, len(origin)))
+
+    def block(start: int) -> np.ndarray:
+        rows, sums = slice(start, start + size), np.zeros((3, k, len(origin) + 1))
+        belongs = (labels[rows] == np.arange(k)[:, None]).astype(np.float64)
+        if part.weights is not None:
+            belongs *= part.weights[rows]
+        offsets = np.subtract(values[rows], origin, dtype=np.float64)
+        sums[0] = belongs.sum(axis=1, keepdims=True)
+        if np.isnan(offsets.min()):
+            sums[0, :, :-1], offsets = belongs @ (offsets == offsets), np.nan_to_num(offsets)
+        sums[1, :, :-1] = belongs @ offsets
+        sums[2, :, :-1] = belongs @ np.square(offsets, out=offsets)
+        return sums
+
+    return sum(run.map(block, range(0, len(values), size)), np.zeros((3, k, len(origin) + 1)))

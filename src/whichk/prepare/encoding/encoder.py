@@ -123,9 +123,9 @@ class Encoder:
         """The encoded rows, with NaN in the gaps. With nothing to do, `values` itself."""
         if self.categories:
             return one_hot(self.level_codes(values), self.categories, self.transform(values))
-        if is_sparse(values) or not self.steps or not len(values):
+        if is_sparse(values) or not len(values) or (not self.steps and values.flags.c_contiguous):
             return self.transform(values)
-        # A block at a time stays in cache.
+        # A block at a time stays in cache, also where a frame's columns only turn into rows.
         size, first = max(1, _BLOCK_CELLS // values.shape[1]), self.transform(values[:1])
         encoded = np.empty((len(values), first.shape[1]), first.dtype)
         for start in range(0, len(values), size):
