@@ -3,6 +3,7 @@
 import csv
 import pickle
 
+import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -11,6 +12,8 @@ from scipy import sparse
 from sklearn.datasets import make_blobs, make_circles
 
 import whichk
+from whichk.cli.choose import choose
+from whichk.cli.predict import predict
 from whichk.describe.refits import jaccard
 from whichk.views.terminal import result_screen
 
@@ -174,3 +177,19 @@ def test_new_rows_are_scored_and_their_drift_is_reported(customers):
     assert not same.drift and same.outliers.mean() < 0.02 and same.strength.mean() > 0.7
     assert set(model.score(customers.assign(visits=customers.visits + 9)).drift) >= {"visits", "outliers"}
     assert "cluster 0 has 100%" in model.score(customers[:200]).drift["cluster"]
+
+
+def test_the_command_names_profiles_and_scores(customers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    customers.to_csv("people.csv", index=False)
+    outputs = ["--labels", "l.csv", "--strength", "--profile", "p.csv", "--sql", "q.sql", "--save", "m.json"]
+    choose.main(["people.csv", "--names", 'young,"rich, busy",old', *outputs], standalone_mode=False)
+    predict.main(["m.json", "people.csv", "--labels", "again.csv", "--strength"], standalone_mode=False)
+    labelled, people = pd.read_csv("l.csv"), customers
+    pd.testing.assert_frame_equal(labelled, pd.read_csv("again.csv"))
+    assert list(labelled) == [*people, "cluster", "cluster_name", "strength", "outlier"]
+    assert (
+        duckdb.sql((tmp_path / "q.sql").read_text()).df().cluster_name.tolist()
+        == labelled.cluster_name.tolist()
+    )
+    assert "rich, busy" in (tmp_path / "p.csv").read_text()

@@ -59,6 +59,13 @@ def test_topics_are_found_described_saved_and_predicted(embedder, tickets, tmp_p
         model.to_sql("tickets")
 
 
+def test_a_dask_frame_of_texts_is_labelled(embedder, tickets):
+    from dask.dataframe import from_pandas
+
+    topics = whichk.choose_k(from_pandas(tickets, 2), text="body").at(3)
+    assert topics.labelled().compute().cluster.tolist() == topics.labels.tolist()
+
+
 def test_texts_beside_vectors_give_keywords(tickets):
     rows = tickets[:-1]
     vectors = np.repeat(np.eye(3, 32), 32, axis=0) + np.random.default_rng(0).normal(0, 0.03, (96, 32))
@@ -74,3 +81,8 @@ def test_a_missing_extra_or_model_is_one_sentence(tickets, tmp_path, monkeypatch
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(ValueError, match=r"whichk\[text\]"):
         whichk.choose_k(tickets, text="body")
+
+
+def test_a_table_of_texts_alone_is_pointed_to_the_option(tickets):
+    with pytest.raises(ValueError, match="add --text body"):
+        whichk.choose_k(tickets[["body"]])

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,3 +92,10 @@ def test_labels_and_a_saved_model_give_one_row_for_each_customer(orders, tmp_pat
         == labelled.cluster.tolist()
         == whichk.load("m.json").predict(orders).tolist()
     )
+
+
+def test_a_result_for_a_log_can_be_pickled():
+    random = np.random.default_rng(0)
+    log = pd.DataFrame({"customer": random.integers(60, size=300), "amount": random.normal(50, 9, 300)})
+    result = whichk.choose_k(log, per="customer")
+    assert (pickle.loads(pickle.dumps(result)).at(2).labels == result.at(2).labels).all()

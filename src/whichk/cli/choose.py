@@ -16,6 +16,7 @@ from whichk.cli.options import (
     plot_option,
     reading_options,
     rule_option,
+    strength_columns,
     strength_option,
 )
 from whichk.kmeans.ranges import LARGEST_K
@@ -203,7 +204,7 @@ def _write(result: "Result", k: int | None, outputs: _Outputs) -> list[str]:
     if labels:
         from whichk.io.writers import write_labels
 
-        extras = {"strength": [clustering.strength], "outlier": [clustering.outliers]} if strength else {}
+        extras = strength_columns(clustering) if strength else {}
         assert result.dataset.table is not None
         column = write_labels(
             result.dataset.table, clustering.label_chunks(), labels, names=clustering.names, extras=extras

@@ -106,3 +106,8 @@ strength_option = click.option(
 embedder_option = click.option(
     "--embedder", metavar="MODEL", help="The model for texts: a name on Hugging Face, or a folder."
 )
+
+
+def strength_columns(rows: Any) -> dict[str, list[Any]]:
+    """What --strength adds to a labels file, for a `Clustering` or a `Prediction`."""
+    return {"strength": [rows.strength.round(3)], "outlier": [rows.outliers]}

@@ -13,6 +13,7 @@ from whichk.cli.options import (
     json_option,
     labels_option,
     reading_options,
+    strength_columns,
     strength_option,
 )
 from whichk.words import count, public
@@ -55,7 +56,7 @@ def predict(
         assert table is not None
         if not len(found):
             raise empty_source(table.source)
-        extras = {"strength": [scored.strength], "outlier": [scored.outliers]} if strength else {}
+        extras = strength_columns(scored) if strength else {}
         column = write_labels(table, [found], labels, names=model.names, extras=extras) if labels else None
         drift = scored.drift
     unlabelled, *sizes = np.bincount(found + 1, minlength=model.k + 1).tolist()

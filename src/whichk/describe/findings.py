@@ -165,6 +165,8 @@ class Findings:
         stems = set(map(stem, self.features))
         if (
             self.dataset.schema.categories
+            or self.dataset.schema.vector
+            or self.dataset.sparse
             or len(self.features) < _SERIES_COLUMNS
             or self.standardised
             or len(stems) > 1

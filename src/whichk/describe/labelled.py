@@ -24,6 +24,10 @@ def labelled_rows(dataset: Dataset, assigner: Assigner, labels: Callable[[], Any
     frame = dataset.frame
     if frame is None:
         return _with_labels(_as_pandas(dataset), np.asarray(labels()), names)
+    if is_dask(frame) and dataset.encoder.embedder:  # its texts were gathered to be embedded
+        from dask.dataframe import from_pandas
+
+        return from_pandas(_with_labels(frame.compute(), labels(), names), frame.npartitions, sort=False)
     if is_dask(frame):
         # The rows of a partition may come in another order each time, so each is labelled as it is computed.
         label = partial(_label_partition, dataset.schema.readers, dataset.encoder, assigner, names)

@@ -32,10 +32,20 @@ def traits(
 
 def terms(names: Sequence[str], deviations: np.ndarray) -> list[str]:
     """The words of a vocabulary that each cluster uses more than the others do."""
-    return [
-        ", ".join(names[i] for i in leading(own, _TRAITS + 1, 1e-12)) or "no word stands out"
-        for own in deviations
-    ]
+
+    def words(scores: np.ndarray) -> list[str]:
+        kept: list[str] = []
+        for word in (names[i] for i in leading(scores, 3 * _TRAITS, 1e-12)):
+            # One form of a word is enough: "check" and "checks", "top" and "top-up".
+            if not any(_is_form(word, other) or _is_form(other, word) for other in kept):
+                kept.append(word)
+        return kept[: _TRAITS + 1]
+
+    return [", ".join(words(own)) or "no word stands out" for own in deviations]
+
+
+def _is_form(word: str, other: str) -> bool:
+    return word.startswith(f"{other}-") or word in (f"{other}s", f"{other}ed", f"{other}ing")
 
 
 def shapes(series: np.ndarray, shares: np.ndarray) -> list[str]:
@@ -66,7 +76,7 @@ def places(latitudes: np.ndarray, longitudes: np.ndarray) -> list[str]:
     digits = 1 if np.ptp(latitudes) + np.ptp(longitudes) > 5 else 3
     return [
         f"around {abs(north):.{digits}f}°{'NS'[int(north < 0)]} {abs(east):.{digits}f}°{'EW'[int(east < 0)]}"
-        for north, east in zip(latitudes, longitudes, strict=True)
+        for north, east in np.round([latitudes, longitudes], digits).T
     ]
 
 

@@ -103,9 +103,11 @@ class Columns:
         left_out = {n: self.excluded.get(n) or self.roles[n].name for n in self.names if n not in used}
         if not features:
             reasons = listing(f"{name} ({reason})" for name, reason in left_out.items())
+            cure = "Check the file, or name the columns with --columns."
+            if texts := self._longest_texts():
+                cure = f"To find the topics of its texts, add --text {shlex.quote(texts)}."
             raise ValueError(
-                f"{self.source} has no column of varying numbers or categories to cluster: {reasons}. "
-                "Check the file, or name the columns with --columns."
+                f"{self.source} has no column of varying numbers or categories to cluster: {reasons}. {cure}"
             )
         schema = Schema(
             list(features), left_out, self.roles, {name: numbers.readers[name] for name in features}

@@ -127,7 +127,7 @@ class Dataset:
         """An open file cannot be pickled, so it stays behind."""
         if self.schema.text:
             self.texts(self.schema.text)
-        return self.__dict__ | ({"table": None} if self.inputs else {})
+        return self.__dict__ | ({"table": None} if self.inputs or self.schema.events else {})
 
 
 def prepare(
