@@ -16,7 +16,7 @@ from whichk.prepare.encoding.steps import STEPS, Blank, Globe, KeepColumns, Step
 from whichk.rows.base import is_sparse
 from whichk.stored import read_array, read_texts, require
 
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS, _FEWEST_ROWS = 24_000, 32
 S = TypeVar("S", bound=Step)
 
 
@@ -126,7 +126,7 @@ class Encoder:
         if is_sparse(values) or not len(values) or (not self.steps and values.flags.c_contiguous):
             return self.transform(values)
         # A block at a time stays in cache, also where a frame's columns only turn into rows.
-        size, first = max(1, _BLOCK_CELLS // values.shape[1]), self.transform(values[:1])
+        size, first = max(_FEWEST_ROWS, _BLOCK_CELLS // values.shape[1]), self.transform(values[:1])
         encoded = np.empty((len(values), first.shape[1]), first.dtype)
         for start in range(0, len(values), size):
             encoded[start : start + size] = self.transform(values[start : start + size])
