@@ -40,25 +40,26 @@ def _mixture(random: Generator) -> of.Labelled:
 
 # How many sets each family gives.
 FAMILIES = {
-    lifelike.measurements: 2800,
+    lifelike.measurements: 3000,
     lifelike.topics: 700,
     lifelike.short_texts: 250,
     lifelike.manifolds: 250,
     lifelike.cell_types: 300,
     lifelike.cigars: 300,
-    lifelike.floor_plan: 300,
-    lifelike.noisy_figure: 150,
-    of.flawed_figure: 750,
-    _mixture: 2400,
+    lifelike.floor_plan: 400,
+    lifelike.noisy_figure: 200,
+    of.flawed_figure: 900,
+    _mixture: 2200,
     of.discrete_mixture: 100,
     of.embeddings: 100,
-    of.documents: 50,
+    of.documents: 30,
     lifelike.one_population: 300,
     of.single: 700,
     of.patch: 300,
     of.survey_table: 80,
     of.continuum: 100,
     of.plateau: 100,
+    lifelike.bodies: 450,
 }
 SEEDS = [(place, number) for place, sets in enumerate(FAMILIES.values()) for number in range(sets)]
 

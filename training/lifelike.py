@@ -105,6 +105,21 @@ def _as_recorded(random: Generator, X: np.ndarray) -> np.ndarray:
     return (X - X.mean(axis=0)) / X.std(axis=0)
 
 
+def bodies(random: Generator) -> Labelled:
+    """Lengths that all grow with size, while the classes differ a little in their proportions."""
+    k, d = pick(random, {1: 2, 2: 4, 3: 2, 4: 2}), int(log_uniform(random, 3, 16))
+    labels = _classes(random, k, int(log_uniform(random, 40, 300) * k), random.uniform(0, 0.5))
+    size = cloud(random, pick(random, {"normal": 3, "skewed": 1, "box": 1}), len(labels), 1, 0.3)
+    size += random.normal(0, random.uniform(0, 1.2), (k, 1))[labels]
+    centers = _related(random, k, d, random.uniform(0, 1))
+    centers = (centers - centers.mean(axis=0)) / (
+        np.linalg.norm(centers - centers[0], axis=1)[1:].min() if k > 1 else 1
+    )
+    X = centers[labels] * random.uniform(3.2, 7) + random.normal(size=(len(labels), d))
+    X *= np.exp(random.uniform(0, 0.25) * size) * log_uniform(random, 0.05, 0.4) * random.uniform(0.5, 1.5, d)
+    return _as_recorded(random, size + X), labels
+
+
 def one_population(random: Generator) -> Labelled:
     return measurements(random, 1)
 

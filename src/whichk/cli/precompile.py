@@ -21,4 +21,4 @@ class _NoSearch:
 
 
 if __name__ == "__main__":
-    auto.read(Sweep.fit(as_rows(_X), range(1, 6), _NoSearch(), Run()))
+    auto.read(Sweep.fit(as_rows(_X), range(1, 6), _NoSearch(), Run()), geometry="auto")

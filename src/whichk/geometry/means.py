@@ -5,7 +5,7 @@ import numpy as np
 from whichk.geometry.kernels import sum_by_label
 from whichk.kmeans.kernels.tiles import as_lines
 
-_SHRINKAGE = 2  # rows for each column: the weight of a covariance's own diagonal as its prior
+_SHRINKAGE = 1.5  # rows for each column: the weight of a covariance's own diagonal as its prior
 
 
 class Summable:
@@ -38,13 +38,13 @@ def covariances(moments: np.ndarray, width: int) -> np.ndarray:
     return moments[:, width:].reshape(-1, width, width) - means[:, :, None] * means[:, None]
 
 
-def pooled(within: np.ndarray, scatter: np.ndarray, n_rows: int, shrinkage: float = _SHRINKAGE) -> np.ndarray:
+def pooled(within: np.ndarray, scatter: np.ndarray, n_rows: int) -> np.ndarray:
     """A steady covariance from the scatter within clusters, or from a stack of those.
 
     It leans towards its own diagonal, and a floor in proportion to the total `scatter` keeps it invertible.
     """
     width, totals = len(scatter), scatter.diagonal()
-    prior = shrinkage * width / (n_rows + shrinkage * width)
+    prior = _SHRINKAGE * width / (n_rows + _SHRINKAGE * width)
     diagonal = prior * np.einsum("...ii->...i", within) + 1e-4 * totals + 1e-7 * totals.mean()
     return ((1 - prior) * within + diagonal[..., None] * np.eye(width)) / n_rows
 

@@ -16,7 +16,7 @@ from whichk.kmeans.walk import Walk
 from whichk.rows.base import Rows, dense, is_sparse
 from whichk.rows.sources import as_rows
 
-_ROWS = 3000
+SAMPLE_ROWS = 3000
 _FLAT_ROWS = 6000  # in up to three columns, where shapes can be thin and neighbours are cheap
 _DRAWN_CELLS = 2_000_000
 
@@ -42,7 +42,7 @@ class PlacedSample:
         """The seed decides which rows are drawn, and nothing after that."""
         drawn, run = draw_for_means(rows, run), Run(n_jobs=run.n_jobs)
         random = run.random(11)
-        most = _FLAT_ROWS if rows.n_features <= 3 else _ROWS
+        most = _FLAT_ROWS if rows.n_features <= 3 else SAMPLE_ROWS
         if is_sparse(drawn.X) and rows.n_features > WIDE:
             source = _distinct_sparse(drawn.X, random)
             source = source[thinned(drawn.weights[source], most, random)]
@@ -73,9 +73,9 @@ class PlacedSample:
         """About the origin."""
         return np.einsum("ij,ik->jk", self.places, self.places)
 
-    def covariance(self, sizes: np.ndarray, means: np.ndarray, **shrinkage: float) -> np.ndarray:
+    def covariance(self, sizes: np.ndarray, means: np.ndarray) -> np.ndarray:
         """The pooled covariance within clusters of these sizes and means."""
-        return pooled(self.scatter - (means.T * sizes) @ means, self.scatter + 1e-30, len(self), **shrinkage)
+        return pooled(self.scatter - (means.T * sizes) @ means, self.scatter + 1e-30, len(self))
 
     def stretched(self, matrix: np.ndarray) -> "PlacedSample":
         return replace(self, space=self.space.stretched(matrix), places=self.places @ matrix)

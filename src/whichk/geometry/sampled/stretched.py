@@ -13,7 +13,7 @@ from whichk.geometry.sampled.space import Space, unit_length
 from whichk.kmeans.nearest import nearest
 from whichk.stored import read_array, require
 
-_STEPS = 10
+_STEPS = 8
 _SETTLED = 0.002  # the share of rows that still move
 _NARROW = 12  # directions, in which few topics stand out best
 
@@ -92,21 +92,23 @@ class Stretched(PlacedGeometry):
         self._start = start
 
     def labels(self, k: int) -> np.ndarray:
-        return self.refined(self._start.labels(k))
+        return self.refined(self._start.labels(k))[0]
 
     def assigned(self, k: int) -> np.ndarray:
-        return self._step(self.labels(k))[0]
+        return self.refined(self._start.labels(k))[1]
 
-    def refined(self, labels: np.ndarray, steps: int = _STEPS) -> np.ndarray:
-        """Fit the ellipses and move rows to the likeliest, in turn, for as long as every cluster lasts."""
-        for _ in range(steps):
-            moved, _ = self._step(labels)
-            if np.count_nonzero(np.bincount(moved) > 1) <= labels.max():
+    def refined(self, labels: np.ndarray, steps: int = _STEPS) -> tuple[np.ndarray, np.ndarray]:
+        """Fit the ellipses and move rows to the likeliest, in turn, for as long as every cluster lasts.
+
+        Gives the labels of the last fit, and those that its ellipses give.
+        """
+        moved = self._step(labels)[0]
+        for _ in range(steps - 1):
+            settled = np.count_nonzero(moved != labels) <= _SETTLED * len(labels)
+            if settled or np.count_nonzero(np.bincount(moved) > 1) <= labels.max():
                 break
-            labels, changed = moved, np.count_nonzero(moved != labels)
-            if changed <= _SETTLED * len(labels):
-                break
-        return labels
+            labels, moved = moved, self._step(moved)[0]
+        return labels, moved
 
     def fitted(self, labels: np.ndarray, centers: np.ndarray) -> Ellipses:
         sizes, means, spreads = self._ellipses(labels)

@@ -12,6 +12,7 @@ from whichk.geometry.sampled.sample import PlacedSample
 from whichk.geometry.sampled.stretched import Crossing, Narrowed, Stretched
 
 _NEIGHBOURS = 15
+_DWARFS = 6  # times the variance of the next direction
 _FEW_COLUMNS = 12  # a covariance for each cluster needs too many rows beyond this
 _WHITENING_COUNT = 16  # the clusters whose shared shape is taken for that of the true ones
 
@@ -35,10 +36,22 @@ class Variants:
     @cached_property
     def whitened(self) -> Connected:
         """Neighbours are found anew, in the space where a fine fit's clusters are round."""
-        sample, count = self.sample, np.clip(len(self.sample) // 15, 2, _WHITENING_COUNT)
-        labels = Stretched(sample, self.plain).refined(self.plain.labels(min(count, self.plain.most)), 3)
-        covariance = sample.covariance(*sample.summable.sizes_and_means(labels), shrinkage=5)
-        sample = sample.stretched(whitening(covariance))
+        sample, start = self.sample, self._without_size or self.plain
+        count = min(np.clip(len(sample) // 15, 2, _WHITENING_COUNT), start.most)
+        labels = Stretched(sample, start).refined(start.labels(count), 4)[0]
+        return self._stretched_by(whitening(sample.covariance(*sample.summable.sizes_and_means(labels))))
+
+    @property
+    def _without_size(self) -> Connected | None:
+        """A direction that dwarfs all others, as size does in bodies, is cut down to the next."""
+        variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(self.sample.places.T)))
+        if len(variances) < 2 or not 1e-9 * variances[-1] < variances[-2] < variances[-1] / _DWARFS:
+            return None
+        directions[:, -1] *= np.sqrt(variances[-2] / variances[-1])
+        return self._stretched_by(directions)
+
+    def _stretched_by(self, matrix: np.ndarray) -> Connected:
+        sample = self.sample.stretched(matrix)
         neighbours = neighbours_of(sample.places, self._count)[0]
         return Connected(sample, Graph.plain(neighbours), neighbours)
 

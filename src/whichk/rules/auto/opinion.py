@@ -6,7 +6,13 @@ import numpy as np
 
 from whichk.geometry.base import Geometry
 from whichk.kmeans.fits import Sweep
-from whichk.rules.auto.contest.entry import contested_range, is_crowded, is_plainly_round, variants_of
+from whichk.rules.auto.contest.entry import (
+    contested_range,
+    has_a_speck,
+    is_crowded,
+    is_plainly_round,
+    variants_of,
+)
 from whichk.rules.auto.contest.outcome import Contest
 from whichk.rules.auto.weighing import Weighed, weigh
 
@@ -49,7 +55,9 @@ def opinion_of(sweep: Sweep, geometry: str, explored: bool) -> Opinion:
 def _of_any_geometry(sweep: Sweep, geometry: str, explored: bool) -> Opinion:
     def settles(sweep: Sweep) -> bool:
         weighed = weigh(sweep)
-        return geometry == "auto" and (is_plainly_round(sweep, weighed) or is_crowded(sweep, weighed))
+        return geometry == "auto" and any(
+            test(sweep, weighed) for test in (is_plainly_round, is_crowded, has_a_speck)
+        )
 
     if settles(sweep) or settles(sweep := contested_range(sweep, explored)):
         return _of_k_means(sweep, weigh(sweep), geometry)

@@ -49,6 +49,7 @@ class _Measured:
     examiner: Examiner | None
     fits: list[Fit]
     judged: list[Judged]
+    weighed: dict[int, Weighed]  # by the largest k
 
 
 _cache: WeakKeyDictionary[object, _Measured] = WeakKeyDictionary()
@@ -58,6 +59,12 @@ _lock = threading.Lock()
 def weigh(sweep: Sweep) -> Weighed:
     """The sweep must hold every k from 1."""
     measured, top = _measure(sweep), len(sweep.fits)
+    if top not in measured.weighed:
+        measured.weighed[top] = _weighed(measured, top)
+    return measured.weighed[top]
+
+
+def _weighed(measured: _Measured, top: int) -> Weighed:
     clean, examiner, odds = measured.clean, measured.examiner, np.zeros((top, 3))
     if examiner is None:
         odds[min(clean.n_distinct, top) - 1, BLOBS if clean.n_distinct <= top else BEYOND] = 1
@@ -89,13 +96,14 @@ def _measure(sweep: Sweep) -> _Measured:
     if measured is None:
         clean = CleanSample.of(sample(), SAMPLE_ROWS, sweep.run.random(9))
         examiner = None if _is_a_few_points(sweep, clean) else Examiner(sweep, clean)
-        measured = _Measured(clean, examiner, [], [])
+        measured = _Measured(clean, examiner, [], [], {})
     same = [*(ours is theirs for ours, theirs in zip(fits, measured.fits, strict=False)), False].index(False)
     if measured.examiner is not None and same < len(fits):
         known = measured.judged[:same]
         examined = measured.examiner.examine(sweep, sample(), [each.examined for each in known])
         judged = judge(examined, measured.examiner.facts, trained("borders")[0])
-        measured = replace(measured, fits=fits, judged=known + judged)
+        still = {top: each for top, each in measured.weighed.items() if top <= same}
+        measured = replace(measured, fits=fits, judged=known + judged, weighed=still)
     with _lock:
         _cache[sweep.rows] = measured
     return measured

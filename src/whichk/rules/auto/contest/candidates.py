@@ -35,7 +35,7 @@ class Candidates:
             for k, fit in sweep.fits.items()
             if k > 1
         }
-        top = max(2, min(len(sample) // _ROWS_EACH, 3 * variants.plain.hierarchy.natural_count // 2 + 4))
+        top = max(2, min(len(sample) // _ROWS_EACH, 4 * variants.plain.hierarchy.natural_count // 3 + 3))
         for name, geometry in variants.all.items():
             most = min(top, geometry.most, _MOST_CROSSING if name == "crossing" else top)
             found |= {(name, k): without_gaps(geometry.assigned(k)) for k in COUNTS if k <= most}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whichk.geometry.sampled.sample import PlacedSample
+from whichk.geometry.sampled.sample import SAMPLE_ROWS, PlacedSample
 from whichk.geometry.sampled.variants import Variants
 from whichk.kmeans.fits import Sweep
 from whichk.rules.auto.examine import LOOK_AHEAD
@@ -12,6 +12,7 @@ from whichk.rules.auto.weighing import Weighed, weigh
 _SURE = 0.97
 _THIN = 0.25  # of the peak density: at a border thinner than this, few rows could be labelled otherwise
 _CONCEIVABLE = 0.01
+_SPECK = 5  # rows
 _FLAT = 3  # columns
 _CHEAP_CELLS = 200_000
 _FEW_COLUMNS = 16
@@ -27,6 +28,13 @@ def is_plainly_round(sweep: Sweep, weighed: Weighed) -> bool:
     return (
         border is not None and border.valley < _THIN and not may_hide_a_pair(sweep, weighed.probabilities, k)
     )
+
+
+def has_a_speck(sweep: Sweep, weighed: Weighed) -> bool:
+    """Whether k-means probably found a real cluster that is too small to show in the contest's sample."""
+    k = int(weighed.blobs.argmax()) + 1
+    share = sweep.fits[k].sizes[-1] / sweep.total_weight
+    return bool(weighed.blobs[k - 1] > 0.5 and share * SAMPLE_ROWS < _SPECK <= share * sweep.n_rows)
 
 
 def may_hide_a_pair(sweep: Sweep, probabilities: np.ndarray, k: int) -> bool:
