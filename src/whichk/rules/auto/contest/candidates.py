@@ -10,6 +10,7 @@ from whichk.geometry.sampled.variants import Variants
 from whichk.kmeans.fits import Sweep
 from whichk.kmeans.nearest import nearest
 from whichk.rules.auto.contest.kernels import count_shared_pairs
+from whichk.rules.auto.peaks import rand_index
 
 ROUND = "round"
 _MOST_CROSSING = 12
@@ -50,6 +51,5 @@ def adjusted_rand(labels: np.ndarray) -> np.ndarray:
     labels, n_rows = np.ascontiguousarray(labels, np.int32), labels.shape[1]
     ks, pairs = labels.max(axis=1) + 1, np.zeros((len(labels), len(labels)))
     count_shared_pairs(labels, ks, np.empty(ks.max(initial=1) ** 2, np.int32), pairs)
-    own = pairs.diagonal()
-    chance = np.outer(own, own) / (n_rows * (n_rows - 1) / 2)
-    return (pairs - chance + 1e-6) / ((own[:, None] + own) / 2 - chance + 1e-6)
+    own = 2 * pairs.diagonal()
+    return rand_index(2 * pairs, own[:, None], own, n_rows)
