@@ -60,6 +60,7 @@ FAMILIES = {
     of.continuum: 100,
     of.plateau: 100,
     lifelike.bodies: 450,
+    lifelike.fan: 200,
 }
 SEEDS = [(place, number) for place, sets in enumerate(FAMILIES.values()) for number in range(sets)]
 

@@ -120,6 +120,15 @@ def bodies(random: Generator) -> Labelled:
     return _as_recorded(random, size + X), labels
 
 
+def fan(random: Generator) -> Labelled:
+    """One group whose spread grows along it, as that of a part does with the whole."""
+    n, d = int(log_uniform(random, 100, 3000)), pick(random, {2: 6, 3: 2, 4: 1})
+    whole = random.beta(*random.uniform(1, 2.5, 2) ** random.integers(2), (n, 1)) + random.choice([0, 0, 0.2])
+    parts = random.beta(*random.uniform(1, 4, 2) ** random.integers(2), (n, d - 1)) - random.choice([0, 0.5])
+    X = np.hstack([whole, whole ** random.choice([0.5, 1, 1, 2]) * parts])
+    return X / X.std(axis=0) * np.exp(random.normal(0, 0.3, d)), np.zeros(n, int)
+
+
 def one_population(random: Generator) -> Labelled:
     return measurements(random, 1)
 
