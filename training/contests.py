@@ -94,7 +94,7 @@ def make_trial(seed: tuple[int, int]) -> Trial | None:
 
 def trial_of(sweep: whichk.Sweep, references: np.ndarray, family: str) -> Trial | None:
     variants = variants_of(sweep)
-    if len(variants.sample) < 20:
+    if variants is None or len(variants.sample) < 20:
         return None
     candidates = Candidates.of(sweep, variants)
     inputs = candidate_inputs(candidates, variants, weigh(sweep))

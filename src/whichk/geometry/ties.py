@@ -1,8 +1,11 @@
 """Rids a sample of ties and uneven weights, which would look like clusters and are none."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+
+from whichk.rows.base import is_sparse
 
 _MANY = 100  # distinct rows, which are not all repeated equally often by chance
 
@@ -23,7 +26,7 @@ class Untied:
         cls, rows: np.ndarray, weights: np.ndarray, complete: bool, most: int, random: np.random.Generator
     ) -> "Untied":
         """Whole weights of a `complete` sample are counts, and become about `most` rows at most."""
-        first, copies = _distinct(rows, random)
+        first, copies = distinct(rows, random)
         totals: np.ndarray = np.bincount(copies, weights)
         counted = complete and not (weights % 1).any()
         if counted and len(first) >= _MANY and (repeats := np.gcd.reduce(totals.astype(np.int64))) > 1:
@@ -75,9 +78,10 @@ def _cell_widths(rows: np.ndarray) -> tuple[np.ndarray | None, float]:
     return widths, float(np.exp(min(np.log(levels).sum(), 700))) if np.isfinite(levels).all() else np.inf
 
 
-def _distinct(rows: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def distinct(rows: Any, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The first of each set of equal rows, and each row's set. The sets' order ignores the rows' order."""
-    keys = np.einsum("ij,j->i", rows - rows.min(axis=0), random.uniform(1, 2, rows.shape[1]))
+    mix = random.uniform(1, 2, rows.shape[1])
+    keys = rows @ mix if is_sparse(rows) else np.einsum("ij,j->i", rows - rows.min(axis=0), mix)
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 

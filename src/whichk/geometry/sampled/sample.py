@@ -9,7 +9,7 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.geometry.means import Summable, pooled
 from whichk.geometry.sampled.space import WIDE, Space
-from whichk.geometry.ties import Untied, thinned
+from whichk.geometry.ties import Untied, distinct, thinned
 from whichk.kmeans.fits import Sweep
 from whichk.kmeans.sampling import POOL_ROWS, Drawn, draw
 from whichk.kmeans.walk import Walk
@@ -44,7 +44,7 @@ class PlacedSample:
         random = run.random(11)
         most = _FLAT_ROWS if rows.n_features <= 3 else SAMPLE_ROWS
         if is_sparse(drawn.X) and rows.n_features > WIDE:
-            source = _distinct_sparse(drawn.X, random)
+            source = distinct(drawn.X, random)[0]
             source = source[thinned(drawn.weights[source], most, random)]
             picked = drawn.X[source].astype(np.float64)
         else:
@@ -54,7 +54,11 @@ class PlacedSample:
             kept = np.sort(thinned(untied.weights, most, random))
             source, picked = untied.source[kept], untied.rows[kept]
         space = Space.of(picked, random)
-        return cls(drawn, source, space, space.places(picked), run)
+        places = space.places(picked)
+        if is_sparse(picked):  # rows that differ only in the columns that were left out are now copies
+            kept = np.sort(distinct(places.round(9), random)[0])
+            source, places = source[kept], places[kept]
+        return cls(drawn, source, space, places, run)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -83,8 +87,3 @@ class PlacedSample:
     def k_means(self, ks: list[int]) -> Sweep:
         """Among the places."""
         return Sweep.fit(as_rows(self.places), ks, Walk(), self.run)
-
-
-def _distinct_sparse(rows: Any, random: np.random.Generator) -> np.ndarray:
-    """The first of each set of equal rows, in an order that ignores the rows' order."""
-    return np.unique(rows @ random.uniform(1, 2, rows.shape[1]), return_index=True)[1]

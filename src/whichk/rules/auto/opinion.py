@@ -8,7 +8,7 @@ from whichk.geometry.base import Geometry
 from whichk.kmeans.fits import Sweep
 from whichk.rules.auto.contest.entry import (
     contested_range,
-    has_a_speck,
+    eludes_the_sample,
     is_crowded,
     is_plainly_round,
     variants_of,
@@ -56,16 +56,17 @@ def _of_any_geometry(sweep: Sweep, geometry: str, explored: bool) -> Opinion:
     def settles(sweep: Sweep) -> bool:
         weighed = weigh(sweep)
         return geometry == "auto" and any(
-            test(sweep, weighed) for test in (is_plainly_round, is_crowded, has_a_speck)
+            test(sweep, weighed) for test in (is_plainly_round, is_crowded, eludes_the_sample)
         )
 
     if settles(sweep) or settles(sweep := contested_range(sweep, explored)):
         return _of_k_means(sweep, weigh(sweep), geometry)
     weighed = weigh(sweep)
     opinion = _of_k_means(sweep, weighed, geometry)
-    if weighed.clean.n_distinct < 2 or (geometry == "auto" and not weighed.fits):
+    if weighed.clean.n_distinct < 2 or (geometry == "auto" and (not weighed.fits or sweep.n_features == 1)):
         return opinion
-    variants = variants_of(sweep)
+    if (variants := variants_of(sweep)) is None:
+        return opinion
     if (
         weighed.fits
         and len(variants.sample) >= _LEAST_SAMPLE

@@ -13,6 +13,7 @@ _SURE = 0.97
 _THIN = 0.25  # of the peak density: at a border thinner than this, few rows could be labelled otherwise
 _CONCEIVABLE = 0.01
 _SPECK = 5  # rows
+_HEAP = 0.1  # of the weight
 _FLAT = 3  # columns
 _CHEAP_CELLS = 200_000
 _FEW_COLUMNS = 16
@@ -30,11 +31,15 @@ def is_plainly_round(sweep: Sweep, weighed: Weighed) -> bool:
     )
 
 
-def has_a_speck(sweep: Sweep, weighed: Weighed) -> bool:
-    """Whether k-means probably found a real cluster that is too small to show in the contest's sample."""
-    k = int(weighed.blobs.argmax()) + 1
+def eludes_the_sample(sweep: Sweep, weighed: Weighed) -> bool:
+    """Whether k-means probably found a cluster that would be a row or two in the contest's sample.
+
+    That is a speck in large data, or a heap of copies, such as the customers who bought nothing.
+    """
+    k, weights = int(weighed.blobs.argmax()) + 1, weighed.clean.weights
     share = sweep.fits[k].sizes[-1] / sweep.total_weight
-    return bool(weighed.blobs[k - 1] > 0.5 and share * SAMPLE_ROWS < _SPECK <= share * sweep.n_rows)
+    speck, heap = share * SAMPLE_ROWS < _SPECK <= share * sweep.n_rows, weights.max() > _HEAP * weights.sum()
+    return bool(k > 1 and weighed.blobs[k - 1] > 0.5 and (speck or heap))
 
 
 def may_hide_a_pair(sweep: Sweep, probabilities: np.ndarray, k: int) -> bool:
@@ -60,7 +65,8 @@ def may_be_crowded(sweep: Sweep) -> bool:
     """Whether a sweep past the second range is either cheap, or backed by the graph of neighbours."""
     if sweep.n_features <= _FEW_COLUMNS or sweep.n_rows * sweep.n_features <= _CHEAP_CELLS:
         return True
-    return variants_of(sweep).plain.hierarchy.natural_count >= _MANY_COMMUNITIES
+    variants = variants_of(sweep)
+    return variants is not None and variants.plain.hierarchy.natural_count >= _MANY_COMMUNITIES
 
 
 def contested_range(sweep: Sweep, explored: bool = True) -> Sweep:
@@ -79,8 +85,10 @@ def contested_range(sweep: Sweep, explored: bool = True) -> Sweep:
     return cut
 
 
-def variants_of(sweep: Sweep) -> Variants:
+def variants_of(sweep: Sweep) -> Variants | None:
+    """None where no two rows differ."""
     key, pools = ("variants", sweep.run.seed), sweep.rows.pools
     if key not in pools:
-        pools[key] = Variants(PlacedSample.of(sweep.rows, sweep.run))
+        sample = PlacedSample.of(sweep.rows, sweep.run)
+        pools[key] = Variants(sample) if len(sample) > 1 else None
     return pools[key]

@@ -14,6 +14,7 @@ from whichk.rules.auto.contest.ranking import Ranking
 from whichk.rules.auto.network import CONTEST_WEIGHTS, Inputs, trained
 from whichk.rules.auto.weighing import weigh
 
+_ROUND_SEGMENTS = 0.03  # what it is worth to cut one group into plain, compact parts
 _FAIR = 0.1  # the odds from which another count can be a level
 _DISTINCT = 0.85  # the adjusted Rand index below which two partitions are two levels, and not one
 
@@ -57,11 +58,17 @@ class Contest:
         return self._best((variants == variants[candidate]) & np.isin(self.candidates.ks, ks))
 
     def best_segments(self, most: int, least_share: float) -> int:
-        """The best candidate with at most so many clusters, and none smaller than this share."""
-        ks = self.candidates.ks
+        """The best candidate with at most so many clusters, and none smaller than this share.
+
+        The surer it is that there is one group, the more another geometry must offer to beat round segments.
+        """
+        ks, none = self.candidates.ks, self.probabilities[0]
         shares = np.exp(self.inputs.rows[:, self.inputs.names.index("smallest")]) / ks
         whole = self.candidates.labels.max(axis=1) + 1 == ks
-        best = self._best((ks <= most) & (shares >= least_share) & whole)
+        lead = _ROUND_SEGMENTS * none / (1 - none + 1e-9)
+        best = self._best(
+            (ks <= most) & (shares >= least_share) & whole, lead * (self.candidates.variants == ROUND)
+        )
         return self.ranking.winner if best is None else best
 
     def levels(self, candidate: int) -> list[int]:
@@ -84,6 +91,6 @@ class Contest:
             return float(1 - min(table.max(axis=0).sum(), table.max(axis=1).sum()) / table.sum())
         return None
 
-    def _best(self, among: np.ndarray) -> int | None:
-        merit = np.where(among, self.ranking.merit, -np.inf)
+    def _best(self, among: np.ndarray, lead: np.ndarray | float = 0) -> int | None:
+        merit = np.where(among, self.ranking.merit + lead, -np.inf)
         return int(merit.argmax()) if np.isfinite(merit.max()) else None
