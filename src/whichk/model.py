@@ -199,8 +199,9 @@ class Model:
         -------
         str
             A SELECT of all the table's columns and `cluster`, for DuckDB, SQLite and PostgreSQL.
+            Among stretched clusters, a row with two or more gaps gets NULL.
         """
-        from whichk.views.sql import labelling_query
+        from whichk.describe.sql import labelling_query
 
         return labelling_query(self.encoder, self.assigner, self.names, table)
 

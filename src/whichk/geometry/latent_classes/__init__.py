@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.compute.threads import Run
 from whichk.geometry.base import Geometry
 from whichk.geometry.latent_classes.answers import Answers
@@ -23,20 +24,29 @@ class LatentClasses(Geometry):
 
     name = "classes"
 
-    def __init__(self, answers: Answers, related: np.ndarray, run: Run) -> None:
+    def __init__(self, answers: Answers, related: np.ndarray, run: Run, most: int | None = None) -> None:
         self.answers, self.related = answers, related
         self._used = related if related.any() else ~related
         self.patterns = answers.questions.select(np.flatnonzero(self._used))
-        self.fits = search(self.patterns, run)
+        self.fits = search(self.patterns, run, most)
         self._labelled: dict[int, Labelled] = {}
 
     def at(self, k: int) -> LikeliestClass:
         return self._label(k).assigner
 
+    def relabel(self, rows: np.ndarray, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
+        m, sizes = self.answers.n_measures, np.asarray(self.answers.n_levels)
+        blocks = np.split(rows[:, m:], np.cumsum(sizes)[:-1], axis=1)
+        answers = Answers(
+            np.column_stack([each.argmax(axis=1) for each in blocks]), sizes, rows[:, :m], weights
+        )
+        return LatentClasses(answers, self.related, run, k + 1).at(k).assign(rows)
+
     def shares(self, k: int) -> np.ndarray:
         """The share of the sample's weight that gets each label."""
         return self._label(k).shares
 
+    @one_blas_thread()
     def _label(self, k: int) -> Labelled:
         """The model at k. Past the last, or where a class gets no rows, a coarser one is cut up instead."""
         start = next(each for each in range(k, 0, -1) if self._has_labels(each))

@@ -1,11 +1,13 @@
 """What stretched and connected clusters share: they are fitted on a sample, and live in a `Space`."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.compute.threads import Run
 from whichk.geometry.base import Assigner, Geometry
 from whichk.geometry.means import Summable
@@ -53,6 +55,7 @@ class PlacedAssigner(Assigner):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | vars(self) | {"space": self.space.to_dict()}
 
+    @one_blas_thread()
     def _assign_chunk(self, chunk: Chunk) -> np.ndarray:
         check_finite(chunk)
         return self.assign_places(self.space.places(chunk.X))
@@ -101,6 +104,8 @@ class NearestPrototype(PlacedAssigner):
 class PlacedGeometry(Geometry):
     """The clusters' means and their order come from the sample's larger, weighted draw."""
 
+    again: Callable[[PlacedSample], "PlacedGeometry"]  # the same variant, fitted to another sample
+
     def __init__(self, sample: PlacedSample, most: int) -> None:
         self.sample, self.most = sample, most
         self._assigners: dict[int, Assigner] = {}
@@ -121,6 +126,9 @@ class PlacedGeometry(Geometry):
         if k not in self._assigners:
             self._assigners[k] = self._ordered(self._unordered(k))
         return self._assigners[k]
+
+    def relabel(self, rows: Any, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
+        return self.again(PlacedSample.of(as_rows(rows, weights), run))._unordered(k).assign(rows, 1)
 
     def _unordered(self, k: int) -> PlacedAssigner:
         """Past the finest level that the geometry has, k-means divides its space."""
