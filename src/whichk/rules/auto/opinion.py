@@ -6,7 +6,13 @@ import numpy as np
 
 from whichk.geometry.base import Geometry
 from whichk.kmeans.fits import Sweep
-from whichk.rules.auto.contest.entry import contested_range, is_crowded, is_plainly_round, variants_of
+from whichk.rules.auto.contest.entry import (
+    contested_range,
+    eludes_the_sample,
+    is_crowded,
+    is_plainly_round,
+    variants_of,
+)
 from whichk.rules.auto.contest.outcome import Contest
 from whichk.rules.auto.weighing import Weighed, weigh
 
@@ -49,15 +55,18 @@ def opinion_of(sweep: Sweep, geometry: str, explored: bool) -> Opinion:
 def _of_any_geometry(sweep: Sweep, geometry: str, explored: bool) -> Opinion:
     def settles(sweep: Sweep) -> bool:
         weighed = weigh(sweep)
-        return geometry == "auto" and (is_plainly_round(sweep, weighed) or is_crowded(sweep, weighed))
+        return geometry == "auto" and any(
+            test(sweep, weighed) for test in (is_plainly_round, is_crowded, eludes_the_sample)
+        )
 
     if settles(sweep) or settles(sweep := contested_range(sweep, explored)):
         return _of_k_means(sweep, weigh(sweep), geometry)
     weighed = weigh(sweep)
     opinion = _of_k_means(sweep, weighed, geometry)
-    if weighed.clean.n_distinct < 2 or (geometry == "auto" and not weighed.fits):
+    if weighed.clean.n_distinct < 2 or (geometry == "auto" and (not weighed.fits or sweep.n_features == 1)):
         return opinion
-    variants = variants_of(sweep)
+    if (variants := variants_of(sweep)) is None:
+        return opinion
     if (
         weighed.fits
         and len(variants.sample) >= _LEAST_SAMPLE
