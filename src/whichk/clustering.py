@@ -12,7 +12,6 @@ from whichk.describe.findings import Findings
 from whichk.describe.labelled import labelled_rows
 from whichk.describe.profile import Profile
 from whichk.describe.refits import Split
-from whichk.describe.sql.costs import check_gaps
 from whichk.geometry.base import Assigner
 from whichk.io.output import PathLike, check_output
 from whichk.kmeans.nearest import nearest
@@ -162,9 +161,7 @@ class Clustering:
 
     def to_sql(self, table: str) -> str:
         """A query that labels the rows of a database table. See `Model.to_sql`."""
-        query = self.model.to_sql(table)
-        check_gaps(self._assigner, self._dataset)
-        return query
+        return self.model.to_sql(table)
 
     def profile(self) -> Profile:
         """Each cluster's size, medians, distinguishing features and left-out columns."""

@@ -199,7 +199,6 @@ class Model:
         -------
         str
             A SELECT of all the table's columns and `cluster`, for DuckDB, SQLite and PostgreSQL.
-            Among stretched clusters, a row with two or more gaps gets NULL.
         """
         from whichk.describe.sql import labelling_query
 

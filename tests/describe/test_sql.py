@@ -49,10 +49,10 @@ def run(request):
 
 
 def with_gaps(frame, columns):
-    """One gap in some rows, and a last row of nothing but gaps."""
+    """One or two gaps in some rows, and a last row of nothing but gaps."""
     frame = frame.copy()
     for start, name in enumerate(columns):
-        frame.loc[frame.index[start :: 4 * len(columns)], name] = None
+        frame.loc[frame.index[start :: 4 + start], name] = None
     frame.loc[len(frame)] = None
     return frame
 
@@ -144,9 +144,10 @@ def test_what_sql_cannot_say_is_refused(customers):
     numbers = customers[["age", "visits", "spend"]]
     with pytest.raises(ValueError, match="estimator"):
         whichk.choose_k(numbers, "bic", k_max=3, estimator=GaussianMixture()).at(2).to_sql("t")
-    with pytest.raises(ValueError, match="at most 400"):
+    with pytest.raises(ValueError, match="at most 300"):
         whichk.choose_k(sparse.random(60, 500, 0.1, random_state=0), k_max=3).at(2).to_sql("t")
-    with pytest.raises(ValueError, match="two or more gaps"):
-        whichk.choose_k(numbers.mask(np.arange(450)[:, None] < [5, 5, 0]), geometry="stretched").to_sql("t")
+    with pytest.raises(ValueError, match="45 columns"):
+        wide = np.random.default_rng(0).normal(size=(200, 45))
+        whichk.choose_k(wide, geometry="stretched").at(2).to_sql("t")
     with pytest.raises(ValueError, match="table's name"):
         whichk.choose_k(numbers).to_sql("")

@@ -34,14 +34,17 @@ def stability(sweep: Sweep, geometry: Geometry, k: int) -> np.ndarray:
     counted = sample.complete and not (sample.weights % 1).any()
     copies = sample.weights.astype(np.int64) if counted else np.ones(len(labels), np.int64)
     order = np.argsort(sample.rows @ run.random(21).uniform(1, 2, sample.rows.shape[1]), kind="stable")
-    scores = []
-    for number in range(_REFITS):
+
+    def refit(number: int) -> np.ndarray:
         weights = run.random(20, number).binomial(copies[order], 0.5) * (sample.weights / copies)[order]
-        if len(drawn := order[weights > 0]) >= k:
-            again = Run(seed=run.seed + number + 1, n_jobs=1)
-            found = geometry.relabel(sample.unprojected[drawn], weights[weights > 0], k, again)
-            scores.append(jaccard(labels[drawn], found, sample.weights[drawn], k))
-    table = np.reshape(scores, (-1, k))
+        if len(drawn := order[weights > 0]) < k:
+            return np.full(k, np.nan)
+        again = Run(seed=run.seed + number + 1, n_jobs=1)
+        found = geometry.relabel(sample.unprojected[drawn], weights[weights > 0], k, again)
+        return jaccard(labels[drawn], found, sample.weights[drawn], k)
+
+    # Round fits are too quick to gain from threads, and a user's estimator may not bear them.
+    table = np.array((Run() if geometry.name == "round" else run).map(refit, range(_REFITS)))
     return np.nansum(table, axis=0) / (table == table).sum(axis=0).clip(1)
 
 

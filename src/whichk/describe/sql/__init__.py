@@ -5,16 +5,13 @@ encoding says the encoder, costs says the assigner, and syntax quotes names and 
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from whichk.describe.sql.costs import Points, cost_of
+from whichk.describe.sql.costs import Points, add_costs
 from whichk.describe.sql.encoding import encoded_columns
-from whichk.describe.sql.syntax import Layers, identifier, number, text
+from whichk.describe.sql.syntax import Layers, identifier, text
 from whichk.geometry.base import Assigner
 from whichk.prepare.encoding.encoder import Encoder
 
-_MOST_COLUMNS = 1500  # PostgreSQL allows 1,664 in one SELECT
-_WIDEST = 400
+_WIDEST = 300  # each step adds a column for each, and PostgreSQL allows 1,664 in one SELECT
 
 
 def labelling_query(
@@ -35,36 +32,17 @@ def labelling_query(
         raise ValueError(
             f"SQL takes at most {_WIDEST} features and levels, not {encoder.width:,}. Use predict."
         )
-    layers, points = Layers(), Points()
+    layers, points = Layers(), Points(f"clusters_of_{path[-1][:12]}")
     columns = encoded_columns(encoder, layers)
-    source = f"clusters_of_{path[-1][:12]}"
-    layers.join(f"{identifier(source)} AS p")
-    cost, clusters = cost_of(assigner, columns, layers, points)
-    if len(points.columns) + layers.width > _MOST_COLUMNS:
-        raise ValueError(
-            "These clusters have too many figures for one query. Use predict, or --geometry round."
-        )
-    empty = " AND ".join(f"{each} IS NULL" for each in columns)
-    layers.finish(
-        {
-            "cluster": f"CASE WHEN {empty} THEN -1 ELSE cluster END",
-            "cost": f"CASE WHEN {empty} THEN 0 ELSE {cost} END",
-        }
-    )
-    lines = [
-        f"  ({', '.join([str(cluster), *map(number, line)])})"
-        for cluster, line in zip(
-            clusters, np.reshape(list(points.columns), (-1, len(clusters))).T, strict=True
-        )
-    ]
+    [empty] = layers.add("empty", [" AND ".join(f"{each} IS NULL" for each in columns)])
+    clusters = add_costs(assigner, columns, layers, points, [empty, "cluster"])
     # The window keeps the table's order in DuckDB, which would otherwise lose it in the subquery.
     query = (
-        f"SELECT t.*, (\n  SELECT cluster FROM (\n{layers.sql(4)}\n  ) AS costs\n"
-        "  WHERE cost IS NOT NULL ORDER BY cost, cluster LIMIT 1\n) AS cluster\n"
+        f"SELECT t.*, (\n  {layers}\n  SELECT CASE WHEN {empty} THEN -1 ELSE cluster END\n"
+        f"  FROM {layers.last} ORDER BY cost, cluster LIMIT 1\n) AS cluster\n"
         f"FROM {'.'.join(map(identifier, path))} AS t\nORDER BY row_number() OVER ()"
     )
     if names:
         cases = "".join(f"\n  WHEN {i} THEN {text(name)}" for i, name in enumerate(names))
         query = f"SELECT *, CASE cluster{cases}\nEND AS cluster_name FROM (\n{query}\n) AS labelled"
-    header = ", ".join(["cluster", *points.columns.values()])
-    return f"WITH {identifier(source)} ({header}) AS (VALUES\n" + ",\n".join(lines) + f"\n)\n{query}"
+    return f"WITH {points.sql(clusters)}\n{query}"

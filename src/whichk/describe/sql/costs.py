@@ -1,71 +1,71 @@
 """An `Assigner` in SQL: the cost of giving an encoded row to each of its points."""
 
-from operator import or_
+from itertools import combinations_with_replacement
 
 import numpy as np
 
-from whichk.describe.sql.syntax import Layers, number, total
+from whichk.describe.sql.syntax import Layers, identifier, number, total
 from whichk.geometry.base import Assigner, NearestCenter
 from whichk.geometry.latent_classes.assigner import LikeliestClass
 from whichk.geometry.merged import MergedAssigner
 from whichk.geometry.sampled.placed import NearestPrototype, PlacedAssigner
 from whichk.geometry.sampled.stretched import Ellipses
-from whichk.prepare.dataset import Dataset
-from whichk.prepare.gaps import count_gaps
-from whichk.prepare.values import Values
+
+_WIDEST_ELLIPSES = 40  # their query grows with the cube of the columns
 
 
 class Points:
     """The table of what differs from point to point."""
 
-    def __init__(self) -> None:
-        self.columns: dict[tuple[float, ...], str] = {}
+    def __init__(self, name: str) -> None:
+        self.name = identifier(name)
+        self._columns: dict[tuple[float, ...], str] = {}
 
     def __call__(self, values: np.ndarray) -> str:
         """SQL for a figure that has these values, one for each point."""
         if (values == values[0]).all():
             return number(values[0])
-        return self.columns.setdefault(tuple(values.tolist()), f"p_{len(self.columns) + 1}")
+        return self._columns.setdefault(tuple(values.tolist()), f"p_{len(self._columns) + 1}")
 
-
-def cost_of(assigner: Assigner, columns: list[str], layers: Layers, points: Points) -> tuple[str, list[int]]:
-    """SQL for the cost, and the cluster of each point."""
-    clusters = list(range(len(assigner.centers)))
-    if isinstance(assigner, PlacedAssigner) and assigner.space.reduces:
-        raise ValueError(
-            "These clusters lie in a projection of many columns, which is too much for SQL. "
-            "Use predict, or --geometry round."
+    def sql(self, clusters: list[int]) -> str:
+        lines = (
+            f"  ({', '.join([str(cluster), *map(number, line)])})"
+            for cluster, *line in zip(clusters, *self._columns, strict=True)
         )
-    match assigner:
-        case MergedAssigner():
-            cost, parts = cost_of(assigner.parts, columns, layers, points)
-            return cost, assigner.owners[parts].tolist()
-        case NearestCenter():
-            return _squared_distance(columns, assigner.centers, points), clusters
-        case LikeliestClass():
-            return _surprise(assigner, columns, points), clusters
-        case Ellipses():
-            return _mahalanobis(assigner, columns, layers, points), clusters
-        case NearestPrototype():
-            return _prototype_distance(assigner, columns, layers, points), assigner.owners.tolist()
-    raise ValueError("An estimator labels rows by its own code, which SQL cannot run. Use predict.")
+        header = ", ".join(["cluster", *self._columns.values()])
+        return f"{self.name} ({header}) AS (VALUES\n" + ",\n".join(lines) + "\n)"
 
 
-def check_gaps(assigner: Assigner, dataset: Dataset) -> None:
-    """Refuse a query that would leave some of the fitted rows themselves without a label."""
-    model = assigner.parts if isinstance(assigner, MergedAssigner) else assigner
-    if isinstance(model, Ellipses) and dataset.parts.then(_has_several_gaps).fold(
-        or_, dataset.run, "Checking"
+def add_costs(
+    assigner: Assigner, columns: list[str], layers: Layers, points: Points, kept: list[str]
+) -> list[int]:
+    """Add layers that end in the column `cost`, beside those that are `kept`. Gives each point's cluster."""
+    if isinstance(assigner, MergedAssigner):
+        return assigner.owners[add_costs(assigner.parts, columns, layers, points, kept)].tolist()
+    if (isinstance(assigner, PlacedAssigner) and assigner.space.reduces) or (
+        isinstance(assigner, Ellipses) and len(columns) > _WIDEST_ELLIPSES
     ):
         raise ValueError(
-            "SQL cannot place a row with two or more gaps among stretched clusters, and this table has some. "
+            f"Stretched or connected clusters in {len(columns)} columns are too much for SQL. "
             "Use predict, or --geometry round."
         )
-
-
-def _has_several_gaps(part: Values) -> bool:
-    gaps = count_gaps(part.encoded)
-    return bool(((gaps > 1) & (gaps < part.encoded.shape[1])).any())
+    clusters = list(range(len(assigner.centers)))
+    match assigner:
+        case NearestCenter():
+            cost = _squared_distance(columns, assigner.centers, points)
+        case LikeliestClass():
+            cost = _surprise(assigner, columns, points)
+        case NearestPrototype():
+            cost, clusters = _prototype_distance(assigner, columns, layers, points), assigner.owners.tolist()
+        case Ellipses():
+            layers.join(points.name, len(clusters))
+            _add_likelihoods(assigner, columns, layers, points, kept)
+            return clusters
+        case _:
+            raise ValueError("An estimator labels rows by its own code, which SQL cannot run. Use predict.")
+    layers.join(points.name, len(clusters))
+    layers.select({"cost": cost}, kept)
+    return clusters
 
 
 def _squared_distance(columns: list[str], centers: np.ndarray, points: Points) -> str:
@@ -104,28 +104,38 @@ def _prototype_distance(model: NearestPrototype, columns: list[str], layers: Lay
     return f"CASE WHEN {places[0]} IS NULL THEN {plain} ELSE {stretched} END"
 
 
-def _mahalanobis(model: Ellipses, columns: list[str], layers: Layers, points: Points) -> str:
-    """One gap is integrated out exactly. Two would need a matrix inverse, so the cost is then NULL."""
-    space, (k, width) = model.space, model.centers.shape
-    roots = (
-        space.directions if space.stretch is None else space.directions @ space.stretch
-    ) @ model.whitenings
-    precisions = np.broadcast_to(roots @ roots.swapaxes(1, 2), (k, width, width))
-    offsets = layers.add(
-        "offset",
-        [f"coalesce({x} - {points(m)}, 0)" for x, m in zip(columns, space.rows(model.means).T, strict=True)],
+def _add_likelihoods(
+    model: Ellipses, columns: list[str], layers: Layers, points: Points, kept: list[str]
+) -> None:
+    """Each column in turn adds its cost, and conditions the others on its value. A gap does neither.
+
+    `d_i` is the offset from the mean in column i, and `s_i_j` is a covariance.
+    """
+    (means, spreads, priors), width = model.gaussians(), len(columns)
+    pairs = list(combinations_with_replacement(range(width), 2))
+    layers.select(
+        {"cost": _double(points(priors))}
+        | {f"d_{i}": f"{x} - {points(means[:, i])}" for i, x in enumerate(columns)}
+        | {f"s_{i}_{j}": _double(points(spreads[:, i, j])) for i, j in pairs},
+        kept,
     )
-    pulls = layers.add(
-        "pull",
-        [
-            total(f"{offsets[i]} * {points(precisions[:, min(i, j), max(i, j)])}" for i in range(width))
-            for j in range(width)
-        ],
-    )
-    terms = [
-        f"CASE WHEN {x} IS NULL THEN {points(np.log(own))} - {pull} * {pull} / {points(own)} ELSE "
-        f"{offset} * {pull} END"
-        for x, offset, pull, own in zip(columns, offsets, pulls, precisions.diagonal(0, 1, 2).T, strict=True)
-    ]
-    gaps = total(f"CASE WHEN {x} IS NULL THEN 1 ELSE 0 END" for x in columns)
-    return f"CASE WHEN {gaps} < 2 THEN {total([points(model.penalties), *terms])} END"
+    for at in range(width):
+        offset, spread = f"d_{at}", f"s_{at}_{at}"
+        layers.select(
+            {"cost": f"cost + coalesce({offset} * {offset} / {spread} + ln({spread}), 0)"}
+            | {
+                f"d_{i}": f"d_{i} - coalesce({offset} * s_{at}_{i} / {spread}, 0)"
+                for i in range(at + 1, width)
+            }
+            | {
+                f"s_{i}_{j}": f"s_{i}_{j} - coalesce(s_{at}_{i} * s_{at}_{j} / ({spread} + 0 * {offset}), 0)"
+                for i, j in pairs
+                if i > at
+            },
+            kept,
+        )
+
+
+def _double(value: str) -> str:
+    """PostgreSQL would otherwise work in decimals of ever more digits."""
+    return f"CAST({value} AS DOUBLE PRECISION)"

@@ -1,4 +1,4 @@
-"""Names, values and nested SELECTs, written so that all three databases read them alike."""
+"""Names, values and chains of SELECTs, written so that all three databases read them alike."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -28,39 +28,33 @@ def _quoted(value: str, mark: str) -> str:
 
 
 class Layers:
-    """SELECTs within SELECTs. Each adds named columns to those of the one inside it."""
+    """A chain of SELECTs, each of which reads the one before it. The first reads a row of the table `t`."""
 
     def __init__(self) -> None:
-        self._layers: list[tuple[list[str], str]] = []  # each one's columns, and a table that it joins
-        self._joined = ""
-        self.width = 0
+        self._selects: list[str] = []
+        self._joined, self._rows = "", 1
+
+    @property
+    def last(self) -> str:
+        return f"layer_{len(self._selects)}"
 
     def add(self, prefix: str, expressions: Sequence[str]) -> list[str]:
-        """Gives the names of the new columns."""
+        """Keep every column, and add these. Gives their names."""
         names = [f"{prefix}_{i + 1}" for i in range(len(expressions))]
-        self.width += len(names)
-        self._push(dict(zip(names, expressions, strict=True)), keep=bool(self._layers))
+        self.select(dict(zip(names, expressions, strict=True)), ["*"] if self._selects else [])
         return names
 
-    def join(self, table: str) -> None:
-        """The next layer sees each line of this table too."""
-        self._joined = f" CROSS JOIN {table}"
-
-    def finish(self, columns: Mapping[str, str]) -> None:
-        self._push(columns, keep=False)
-
-    def sql(self, indent: int) -> str:
-        query = ""
-        for depth, (columns, joined) in enumerate(self._layers):
-            margin = " " * (indent + 2 * (len(self._layers) - 1 - depth))
-            source = f"\n{margin}FROM (\n{query}\n{margin}) AS layer_{depth}{joined}" if query else ""
-            query = f"{margin}SELECT " + f",\n{margin}  ".join(columns) + source
-            # A limit stops the planner from copying a row's expressions into every place that uses them.
-            if any(table for _, table in self._layers[depth + 1 :]):
-                query += " LIMIT 1"
-        return query
-
-    def _push(self, columns: Mapping[str, str], keep: bool) -> None:
-        named = [f"{expression} AS {name}" for name, expression in columns.items()]
-        self._layers.append((["*"] * keep + named, self._joined))
+    def select(self, columns: Mapping[str, str], kept: Sequence[str] = ()) -> None:
+        listed = ",\n      ".join([*kept, *(f"{value} AS {name}" for name, value in columns.items())])
+        source = f"FROM {self.last}{self._joined} " if self._selects else ""
+        # The limit drops no row. It stops planners from copying each expression into all that use it.
+        self._selects.append(f"SELECT {listed}\n    {source}LIMIT {self._rows}")
         self._joined = ""
+
+    def join(self, table: str, rows: int) -> None:
+        """The next layer has a row for each of this table's."""
+        self._joined, self._rows = f" CROSS JOIN {table}", rows
+
+    def __str__(self) -> str:
+        chain = (f"layer_{i + 1} AS (\n    {select}\n  )" for i, select in enumerate(self._selects))
+        return "WITH " + ", ".join(chain)

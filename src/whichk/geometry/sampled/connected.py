@@ -10,6 +10,7 @@ from whichk.geometry.sampled.placed import NearestPrototype, PlacedGeometry
 from whichk.geometry.sampled.sample import PlacedSample
 
 _FEWEST_ROWS = 3  # behind a prototype, so that a model holds nobody's record
+_NUDGE = 1e-5
 _CLUMP, _CLUMP_REACH = 4, 6  # a clump starts as so many rows, from among so many neighbours
 
 
@@ -32,6 +33,8 @@ class Connected(PlacedGeometry):
         prototypes, owners = means[sizes >= _FEWEST_ROWS], keys[sizes >= _FEWEST_ROWS] % k
         lacking = np.flatnonzero(np.bincount(owners, minlength=k) == 0)
         prototypes = np.vstack([prototypes, summable.sizes_and_means(labels)[1][lacking]])
+        # Rounded values tie often. A fixed nudge settles each tie alike in NumPy and in SQL.
+        prototypes += _NUDGE * np.random.default_rng(0).uniform(-1, 1, prototypes.shape)
         return NearestPrototype(
             centers, self.sample.space, prototypes, np.r_[owners, lacking].astype(np.int32)
         )

@@ -47,12 +47,7 @@ class Ellipses(PlacedAssigner):
         """The likeliest cluster, going by the values that each row has."""
         if self.space.reduces:
             return super().assign_partial(rows)
-        means, axes = (
-            self.space.rows(self.means),
-            self.space.rows(np.linalg.pinv(self.whitenings)) - self.space.origin,
-        )
-        spreads = axes.swapaxes(1, 2) @ axes
-        priors = self.penalties - np.linalg.slogdet(spreads)[1]
+        means, spreads, priors = self.gaussians()
         labels, (patterns, kinds) = (
             np.empty(len(rows), np.int32),
             np.unique(np.isnan(rows), axis=0, return_inverse=True),
@@ -63,6 +58,12 @@ class Ellipses(PlacedAssigner):
             costs = np.einsum("kij,kij->ik", offsets, offsets) + priors + np.linalg.slogdet(seen)[1]
             labels[members] = costs.argmin(axis=1)
         return labels
+
+    def gaussians(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """In the rows' own columns: the means, the covariances, and the cost of each cluster's size."""
+        axes = self.space.rows(np.linalg.pinv(self.whitenings)) - self.space.origin
+        spreads = axes.swapaxes(1, 2) @ axes
+        return self.space.rows(self.means), spreads, self.penalties - np.linalg.slogdet(spreads)[1]
 
     def distances(self, rows: Any, labels: np.ndarray) -> np.ndarray:
         squares, every = self._squares(self.space.places(rows)), np.arange(len(labels))
