@@ -44,14 +44,14 @@ def test_the_whole_profile_agrees_with_pandas(customers):
 
 def test_rare_levels_are_pooled_and_texts_stay_texts(customers, tmp_path):
     customers.loc[:2, "plan"], customers.loc[3:30, "plan"] = "secret", "=1+1"
-    result = whichk.choose_k(customers).named(["@young", "rich", "old"])
+    result = whichk.choose_k(customers).named(["@young", "+1+1", "old"])
     result.save_profile(tmp_path / "p.csv")
     result.save_profile(tmp_path / "p.xlsx")
     cells = [
         cell for line in csv.reader((tmp_path / "p.csv").read_text("utf-8-sig").splitlines()) for cell in line
     ]
     assert "(other)" in cells and "secret" not in cells
-    assert not any(cell.startswith(("=", "@")) for cell in cells)
+    assert not any(cell.startswith(("=", "@", "+")) for cell in cells)
     book = [cell for line in openpyxl.load_workbook(tmp_path / "p.xlsx").active for cell in line]
     assert [cell.data_type for cell in book if cell.value == "=1+1"] == ["s"]
 
@@ -193,3 +193,9 @@ def test_the_command_names_profiles_and_scores(customers, tmp_path, monkeypatch)
         == labelled.cluster_name.tolist()
     )
     assert "rich, busy" in (tmp_path / "p.csv").read_text()
+
+
+@pytest.mark.parametrize("size", [1, 5, 30, 300])
+def test_ordinary_batches_show_no_drift(customers, size):
+    model = whichk.choose_k(customers, categories="use").at(3).model
+    assert not any(model.score(customers.sample(size, random_state=seed)).drift for seed in range(8))

@@ -18,7 +18,7 @@ from whichk.io.table import unique_names
 from whichk.stored import plain
 
 _LEAD = ["column", "figure", "use", "separation"]
-_FORMULA = re.compile(r"\s*([=@]|[-+].*[A-Za-z(])").match
+_FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]+$))").match
 
 
 @dataclass(frozen=True)
