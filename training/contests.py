@@ -149,8 +149,9 @@ def _teach_choosing(trials: list[Trial], random: Generator) -> Network:
 def _teach_judging(trials: list[Trial], choosing: list[Network], random: Generator) -> list[Network]:
     """Is there one group, or is the winner right, or wrong? Groups that no candidate finds teach nothing."""
     asked, answers = [], []
-    for trial in trials:
-        if trial.k == 1 or trial.scores.max() > 0.6:
+    # To see clusters where there are none is the worse mistake, so each single group counts twice.
+    for trial in trials + [each for each in trials if each.k == 1]:
+        if trial.k == 1 or trial.scores.max() > 0.75:
             ranking = Ranking.of(trial.candidates, trial.inputs, choosing, np.ones(len(trial.scores), bool))
             right = ranking.ks[ranking.winner] == trial.k and trial.scores[ranking.winner] > 0.6
             asked.append(ranking.winner_inputs(trial.inputs))
