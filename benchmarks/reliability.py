@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import whichk
 from benchmarks.timing import print_header, print_row
-from training import validation
+from training import lifelike, validation
 from training.cases import needs_other_shapes, simulate
 
 EDGES = (0, 0.5, 0.7, 0.85, 0.95, 1.001)
@@ -24,6 +24,13 @@ def fresh_seeds(count: int) -> Iterator[tuple[str, np.ndarray, int]]:
         k = int(labels.max()) + 1
         if k <= X.shape[0] and needs_other_shapes(X, labels, whichk.sweep(X, ks=[k]), is_figure) is not None:
             yield "fresh seeds", X, k
+
+
+def tables(count: int) -> Iterator[tuple[str, np.ndarray, int]]:
+    """Lifelike tables, of which none is dropped for having classes that blend."""
+    for number in range(count // 4):
+        X, labels = lifelike.measurements(np.random.default_rng(10**6 + number))
+        yield "lifelike tables", X, int(labels.max()) + 1
 
 
 def binned(outcomes: np.ndarray) -> np.ndarray:
@@ -57,11 +64,11 @@ def plot(curves: dict[str, np.ndarray], path: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=1500, help="of each of the two kinds")
+    parser.add_argument("--sets", type=int, default=600, help="of each of the two kinds")
     parser.add_argument("--plot")
     options = parser.parse_args()
     outcomes = defaultdict(list)
-    for source in (fresh_seeds, validation.cases):
+    for source in (fresh_seeds, tables, validation.cases):
         for family, X, k in source(options.sets):
             result = whichk.choose_k(X)
             outcomes[family].append((result.confidence, result.k == k))
@@ -69,7 +76,7 @@ def main() -> None:
     for family, rows in outcomes.items():
         print_row([family, len(rows), *(f"{mean:.0%}" for mean in np.mean(rows, axis=0))])
     simulated = [
-        row for family, rows in outcomes.items() if family not in ("fresh seeds", "digits") for row in rows
+        row for family, rows in outcomes.items() if family not in ("fresh seeds", "lifelike tables", "digits") for row in rows
     ]
     curves = {
         "fresh seeds": binned(np.array(outcomes["fresh seeds"])),

@@ -14,7 +14,7 @@ from whichk.rows.base import ArrayRows, Rows
 from whichk.rules.choice import Choice
 
 _MOST_TRIALS = 3
-_LIKELY = 2 / 3
+_LIKELY = 0.5
 TRIAL_ROWS = 4000  # another preparation is tried on a sample
 
 

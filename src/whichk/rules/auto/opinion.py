@@ -20,6 +20,7 @@ FEWEST_ROWS = 10  # for a clear answer
 _LEAST_SAMPLE = 30  # distinct rows, for a contest
 _MOST_SEGMENTS = 10
 _LEAST_SEGMENT = 0.02  # of the weight
+_SURELY_NONE = 0.9
 _NESTED = 3.0  # groups are nested when a coarser level's borders are this many times as wide
 
 
@@ -72,7 +73,7 @@ def _of_any_geometry(sweep: Sweep, geometry: str, explored: bool) -> Opinion:
         and len(variants.sample) >= _LEAST_SAMPLE
         and (contest := Contest.of(sweep, variants, geometry))
     ):
-        return _of_contest(contest, weighed, geometry)
+        return _of_contest(contest, sweep, geometry)
     return replace(opinion, geometry=None if geometry == "auto" else variants.first(geometry))
 
 
@@ -92,15 +93,16 @@ def _of_k_means(sweep: Sweep, weighed: Weighed, asked: str) -> Opinion:
     )
 
 
-def _of_contest(contest: Contest, weighed: Weighed, asked: str) -> Opinion:
+def _of_contest(contest: Contest, sweep: Sweep, asked: str) -> Opinion:
     probabilities, winner, ks = contest.probabilities, contest.ranking.winner, contest.candidates.ks
     k = 1 if _is_one_group(probabilities[0], probabilities[ks[winner] - 1]) else int(ks[winner])
     winner = winner if k > 1 else contest.best_segments(_MOST_SEGMENTS, _LEAST_SEGMENT)
     moved = contest.moved_by_k_means(winner)
-    coarser = _coarser_level(weighed, k) if moved is not None and moved < 0.05 else None
-    return Opinion(
-        asked, probabilities, 0.0, k, int(ks[winner]), contest.geometry(winner), contest, winner, coarser
-    )
+    coarser = _coarser_level(weigh(sweep), k) if moved is not None and moved < 0.05 else None
+    geometry = contest.geometry(winner)
+    # Where there is surely nothing to find, the curve's bend is a more useful count than the likeliest.
+    segments = _segments(sweep) if geometry is None and probabilities[0] > _SURELY_NONE else int(ks[winner])
+    return Opinion(asked, probabilities, 0.0, k, segments, geometry, contest, winner, coarser)
 
 
 def _is_one_group(none: float, likeliest_count: float) -> bool:

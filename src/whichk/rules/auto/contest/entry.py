@@ -53,18 +53,22 @@ def may_hide_a_pair(sweep: Sweep, probabilities: np.ndarray, k: int) -> bool:
 def is_crowded(sweep: Sweep, weighed: Weighed) -> bool:
     """Whether there are more round clusters than a contest would consider.
 
-    In many columns, k-means can find subtopics without end. So there the evidence must name a count.
+    k-means can divide subtopics and evenly filled shapes without end, so the evidence must name a count.
+    Only in few columns may it point past the range instead, if the graph of neighbours agrees.
     """
-    many = np.r_[weighed.blobs[SECOND_K_MAX - LOOK_AHEAD :], 0]
-    if sweep.n_features <= _FLAT:
-        return bool(len(many) > 1 and many.sum() + weighed.beyond > 0.5)
-    return bool(np.convolve(many, np.ones(3)).max() > 0.5)
+    flat, many = sweep.n_features <= _FLAT, np.r_[weighed.blobs[SECOND_K_MAX - LOOK_AHEAD :], 0]
+    if np.convolve(many, np.ones(11 if flat else 3)).max() > 0.5:
+        return True
+    return flat and len(many) > 1 and many.sum() + weighed.beyond > 0.5 and _has_many_communities(sweep)
 
 
 def may_be_crowded(sweep: Sweep) -> bool:
     """Whether a sweep past the second range is either cheap, or backed by the graph of neighbours."""
-    if sweep.n_features <= _FEW_COLUMNS or sweep.n_rows * sweep.n_features <= _CHEAP_CELLS:
-        return True
+    cheap = sweep.n_features <= _FEW_COLUMNS or sweep.n_rows * sweep.n_features <= _CHEAP_CELLS
+    return cheap or _has_many_communities(sweep)
+
+
+def _has_many_communities(sweep: Sweep) -> bool:
     variants = variants_of(sweep)
     return variants is not None and variants.plain.hierarchy.natural_count >= _MANY_COMMUNITIES
 

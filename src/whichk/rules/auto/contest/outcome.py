@@ -14,7 +14,7 @@ from whichk.rules.auto.contest.ranking import Ranking
 from whichk.rules.auto.network import CONTEST_WEIGHTS, Inputs, trained
 from whichk.rules.auto.weighing import weigh
 
-_ROUND_SEGMENTS = 0.03  # what it is worth to cut one group into plain, compact parts
+_ROUND_SEGMENTS = 0.005  # what it is worth to cut one group into plain, compact parts
 _FAIR = 0.1  # the odds from which another count can be a level
 _DISTINCT = 0.85  # the adjusted Rand index below which two partitions are two levels, and not one
 
