@@ -76,7 +76,10 @@ def main() -> None:
     for family, rows in outcomes.items():
         print_row([family, len(rows), *(f"{mean:.0%}" for mean in np.mean(rows, axis=0))])
     simulated = [
-        row for family, rows in outcomes.items() if family not in ("fresh seeds", "lifelike tables", "digits") for row in rows
+        row
+        for family, rows in outcomes.items()
+        if family not in ("fresh seeds", "lifelike tables", "digits")
+        for row in rows
     ]
     curves = {
         "fresh seeds": binned(np.array(outcomes["fresh seeds"])),

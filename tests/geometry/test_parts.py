@@ -24,7 +24,7 @@ def cloud(seed, n=120):
 
 
 def matrix(graph):
-    return sparse.csr_array((graph.weights, graph.ends, graph.starts)).toarray()
+    return sparse.csr_array((graph.weights, graph.ends, graph.starts.astype(int))).toarray()
 
 
 def modularity(weights, labels, resolution):

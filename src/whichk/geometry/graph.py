@@ -14,6 +14,7 @@ class Graph(NamedTuple):
     """Each edge is held at both its ends. The weights add up to 1."""
 
     starts: np.ndarray  # of each row's edges
+    middles: np.ndarray  # where those that lead to earlier rows end
     ends: np.ndarray
     weights: np.ndarray
     degrees: np.ndarray
@@ -36,8 +37,14 @@ class Graph(NamedTuple):
         here, there = np.arange(n).repeat(neighbours.shape[1]), neighbours.ravel()
         keys, places = np.unique(np.r_[here * n + there, there * n + here], return_inverse=True)
         summed = np.bincount(places, np.tile(weights.ravel(), 2)) / (2 * weights.sum())
-        starts = np.searchsorted(keys, np.arange(n + 1) * n)
-        return cls(starts, (keys % n).astype(np.uint32), summed, np.add.reduceat(summed, starts[:-1]))
+        starts, middles = (
+            np.searchsorted(keys, np.arange(n + 1) * n),
+            np.searchsorted(keys, np.arange(n) * (n + 1)),
+        )
+        degrees = np.add.reduceat(summed, starts[:-1])
+        return cls(
+            starts.astype(np.uint64), middles.astype(np.uint64), (keys % n).astype(np.uint32), summed, degrees
+        )
 
     def links(self, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The weight of the edges between each two clusters, and each cluster's volume: all its edges."""

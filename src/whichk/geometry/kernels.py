@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from whichk.compute.jit import lean_kernel
 from whichk.compute.lanes import bits, lowest_bit, store
 from whichk.kmeans.kernels.tiles import TILE, Array, add_line, differences, fill_tile, integer
 
+_index: Any = np.uint64  # numba tests each signed index for being negative
 _SWEEPS = 3  # of `move_rows`; later ones change next to nothing
 
 
@@ -45,16 +48,16 @@ def find_neighbours(
 @lean_kernel
 def sum_links(edges: Any, labels: Array, links: Array, volumes: Array) -> None:
     """Add up the weight of the edges between each two clusters, and of all the edges of each."""
-    starts, ends, weights, degrees = edges
+    starts, middles, ends, weights, degrees = edges
     for i in range(len(labels)):
-        own, leaving = labels[i], 0.0
-        for edge in range(starts[i], starts[i + 1]):
-            other = labels[ends[edge]]
-            if other != own:
-                links[own, other] += weights[edge]
-                leaving += weights[edge]
-        links[own, own] += degrees[i] - leaving
+        own = _index(labels[i])
+        for edge in range(starts[i], middles[i]):
+            links[own, _index(labels[ends[edge]])] += weights[edge]
         volumes[own] += degrees[i]
+    for a in range(len(links)):
+        links[a, a] *= 2
+        for b in range(a):
+            links[a, b] = links[b, a] = links[a, b] + links[b, a]
 
 
 @lean_kernel
@@ -63,22 +66,22 @@ def move_rows(edges: Any, resolution: float, least: int, labels: Array, clusters
 
     No row leaves a cluster of `least` rows or fewer. `pulls` is scratch, and starts and ends as zeros.
     """
-    starts, ends, weights, degrees = edges
+    starts, _, ends, weights, degrees = edges
     counts, volumes, pulls = clusters
-    for _ in range(_SWEEPS):
+    for _sweep in range(_SWEEPS):
         moved = False
         for i in range(len(labels)):
-            own, mixed = labels[i], False
+            own, mixed = _index(labels[i]), False
             for edge in range(starts[i], starts[i + 1]):
-                mixed |= labels[ends[edge]] != own
+                mixed |= labels[ends[edge]] != labels[i]
             if not mixed or counts[own] <= least:
                 continue
             volumes[own] -= degrees[i]
             for edge in range(starts[i], starts[i + 1]):
-                pulls[labels[ends[edge]]] += weights[edge]
+                pulls[_index(labels[ends[edge]])] += weights[edge]
             best, most = own, pulls[own] - resolution * degrees[i] * volumes[own]
             for edge in range(starts[i], starts[i + 1]):
-                other = labels[ends[edge]]
+                other = _index(labels[ends[edge]])
                 gain = pulls[other] - resolution * degrees[i] * volumes[other]
                 pulls[other] = 0
                 if gain > most + 1e-15:
