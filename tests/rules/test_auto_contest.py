@@ -77,7 +77,7 @@ def test_a_filled_wedge_is_one_group(seed):
 
 def test_iris_gets_its_species():
     iris = datasets.load_iris()
-    result = whichk.choose_k(iris.data, k_min=3)
+    result = whichk.choose_k(iris.data, scale="standard")
     assert (result.k, result.geometry) == (3, "stretched")
     assert adjusted_rand_score(iris.target, result.labels) > 0.85
 
