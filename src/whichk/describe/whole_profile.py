@@ -8,7 +8,8 @@ import numpy as np
 
 from whichk.compute.blas import one_blas_thread
 from whichk.compute.threads import Run
-from whichk.describe.profile import Profile
+from whichk.describe.profile import Profile, grouped_medians
+from whichk.io.events import days_at
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.values import Values
 
@@ -20,12 +21,14 @@ _SPARSE_COLUMNS = 200
 class Figure:
     name: str  # "mean", "median", or a level of a category
     is_share: bool
-    by_cluster: np.ndarray
-    overall: float
+    by_cluster: np.ndarray  # of numbers, or of dates as text
+    overall: float | str
 
     @property
     def index(self) -> np.ndarray:
         """Each cluster's figure, where that of all rows is 100. It is NaN where a ratio means nothing."""
+        if isinstance(self.overall, str):
+            return np.full(len(self.by_cluster), np.nan)
         meaningful = self.overall > 0 and not (self.by_cluster < 0).any()
         return 100 * self.by_cluster / (self.overall if meaningful else np.nan)
 
@@ -45,6 +48,7 @@ def whole_profile(profile: Profile) -> list[ColumnProfile]:
         *(_words if profile.dataset.sparse else _measures)(profile),
         *(_category(profile, n) for n in schema.levels),
     ]
+    found += _dates(profile)
     described = {each.name for each in found}
     rest = [
         ColumnProfile(name, reason, np.nan, [])
@@ -65,6 +69,41 @@ def _category(profile: Profile, name: str) -> ColumnProfile:
     texts = profile.level_texts(name)
     figures = [Figure(text, True, shares[:, i], overall[i]) for i, text in enumerate(texts) if overall[i]]
     return ColumnProfile(name, _use(profile, name), between / (1 - overall @ overall or np.nan), figures)
+
+
+def _dates(profile: Profile) -> list[ColumnProfile]:
+    """The median days. The dates are read only now, so the table must be at hand and keep its order."""
+    dataset, tally, k = profile.dataset, profile.tally, len(profile)
+    schema, table = dataset.schema, dataset.table
+    dates = dataset.columns.dates if dataset.columns else []
+    names = [name for name in dates if name in schema.left_out and name not in schema.levels]
+    if not names or table is None or getattr(table.parts, "shuffled", False):
+        return []
+    from whichk.io.joining import as_sql
+
+    whole, weights, found = as_sql(table), tally.member_weights(), []
+    for name in names:
+        try:
+            days = days_at(whole, name, tally.members.positions)
+        except ValueError:  # times of day, durations, or days that cannot be told from months
+            continue
+        if not (known := days == days).any():
+            continue
+        days, labels, own = days[known], tally.labels[known], weights[known]
+        offsets, totals = days - np.average(days, weights=own), np.bincount(labels, own, k)
+        between = (np.bincount(labels, own * offsets, k) ** 2 / np.where(totals > 0, totals, 1)).sum()
+        medians = grouped_medians(days[:, None], labels, own, k)[:, 0]
+        overall = grouped_medians(days[:, None], 0 * labels, own, 1)[0, 0]
+        texts = np.array([_as_date(day) if day == day else None for day in medians], object)
+        figures = [Figure("median", False, texts, _as_date(overall))]
+        found.append(
+            ColumnProfile(name, _use(profile, name), between / (own @ offsets**2 or np.nan), figures)
+        )
+    return found
+
+
+def _as_date(day: float) -> str:
+    return str(np.datetime64(int(np.floor(day)), "D"))
 
 
 def _measures(profile: Profile) -> list[ColumnProfile]:

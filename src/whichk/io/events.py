@@ -1,10 +1,12 @@
 """Turns a log of events into one row for each customer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from whichk.io.spelling import Reader, Spelling
+import numpy as np
+
+from whichk.io.spelling import WEEKDAY, Reader, Spelling
 from whichk.io.table import Declared, Table, unique_names
 from whichk.stored import read_texts, require
 from whichk.words import count
@@ -12,7 +14,8 @@ from whichk.words import count
 # SQL for the day of a text `t`, in each way that dates are written.
 _NUMERIC = "translate(regexp_extract(t, '^[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}'), '/.', '--')"
 _ISO = "translate(regexp_extract(t, '^[0-9]{4}[-/.][0-9]+[-/.][0-9]+'), '/.', '--')"
-_THREE_WORDS = r"regexp_extract(regexp_replace(t, '[-,. ]+', ' ', 'g'), '^\w+ \w+ \w+')"
+_DATED = f"regexp_replace(t, '^{WEEKDAY}', '', 'i')"
+_THREE_WORDS = rf"regexp_extract(regexp_replace({_DATED}, '[-,. ]+', ' ', 'g'), '^\w+ \w+ \w+')"
 _SECONDS = r"try_cast(regexp_extract(t, '^([0-9]{10})([0-9]{3})*(\.[0-9]*)?$', 1) AS BIGINT)"
 _SERIAL = r"try_cast(regexp_extract(t, '^([0-9]{5})(\.[0-9]*)?$', 1) AS INTEGER)"
 _DAYS = {
@@ -20,6 +23,7 @@ _DAYS = {
     "day first": f"try_strptime({_NUMERIC}, ['%d-%m-%y', '%d-%m-%Y'])",
     "month first": f"try_strptime({_NUMERIC}, ['%m-%d-%y', '%m-%d-%Y'])",
     "named": f"try_strptime({_THREE_WORDS}, ['%d %b %y', '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y'])",
+    "run together": "try_strptime(regexp_extract(t, '^[0-9]{2}[A-Za-z]{3}[0-9]{4}'), '%d%b%Y')",
     "months": "try_strptime(translate(t, '/', '-'), '%Y-%m')",
     "digits": r"try_strptime(regexp_extract(t, '^([0-9]{8})(\.0)?$', 1), '%Y%m%d')",
     "Unix time": f"epoch_ms(1000 * {_SECONDS})",
@@ -79,7 +83,8 @@ def summed_up(table: Table, events: Events, readers: Mapping[str, Reader]) -> Ta
     [(n_rows, n_events)] = summed.database.rows(f"SELECT count(*), sum(c1) FROM {summed.relation}")
     [(n_lines,)] = log.database.rows(f"SELECT count(*) FROM {log.relation}")
     summed.notes.append(
-        f"Summed up {count(n_events or 0, 'event')} as {count(n_rows, 'row')}, one for each {events.per}."
+        f"Summed up {count(n_events or 0, 'event')} as {count(n_rows, 'row')}, one for each {events.per}"
+        + (f", with days counted by {events.date}." if events.date else ".")
     )
     if n_lines > (n_events or 0):
         summed.notes.append(
@@ -89,12 +94,59 @@ def summed_up(table: Table, events: Events, readers: Mapping[str, Reader]) -> Ta
     return summed
 
 
+def event_date(log: Any, per: str, dates: Sequence[str]) -> str | None:
+    """The first of these columns of an `SqlTable` that changes from event to event, unlike a birthday."""
+    if len(dates) < 2:
+        return next(iter(dates), None)
+    readable = " OR ".join(f"({day}) NOTNULL" for day in _DAYS.values())
+    found = [
+        log.database.rows(
+            f"""SELECT coalesce(sum(ids), 0), count(*) FROM (
+                SELECT {_day_text(log, name)} AS t, count(DISTINCT {log.text_sql(per)}) AS ids
+                FROM {log.relation} GROUP BY t
+            ) WHERE {readable}"""
+        )[0]
+        for name in dates
+    ]
+    visits, days = np.array(found, float).T
+    busy = visits >= 0.8 * visits.max()
+    return dates[int(np.argmax(busy & (days >= days[busy].max() / 2)))]
+
+
+def traits(log: Any, per: str, names: Sequence[str]) -> list[str]:
+    """The columns of an `SqlTable` that never change within an id, such as an age."""
+    # The leading rows settle most columns.
+    for rows in (f"(FROM {log.relation} LIMIT 10000)", log.relation):
+        if names:
+            steady = ", ".join(f"min({cell}) = max({cell})" for cell in map(log.text_sql, names))
+            query = f"SELECT {steady} FROM {rows} GROUP BY {log.text_sql(per)}"
+            [found] = log.database.rows(f"SELECT bool_and(COLUMNS(*)) FROM ({query})")
+            names = [name for name, same in zip(names, found, strict=True) if same is not False]
+    return list(names)
+
+
+def days_at(log: Any, name: str, rows: np.ndarray) -> np.ndarray:
+    """The days since 1970 in these rows of an `SqlTable`, and NaN where a cell is no date."""
+    import pyarrow as pa
+
+    wanted = log.database.register(pa.table({"row": rows, "place": np.arange(len(rows))}))
+    found = log.database.rows(
+        f"""SELECT ({_day(log, name)})::DATE - DATE '1970-01-01'
+        FROM (SELECT row_number() OVER () - 1 AS n, trim({log.text_sql(name)}) AS t FROM {log.relation})
+        JOIN {wanted} AS wanted ON n = wanted.c0 ORDER BY wanted.c1"""
+    )
+    return np.array(found, float).ravel()
+
+
+def _day_text(log: Any, name: str) -> str:
+    return f"regexp_replace(trim({log.text_sql(name)}), '[ T][0-9]+:.*', '')"
+
+
 def _day(log: Any, name: str) -> str:
     """SQL for the day of each cell, in the way that reads the most of them."""
     counts = ", ".join(f"count({day})" for day in _DAYS.values())
     differ = f"count(*) FILTER ({_DAYS['day first']} != {_DAYS['month first']})"
-    day = f"regexp_replace(trim({log.text_sql(name)}), '[ T][0-9]+:.*', '')"
-    cells = f"SELECT DISTINCT {day} AS t FROM {log.relation}"
+    cells = f"SELECT DISTINCT {_day_text(log, name)} AS t FROM {log.relation}"
     [(total, unsure, *found)] = log.database.rows(f"SELECT count(t), {differ}, {counts} FROM ({cells})")
     read = dict(zip(_DAYS, found, strict=True))
     cure = "Write the dates as 2026-12-31, or --ignore the column."

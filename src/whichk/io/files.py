@@ -1,19 +1,20 @@
 """Opens a file as a table, whatever its format and however it is packed."""
 
-import gzip
+import re
 import shutil
 import sys
 import zlib
+from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from whichk.io.readers.formats import format_of
-from whichk.io.readers.workbook import read_workbook
+from whichk.io.readers.formats import WORKBOOK, format_of
 from whichk.io.sql import Database
 from whichk.io.table import LocalTable, ReadOptions, empty_source, unreadable
 from whichk.words import listing
 
 _IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8\xff")
+_PACKINGS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9]1AY&SY", "lzma": rb"\xfd7zXZ\0"}
 _WORKBOOK_PARTS = ("[Content_Types].xml", "mimetype")
 _DOCUMENTS = (".md", ".pdf", ".doc", ".docx", ".html", ".rtf", ".names")
 _DOCUMENT_NAMES = ("readme", "license", "licence")
@@ -24,7 +25,7 @@ def open_file(path: Path, options: ReadOptions, n_jobs: int | None = None) -> Lo
     database = Database("standard input" if str(path) == "-" else path.name or str(path), n_jobs)
     try:
         table = _open(database, path, options)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+    except (EOFError, zlib.error) as error:
         raise ValueError(f"{database.source} is cut short or damaged ({error}). Fetch it again.") from None
     except OSError as error:
         raise ValueError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
@@ -41,19 +42,33 @@ def _open(database: Database, path: Path, options: ReadOptions) -> LocalTable:
             path = _spool(pipe, database.folder / "input")
     if _start(path).startswith(b"PK"):
         path, name, notes = _unzipped(database, path, name)
-    if _start(path).startswith(b"\x1f\x8b"):
-        with gzip.open(path) as packed:
-            path = _spool(packed, database.folder / "unpacked")
+    path = _unpacked(database, path)
     if not (start := _start(path)):
         raise empty_source(database.source)
     if start.startswith(_IMAGE_STARTS):
         raise ValueError(f"{database.source} is an image, not a table. For its colours, use whichk palette.")
-    read = format_of(start, name).read
-    if options.sheet is not None and read is not read_workbook:
+    if start[257:262] == b"ustar":
+        raise ValueError(f"{database.source} is a tar archive. Unpack it, and name a file or the folder.")
+    kind = format_of(start, name)
+    if options.sheet is not None and kind is not WORKBOOK:
         raise ValueError(f"{database.source} is not a workbook, so it has no sheets. Leave out --sheet.")
-    table = read(database, path, options)
+    table = kind.read(database, path, options)
     table.notes[:0] = notes
     return table
+
+
+def _unpacked(database: Database, path: Path) -> Path:
+    start = _start(path)
+    library = next((name for name, sign in _PACKINGS.items() if re.match(sign, start)), None)
+    if library is None:
+        return path
+    import lzma
+
+    try:
+        with import_module(library).open(path) as packed:
+            return _spool(packed, database.folder / "unpacked")
+    except (lzma.LZMAError, OSError) as error:
+        raise (error if getattr(error, "errno", None) else EOFError(error)) from None
 
 
 def _unzipped(database: Database, path: Path, name: str) -> tuple[Path, str, list[str]]:
@@ -91,7 +106,7 @@ def _is_document(member: str) -> bool:
     return name.suffix in _DOCUMENTS or name.stem in _DOCUMENT_NAMES
 
 
-def _spool(stream: IO[bytes] | gzip.GzipFile, path: Path) -> Path:
+def _spool(stream: IO[bytes], path: Path) -> Path:
     with path.open("wb") as out:
         shutil.copyfileobj(stream, out)
     return path

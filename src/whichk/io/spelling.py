@@ -18,6 +18,7 @@ _GAPS = _SPACES + "'’"
 _TYPESET, _ASCII = "−" + "".join(map(chr, range(0xFF0C, 0xFF1A))), "-,-./0123456789"  # and full-width forms
 _TO_ASCII = str.maketrans(_TYPESET, _ASCII)
 _MAGNITUDES = {"k": 3, "K": 3, "m": 6, "M": 6, "mn": 6, "Mio": 6, "b": 9, "B": 9, "bn": 9, "Bn": 9, "T": 12}
+_MAGNITUDES |= {"Tsd": 3, "thousand": 3, "MM": 6, "Mn": 6, "mln": 6, "million": 6, "Mrd": 9, "billion": 9}
 _EXPONENT = "(?:[eE][-+]?[0-9]+)?"
 # The digits of a number, by decimal mark. Python and DuckDB both read these patterns.
 _DIGITS = {
@@ -27,15 +28,18 @@ _DIGITS = {
 _FITS = {mark: re.compile(pattern).fullmatch for mark, pattern in _DIGITS.items()}
 _PLAIN = re.compile(rf"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}").fullmatch
 _DRESSED = re.compile(
-    r"\(?[-+]?(?P<before>[A-Z]{0,2}[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|INR|Rs\.?|kr\.?)?\s?[-+]?"
+    r"\(?[-+]?(?P<before>[A-Z]{0,2}[$€£¥₹₩₽₺₪]|Rs\.?|kr\.?|Rp"
+    r"|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|NZD|CNY|HKD|SGD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|AED)?\s?[-+]?"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GAPS}]{{0,40}}[0-9])?\.?){_EXPONENT}"
-    r"\s?(?P<after>(?:[^\W\d_]|[%‰°$€£¥₹₩₽₺₪℃])(?:[^\W\d_]|[/²³$.]){0,9})?\)?"
+    r"\s?(?P<after>(?:[ck]?m|ft)[23]|(?:[^\W\d_]|[%‰°$€£¥₹₩₽₺₪℃])(?:[^\W\d_]|[/²³$.]){0,9})?[-+)]?"
 ).fullmatch
 _NIL = r"^ *(?:[$€£¥₹] *-|- *[$€£¥₹]) *$"  # how a spreadsheet's accounting format shows zero
 _is_nil = re.compile(_NIL).match
+WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
-    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b(?!\.\d{1,3}$)|\d{4}[-/]\d\d$|\d{1,2}:\d\d"
-    r"|(\d{1,2}[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+\d",
+    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(\b|T)(?!\.\d{1,3}$)|\d{4}[-/]\d\d$|\d{1,2}:\d\d"
+    rf"|({WEEKDAY})?(\d{{1,2}}[- ])?{_MONTH}[a-z]*[-., ]+\d|\d\d{_MONTH}\d\d",
     re.IGNORECASE,
 ).match
 
@@ -61,10 +65,13 @@ class Spelling:
             return cell if self.decimal == "." else f"translate({cell}, ',.', '.x')"
         cell = f"regexp_replace({cell}, '{_NIL}', '0')"
         for suffix in self.magnitudes:
-            cell = rf"regexp_replace({cell}, '([0-9]) ?{suffix}\b', '\1e{_MAGNITUDES[suffix]}')"
+            cell = rf"regexp_replace({cell}, '([0-9]) ?{suffix}\b\.?', '\1e{_MAGNITUDES[suffix]}')"
         for affix in self.affixes:
             cell = f"replace({cell}, {literal(affix)}, '')"
         cell = rf"regexp_replace(trim(translate({cell}, '{_TYPESET}', '{_ASCII}')), '^\((.*)\)$', '-\1')"
+        cell = (
+            rf"regexp_replace({cell}, '^(.*[0-9]) *([-+])$', '\2\1')"  # a ledger's 12-, or a top class of 10+
+        )
         number = f"^[-+]?[{_SPACES}]*{_DIGITS[self.decimal]}{_EXPONENT}[{_SPACES}]*$"
         marks = self.decimal + _other(self.decimal) + _GAPS
         return f"translate(regexp_extract({cell}, {literal(number)}), {literal(marks)}, '.')"
@@ -143,6 +150,7 @@ def non_numbers(cells: Sequence[str]) -> set[str]:
     """The cells that are not numbers in the column's one unit."""
     odd = [cell for cell in cells if not _PLAIN(cell)]
     allowed = {"", *(magnitudes := _magnitudes(cells)), *_affixes(odd, magnitudes)}
+    allowed |= {f"{suffix}." for suffix in magnitudes}
     return {cell for cell in odd if not (parts := _parts(cell)) or not allowed.issuperset(parts[1:])}
 
 
@@ -193,20 +201,27 @@ def _parts(cell: str) -> tuple[str, str, str] | None:
 
 def _affixes(cells: Iterable[str], magnitudes: Sequence[str]) -> tuple[str, ...]:
     """The commonest currency and unit. Others are not stripped: 300 g is not 300 kg."""
-    found = ((p[1], "" if p[2] in magnitudes else p[2]) for p in map(_parts, cells) if p)
+    found = ((p[1], "" if p[2].rstrip(".") in magnitudes else p[2]) for p in map(_parts, cells) if p)
     pairs = Counter(sorted(filter(any, found)))
-    return tuple(filter(None, pairs.most_common(1)[0][0])) if pairs else ()
+    before, after = pairs.most_common(1)[0][0] if pairs else ("", "")
+    one = after.removesuffix("s")
+    units = (
+        (f"{one}s", one)
+        if len(one) > 1 and {(before, one), (before, f"{one}s")} <= pairs.keys()
+        else (after,)
+    )
+    return tuple(filter(None, (before, *units)))
 
 
 def _magnitudes(cells: Sequence[str]) -> tuple[str, ...]:
     """Endings that stand for thousands or millions. Beside no currency, 5m is metres and 300 K is kelvin."""
-    parts = {cell: found for cell in cells if cell[-1:].isalpha() and (found := _parts(cell))}
-    endings = {after for _, _, after in parts.values()}
+    parts = {cell: found for cell in cells if cell.rstrip(".+")[-1:].isalpha() and (found := _parts(cell))}
+    endings = {after.rstrip(".") for _, _, after in parts.values()}
     if not endings or not endings <= _MAGNITUDES.keys():
         return ()
     unit = len(endings) == 1 and not any(before for _, before, _ in parts.values())
     spaced = len(parts) == len(set(cells)) and all(" " in cell for cell in parts)
-    return () if unit and (spaced or endings <= {"m", "b", "T"}) else tuple(_MAGNITUDES)
+    return () if unit and (spaced or endings <= {"m", "b", "T", "MM"}) else tuple(_MAGNITUDES)
 
 
 def _other(mark: str) -> str:

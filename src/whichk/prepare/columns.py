@@ -35,15 +35,17 @@ from whichk.prepare.roles.table import (
 from whichk.prepare.roles.texts import text_role
 from whichk.prepare.schema import Schema, Selection, as_names
 from whichk.prepare.summary import sample_rows
+from whichk.prepare.totals import total_rows
 from whichk.prepare.values import Values
 from whichk.rows.base import is_dask
 from whichk.rows.parts import HeldParts, Parts
 from whichk.rows.streamed import Matrix
-from whichk.words import Leading, listing
+from whichk.words import Leading, count, listing
 
 _SAMPLE_ROWS, _SAMPLE_VALUES = 50_000, 2**22
 BESIDE = "beside the vectors"
 _VECTOR = 16  # a list of this many numbers is clustered by itself
+_WHO = says.PEOPLE | {"email", "username"}
 _PROFILED = 200  # left-out columns
 
 
@@ -71,7 +73,7 @@ class Columns:
         self.excluded |= dict.fromkeys(table.find(as_names(selection.ignore)), "ignored")
         given = [str(each) for each in as_names(selection.missing)]
         self.numbers = numbers = read_numbers(
-            table, self.names, run, decimal, missing=list(map(level_key, given))
+            table, self.names, run, decimal, missing=list(map(level_key, given)), alike=self.chosen is None
         )
         if numbers.readers and not numbers.matrix.parts.n_rows:
             raise ValueError(f"{table.source} has column names but no rows. It needs a row for each item.")
@@ -84,9 +86,11 @@ class Columns:
         self.serial: set[str] = set()  # numeric ids that never repeat
         self.repeating: set[str] = set()  # numeric ids that have several rows each
         self.roles = {name: text_role(name, numbers) for name in numbers.others}
-        self.roles |= self._number_roles(
-            table, [float(each) for each in given if are_plain([each])], guess, selection.find_codes, run
-        )
+        codes = [float(each) for each in given if are_plain([each])]
+        self.roles |= self._number_roles(table, codes, guess, selection.find_codes, run)
+        if guess and self._blank_totals(run):
+            self.codes, self.serial, self.repeating = {}, set(), set()
+            self.roles |= self._number_roles(table, codes, guess, selection.find_codes, run)
         self.roles |= {name: INDEX for name, each in table.declared.items() if each.role == "index"}
         self.vector = _vector(table) if guess and self.chosen is None else []
         if self.vector:
@@ -96,6 +100,12 @@ class Columns:
         self.is_array = table.vector is not None
         self.measures, self.categories = self._candidates(table)
         self.notes = self._log_note() + self.notes if guess and not selection.per else self.notes
+
+    @property
+    def dates(self) -> list[str]:
+        """The columns of dates, without those that hold just a month or a weekday."""
+        dates = [name for name in self.names if self.roles[name] is DATE]
+        return [name for name in dates if name in self.numbers.others or self.numbers.facts[name].low > 1000]
 
     def select(self, features: Sequence[str]) -> tuple[Schema, Parts]:
         """The schema with these features, and the table as parts of `Values`."""
@@ -202,10 +212,12 @@ class Columns:
             return {name: MEASURE if numbers.facts[name].filled else EMPTY for name in names}
         size = min(_SAMPLE_ROWS, max(2000, _SAMPLE_VALUES // len(numbers.readers)))
         sample = np.asfortranarray(numbers.take(names, sample_rows(numbers.matrix.parts.n_rows, size), run))
+        # pandas and R write no name over their index.
+        untitled = "col1" if self.names[0] == "col1" and "col2" not in self.names else None
         columns = [
             Column(
                 n,
-                says.words_of(n) * table.named,
+                (["index"] if n == untitled else says.words_of(n)) * table.named,
                 own,
                 numbers.facts[n],
                 table.declared.get(n, Declared()),
@@ -228,6 +240,17 @@ class Columns:
             name for name in names if isinstance(numbers.readers[name], Levels) and roles[name] is MEASURE
         ]
         return roles | dict.fromkeys(worded, RATING)
+
+    def _blank_totals(self, run: Run) -> bool:
+        """Rows that sum up others keep their places, without values."""
+        measures = [name for name in self.numbers.names if self.roles[name] is MEASURE]
+        if not len(rows := total_rows(self.numbers, measures, run)):
+            return False
+        weights = self.weights if isinstance(self.weights, str) else None
+        self.numbers.blank(rows, [name for name in self.numbers.readers if name != weights], run)
+        where = f"(row {listing(rows + 1)})"
+        self.notes.append(f"Took no values from {count(len(rows), 'row')} of totals {where}.")
+        return True
 
     def _blanked(self, column: Column, codes: list[float]) -> Column:
         if not codes:
@@ -313,7 +336,7 @@ class Columns:
         """A note if the rows look like events: an id of people repeats, or any id does beside a date."""
         dated = DATE in self.roles.values()
         ids = {name: says.words_of(name) for name, role in self.roles.items() if role in (ID, PERSON, TEXT)}
-        people = [name for name in ids if any(word.removesuffix("id") in says.PEOPLE for word in ids[name])]
+        people = [name for name in ids if any(word.removesuffix("id") in _WHO for word in ids[name])]
         for name in people + [name for name in ids if dated and says.says_id(ids[name])]:
             if name in self.repeating or (
                 name in self.numbers.counts

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 from whichk.compute.threads import Run
-from whichk.io.events import Events, summed_up
+from whichk.io.events import Events, event_date, summed_up, traits
 from whichk.io.numbers.reading import read_numbers
 from whichk.io.table import Table
 from whichk.prepare.columns import Columns, require_numbers
-from whichk.prepare.roles.table import DATE
 from whichk.prepare.schema import Selection, as_names
 
 
@@ -18,6 +17,8 @@ def summarise_log(
 
     The names in `columns` and `ignore` may be those of the log or those of the new table.
     """
+    from whichk.io.joining import as_sql
+
     per = table.find([selection.per])[0]
     chosen, ignored = (
         [table.match(str(name)) for name in as_names(names)]
@@ -26,16 +27,15 @@ def summarise_log(
     log = Columns(
         table, replace(selection, columns=None, ignore=[per, *filter(None, ignored)]), None, decimal, run
     )
-    dates = [name for name in log.names if log.roles[name] is DATE and name not in log.excluded]
-    # A column of months or weekdays is no date to count from.
-    dates = [name for name in dates if name in log.numbers.others or log.numbers.facts[name].low > 1000]
+    dates = [name for name in log.dates if name not in log.excluded]
     measures = [name for name in log.names if log.roles[name].use == "measure" and name not in log.excluded]
     amounts = dict.fromkeys(
         [*measures, *(name for name in chosen if name and name in log.numbers.names and name not in dates)]
     )
+    whole = as_sql(table)
     events = Events(
         per,
-        min(dates, key=lambda name: name not in chosen, default=None),
+        event_date(whole, per, [name for name in dates if name in chosen] or dates),
         tuple(amounts),
         [log.codes.get(name, []) for name in amounts],
     )
@@ -56,7 +56,9 @@ def summarise_log(
         else [new for name in as_names(selection.columns) for new in new_names(name)]
     )
     ignore = [name for name in as_names(selection.ignore) if not table.match(str(name))]
-    summed = summed_up(table, events, log.numbers.readers)
+    summed = summed_up(whole, events, log.numbers.readers)
+    if columns is None:  # the sum of a customer's age over their orders means nothing
+        ignore += [f"{name}_sum" for name in traits(whole, per, events.amounts)]
     summed.notes += log.numbers.notes_on(events.amounts)
     return summed, events, replace(selection, columns=columns, ignore=ignore, missing=None, find_codes=False)
 

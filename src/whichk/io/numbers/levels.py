@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from math import nan
 
 from whichk.io.numbers.scan import MOST_LEVELS
-from whichk.io.spelling import Levels, is_missing, level_key
+from whichk.io.spelling import Levels, is_missing, is_number, level_key
 from whichk.io.table import TextCounts
 
 FEWEST_ROWS = 5  # a rarer level is pooled with the other rare ones, and is never named in a file
@@ -19,7 +19,7 @@ _NO_ANSWER = re.compile(
     r"|not (applicable|answered|stated|asked)|does(n['’]?t| not) apply|refused?|refusal|declined.*|skipped"
 ).fullmatch
 _NUMBERED = re.compile(
-    r"(\d\d?)(?:\s*[-–=:.)]?\s*\(?([^\W\d].*?)\)?)?|([^\W\d].*?)\s*[-–=:(]\s*(\d\d?)\)?"
+    r"\(?(\d\d?)(?:\s*[-–=:.)]?\s*\(?([^\W\d].*?)\)?)?|([^\W\d].*?)\s*[-–=:(]\s*(\d\d?)\)?"
 ).fullmatch
 
 
@@ -46,7 +46,7 @@ def _graded(positive: str, *negatives: str) -> dict[str, float]:
         for adverb, rank in adverbs.items():
             scale[f"{adverb} {word}".strip()] = scale[f"{word} {adverb}".strip()] = sign * (rank + 1)
         for pair in ((positive, word), (word, positive)):
-            scale |= {f"neither {pair[0]} {join} {pair[1]}": 0.0 for join in ("nor", "or")}
+            scale |= {f"neither {pair[0]}{join}{pair[1]}": 0.0 for join in (" nor ", " or ", "/")}
     return scale
 
 
@@ -54,10 +54,31 @@ def _graded(positive: str, *negatives: str) -> dict[str, float]:
 _SCALES = [
     _graded("agree", "disagree"),
     _graded("satisfied", "dissatisfied", "unsatisfied"),
-    _graded("important", "unimportant"),
+    _graded("important", "unimportant") | {"of little importance": -1.0},
     _graded("likely", "unlikely"),
     _graded("happy", "unhappy"),
     _graded("easy", "difficult", "hard"),
+    *(
+        _graded(word, f"un{word}")
+        for word in ("interested", "confident", "concerned", "comfortable", "familiar", "helpful", "useful")
+    ),
+    _ladder(
+        "not at all",
+        "very little|not much|not really",
+        "a little|a little bit|slightly",
+        "somewhat|to some extent|some",
+        "moderately|a moderate amount",
+        "quite a bit|quite a lot",
+        "a lot|very|very much",
+        "extremely|a great deal|completely",
+    ),
+    _ladder(
+        "definitely not",
+        "probably not",
+        "might or might not|maybe|possibly",
+        "probably|probably yes",
+        "definitely|definitely yes",
+    ),
     _ladder(
         "never",
         "almost never|hardly ever|very rarely",
@@ -93,7 +114,10 @@ _SCALES = [
         "excellent",
         "outstanding|exceptional",
     ),
+    _ladder("very low", "low", "medium|moderate|average", "high", "very high"),
 ]
+# One column of "low" and "high", or of "1 - Retail" and "2 - Trade", is a category. Several are a scale.
+_BATTERY = 3
 
 
 def answers(counts: TextCounts, missing: Collection[str]) -> list[str]:
@@ -117,9 +141,20 @@ def is_rating(texts: Iterable[str]) -> bool:
 def ratings(columns: Mapping[str, list[str]]) -> dict[str, Levels]:
     """The columns whose answers are on a known scale. Those on one scale are numbered alike, from 1."""
     scales = {name: scale for name, texts in columns.items() if (scale := _scale(texts)) is not None}
-    found = {name: levels for name in columns if name not in scales and (levels := _numbered(columns[name]))}
-    for scale in set(scales.values()):
+    rest = {name: texts for name, texts in columns.items() if name not in scales}
+    shared = Counter(text for texts in rest.values() for text in texts)
+    found = {
+        name: levels
+        for name, texts in rest.items()
+        if (levels := _numbered(texts, all(shared[text] >= _BATTERY for text in texts)) or _anchored(texts))
+    }
+    for levels in dict.fromkeys(found.values()):  # for an item at one of whose ends nobody answered
+        alike = [name for name, texts in rest.items() if texts and set(texts) <= set(levels.texts)]
+        found = {name: levels for name in alike if not all(map(is_number, rest[name]))} | found
+    for scale in sorted(set(scales.values())):
         names = [name for name in scales if scales[name] == scale]
+        if scale == len(_SCALES) - 1 and len(names) < _BATTERY:
+            continue
         ranks = {text: _SCALES[scale][_words(text)] for name in names for text in columns[name]}
         order = sorted(set(ranks.values()))
         levels = _levels({text: order.index(rank) + 1.0 for text, rank in sorted(ranks.items())})
@@ -159,7 +194,19 @@ def _scale(texts: list[str]) -> int | None:
     return next((i for i, scale in enumerate(_SCALES) if len(keys) > 1 and keys <= scale.keys()), None)
 
 
-def _numbered(texts: list[str]) -> Levels | None:
+def _anchored(texts: list[str]) -> Levels | None:
+    """Answers such as "Never", 2, 3, 4, "Always": words for the ends, and perhaps for the middle."""
+    numbers = {text: float(text) for text in texts if re.fullmatch(r"\d(\.0)?", text)}
+    words = [text for text in texts if text not in numbers]
+    if not numbers or (scale := _scale(words)) is None:
+        return None
+    steps = range(int(min(numbers.values())) - 1, int(max(numbers.values())) + 2)
+    free = [float(step) for step in steps if step not in numbers.values()]
+    words.sort(key=lambda text: _SCALES[scale][_words(text)])
+    return _levels(numbers | dict(zip(words, free, strict=True))) if len(free) == len(words) else None
+
+
+def _numbered(texts: list[str], in_battery: bool) -> Levels | None:
     """Answers such as "1 - Not at all", 2, 3. Where every number has words, they may be mere codes."""
     matches = {text: _NUMBERED(text.strip().removesuffix(".0")) for text in texts}
     parts = {text: (float(m[1] or m[4]), m[2] or m[3]) for text, m in matches.items() if m}
@@ -170,4 +217,4 @@ def _numbered(texts: list[str]) -> Levels | None:
         return None
     bare = any(not words for _, words in parts.values())
     numbers = {text: number for text, (number, _) in parts.items()} | {str(n): float(n) for n in range(11)}
-    return _levels(numbers) if bare or is_rating(worded) else None
+    return _levels(numbers) if bare or (in_battery and len(worded) > 3) or is_rating(worded) else None

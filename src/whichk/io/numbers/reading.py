@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io import spelling
 from whichk.io.numbers import levels
-from whichk.io.numbers.scan import Facts, count_texts, find_misfits, read_matrix
+from whichk.io.numbers.scan import Facts, count_texts, find_misfits, read_matrix, scanned
 from whichk.io.spelling import Levels, Reader, Spelling
 from whichk.io.table import Table, TextCounts
 from whichk.rows.base import LARGEST_VALUE
@@ -48,6 +49,12 @@ class Numbers:
         )
         return np.where(np.abs(values) > LARGEST_VALUE, np.nan, values)
 
+    def blank(self, rows: np.ndarray, names: Sequence[str], run: Run) -> None:
+        """Empties these columns of some rising rows."""
+        parts = self.matrix.parts
+        parts = parts.then(partial(_blanked, places=self.places(names)), parts.within(rows))
+        self.matrix, self.facts = scanned(parts, list(self.readers), run)
+
     def notes_on(self, names: Sequence[str], limit: int = 4) -> list[str]:
         noted = [name for name in names if name in self.notes]
         more = [f"The like goes for {listing(noted[limit:])}."] if noted[limit:] else []
@@ -63,6 +70,7 @@ def read_numbers(
     missing: Collection[str] = (),
     usual: str | None = None,
     known: Mapping[str, Levels] | None = None,
+    alike: bool = False,
 ) -> Numbers:
     """`decimal` is the user's word, and `missing` lists further words for "no answer".
 
@@ -83,7 +91,7 @@ def read_numbers(
         _spell(numbers, table, cells, decimal, usual)
         if not numbers.readers:
             return numbers
-        numbers.matrix, numbers.facts = read_matrix(table, numbers.readers, run)
+        numbers.matrix, numbers.facts = read_matrix(table, numbers.readers, run, alike)
         misfits = _misfits(table, numbers, run)
         # Read again, once for each column, if the hint failed or a rare way of writing numbers turned up.
         doubtful = [
@@ -99,6 +107,12 @@ def read_numbers(
     for name, found in misfits.items():
         _note_misfits(numbers, name, found, lenient=known is not None)
     return numbers
+
+
+def _blanked(part: np.ndarray, rows: np.ndarray, places: list[int]) -> np.ndarray:
+    part = part.copy(order="K")
+    part[rows[:, None], places] = np.nan
+    return part
 
 
 def _filled(cells: Sequence[str]) -> list[str]:

@@ -11,6 +11,7 @@ from whichk.compute.threads import Run
 from whichk.io.spelling import Reader
 from whichk.io.table import LocalTable, Table, TextCounts, example_rows
 from whichk.rows.base import LARGEST_VALUE
+from whichk.rows.parts import Parts
 from whichk.rows.streamed import Matrix
 from whichk.words import listing
 
@@ -69,11 +70,20 @@ class Facts:
         )
 
 
-def read_matrix(table: Table, readers: Mapping[str, Reader], run: Run) -> tuple[Matrix, dict[str, Facts]]:
-    """Parse the columns once. A cell that cannot be read is infinite."""
-    parts = table.parts.then(partial(_read_part, readers=readers)).kept()
+def read_matrix(
+    table: Table, readers: Mapping[str, Reader], run: Run, alike: bool
+) -> tuple[Matrix, dict[str, Facts]]:
+    """Parse the columns once. A cell that cannot be read is infinite.
+
+    Where the parts must be `alike`, a column that only later parts have is refused rather than passed over.
+    """
+    parts = table.parts.then(partial(_read_part, readers=readers, width=len(table.kinds) if alike else None))
+    return scanned(parts.kept(), list(readers), run)
+
+
+def scanned(parts: Parts, names: Sequence[str], run: Run) -> tuple[Matrix, dict[str, Facts]]:
     sizes, facts = parts.then(_scan).fold(_merged_scans, run, "Reading")
-    return Matrix(replace(parts, sizes=sizes), len(readers)), dict(zip(readers, facts, strict=True))
+    return Matrix(replace(parts, sizes=sizes), len(names)), dict(zip(names, facts, strict=True))
 
 
 def count_texts(table: Table, names: Sequence[str], run: Run) -> dict[str, TextCounts]:
@@ -124,7 +134,12 @@ def _own_names(part: LocalTable, names: Sequence[str]) -> list[str]:
     return [str(part.match(name)) for name in names]
 
 
-def _read_part(part: LocalTable, readers: Mapping[str, Reader]) -> np.ndarray:
+def _read_part(part: LocalTable, readers: Mapping[str, Reader], width: int | None) -> np.ndarray:
+    if width and len(part.kinds) > width:
+        raise ValueError(
+            f"{part.source} has more columns than the first part: {listing(part.kinds, 20)}. "
+            "All parts must have the same columns, unless you name some with --columns."
+        )
     own = _own_names(part, list(readers))
     return part.read(dict(zip(own, readers.values(), strict=True))) if own else np.empty((0, len(readers)))
 

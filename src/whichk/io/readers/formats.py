@@ -1,19 +1,10 @@
 """The table of formats: how to tell each, and what reads it."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
-from whichk.io.readers.arff import read_arff
-from whichk.io.readers.arrays import read_npy, read_npz
-from whichk.io.readers.cells import read_h5ad
-from whichk.io.readers.feather import read_feather
-from whichk.io.readers.parquet import read_parquet
-from whichk.io.readers.records import read_json
-from whichk.io.readers.stats import read_spss, read_stata
-from whichk.io.readers.text import read_text
-from whichk.io.readers.workbook import read_workbook
 from whichk.io.sql import Database
 from whichk.io.table import LocalTable, ReadOptions
 
@@ -22,24 +13,29 @@ _BOM = rb"(\xef\xbb\xbf)?"
 
 @dataclass(frozen=True)
 class Format:
-    read: Callable[[Database, Path, ReadOptions], LocalTable]
+    reader: str  # its module here and its function, so that a run imports only the one that it needs
     start: bytes  # a pattern for the file's first bytes
     suffixes: tuple[str, ...] = ()  # for text, whose start may not tell
 
+    def read(self, database: Database, path: Path, options: ReadOptions) -> LocalTable:
+        module, function = self.reader.split(".")
+        return getattr(import_module(f"{__package__}.{module}"), function)(database, path, options)
 
+
+WORKBOOK = Format("workbook.read_workbook", rb"PK\x03\x04|\xd0\xcf\x11\xe0")
 FORMATS = [
-    Format(read_npy, rb"\x93NUMPY"),
-    Format(read_npz, rb"PK\x03\x04.{26}\w+\.npy"),
-    Format(read_workbook, rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
-    Format(read_parquet, rb"PAR1\x15"),
-    Format(read_feather, rb"ARROW1\0|\xff\xff\xff\xff"),
-    Format(read_spss, rb"\$FL[23]@"),
-    Format(read_stata, rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"),
-    Format(read_h5ad, rb"\x89HDF"),
-    Format(read_arff, _BOM + rb"(?:\s|%[^\n]*+)*+(?i:@relation)\s", (".arff",)),
-    Format(read_json, _BOM + rb'\s*(\[\s*)?\{\s*"', (".json", ".jsonl", ".ndjson")),
+    Format("arrays.read_npy", rb"\x93NUMPY"),
+    Format("arrays.read_npz", rb"PK\x03\x04.{26}\w+\.npy"),
+    WORKBOOK,
+    Format("parquet.read_parquet", rb"PAR1\x15"),
+    Format("feather.read_feather", rb"ARROW1\0|\xff\xff\xff\xff"),
+    Format("stats.read_spss", rb"\$FL[23]@"),
+    Format("stats.read_stata", rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"),
+    Format("cells.read_h5ad", rb"\x89HDF"),
+    Format("arff.read_arff", _BOM + rb"(?:\s|%[^\n]*+)*+(?i:@relation)\s", (".arff",)),
+    Format("records.read_json", _BOM + rb'\s*(\[\s*)?\{\s*"', (".json", ".jsonl", ".ndjson")),
 ]
-TEXT = Format(read_text, b"")
+TEXT = Format("text.read_text", b"")
 
 
 def format_of(start: bytes, name: str) -> Format:

@@ -83,7 +83,8 @@ def read_text(database: Database, path: Path, options: ReadOptions) -> SqlTable:
 
 def view_csv(database: Database, path: Path, delimiter: str, layout: Layout) -> SqlTable:
     """A table that scans the file, on all threads, each time it is asked for something."""
-    database.rows(f"CREATE VIEW cells AS FROM {scan_csv(path, delimiter, layout, padded=False)}")
+    scan = scan_csv(path, delimiter, layout, padded=False)
+    database.rows(f"CREATE VIEW cells AS FROM {scan} WHERE NOT {_is_empty(layout.width)}")
     table = _table(database, layout)
     table.lines = path.resolve(), layout.skip
     return table
@@ -101,10 +102,15 @@ def load_csv(database: Database, copy: Path, delimiter: str, layout: Layout) -> 
     if database.rows(f"DELETE FROM cells WHERE c0 = {literal(_LAST_ROW)}") == [(0,)]:
         [(row,)] = database.rows("SELECT count(*) FROM cells")
         raise ValueError(f"{database.source} has an open quotation mark near row {max(row, 1)}. Close it.")
-    cells = ", ".join(f"c{i}" for i in range(layout.width))
-    [(empty,)] = database.rows(f"DELETE FROM cells WHERE trim(concat({cells})) = ''")
+    [(empty,)] = database.rows(f"DELETE FROM cells WHERE {_is_empty(layout.width)}")
     table.notes += [f"Skipped {count(empty, 'empty row')}."] if empty else []
     return table
+
+
+def _is_empty(width: int) -> str:
+    """SQL for a row of blank cells. The first cell spares most rows the rest of the test."""
+    cells = ", ".join(f"c{i}" for i in range(width))
+    return f"CASE WHEN c0 >= '!' THEN false ELSE trim(concat({cells})) = '' END"
 
 
 def scan_csv(path: Path, delimiter: str, layout: Layout, padded: bool) -> str:

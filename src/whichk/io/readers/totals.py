@@ -1,20 +1,17 @@
 """Finds rows of totals or means under a table. The proof is in their numbers, whatever they are called."""
 
 from collections.abc import Sequence
-from decimal import Decimal
 
 import numpy as np
 
 from whichk.io.readers.layout import Row
 from whichk.io.spelling import Spelling, decimal_mark, is_missing, is_number, literal, spelling_of
 from whichk.io.sql import Database
+from whichk.io.sums import CHANCE, FEWEST_SUMMED, chances
 
 LAST_ROWS = 8
 SAMPLE_ROWS = 1000
 _COLUMNS = 12
-_FEWEST_ABOVE = 3
-_CHANCE = 1e-5  # the most that an ordinary row may have of fitting as well
-_MISFIT = 10  # how much a number that is neither, such as a ratio of two totals, weakens the proof
 
 
 def find_totals(
@@ -42,38 +39,18 @@ def find_totals(
     sums = ", ".join(f"count({x}), fsum({x}), sum({x} * {x})" for x in cells)
     [(n_rows, *found)] = database.rows(f"SELECT count(coalesce({', '.join(cells)})), {sums} FROM ({numbers})")
     filled = np.flatnonzero(~np.isnan(values).all(axis=1))
-    judged = filled[max(0, len(filled) - n_rows + _FEWEST_ABOVE) :]
+    judged = filled[max(0, len(filled) - n_rows + FEWEST_SUMMED) :]
     powers = np.nan_to_num(np.stack([values == values, values, values**2], axis=1))
     above = np.nan_to_num(np.array(found, float)).reshape(-1, 3).T - powers[judged].sum(axis=0)
     totals = []
     for i in judged.tolist():
-        total, mean = _chances(values[i], *above)
+        total, mean = chances(values[i], *above)
         # A row whose gaps were filled with means has their numbers too, but is seldom the only one.
-        if total < _CHANCE or (mean < _CHANCE and _is_alone(database, numbers, cells, values[i])):
+        if total < CHANCE or (mean < CHANCE and _is_alone(database, numbers, cells, values[i])):
             totals.append(i)
         else:
             above += powers[i]
     return [*totals, *range(totals[-1] + 1, len(last))] if totals and totals[-1] == filled[-1] else totals
-
-
-def _chances(row: np.ndarray, n: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> tuple[float, float]:
-    """About how likely an ordinary row is to match totals so well, and totals or means throughout."""
-    given = (row == row) & (n >= _FEWEST_ABOVE)
-    row, n, sums, squares = row[given], n[given], sums[given], np.maximum(squares[given], 0)
-    means = sums / n
-    spread = np.sqrt(np.maximum(squares / n - means**2, 0))
-    unit = np.array([10.0 ** min(0, int(Decimal(f"{v:.12g}").as_tuple().exponent)) for v in row])
-    # The rows may be shown rounded, and their total made before that.
-    slack = unit / 2 + np.minimum(unit * np.sqrt(n), 0.005 * np.sqrt(n * squares)) + 1e-9 * np.abs(row)
-    is_total = np.abs(row - sums) <= slack
-    is_mean = ~is_total & (np.abs(row - means) <= 0.6 * unit + 1e-9 * np.abs(row))
-    width = np.maximum(unit, 2 * np.abs(row - np.where(is_total, sums, means)))
-    with np.errstate(all="ignore"):
-        beyond = np.fmin(1, squares / row**2)  # no one of the rows above is larger than their norm
-        chances = np.fmin(1, width / np.maximum(spread, np.abs(row - means))) * np.where(is_total, beyond, 1)
-    chances[row == 0] = 1
-    misfits = np.count_nonzero(~is_total & ~is_mean)
-    return chances[is_total].prod() * _MISFIT**misfits, 1.0 if misfits else chances.prod()
 
 
 def _is_alone(database: Database, numbers: str, cells: Sequence[str], row: np.ndarray) -> bool:

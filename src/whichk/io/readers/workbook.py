@@ -96,7 +96,7 @@ def _pick_sheet(
     except CalamineError as error:
         raise unreadable(source, "a workbook", error, "Save it again") from None
     grids = [sheet.to_python(preserve_errors=True) for sheet in sheets]
-    sizes = [sum(len(row) - row.count("") for row in cells) for cells in grids]
+    sizes = list(map(_fullness, grids)) if len(grids) > 1 else [1] * len(grids)
     for sheet, cells, size in zip(sheets, grids, sizes, strict=True):
         cells = [[getattr(cell, "value", cell) for cell in row] for row in cells]  # of errors such as #N/A
         if size >= _LEAST_SHARE * max(sizes) and any(
@@ -105,6 +105,12 @@ def _pick_sheet(
             note = f"Read sheet {sheet.name!r} of {listing(names)}; --sheet picks another."
             return sheet.name, sheet.start or (0, 0), cells, [note] * (wanted is None and len(names) > 1)
     raise empty_source(source)
+
+
+def _fullness(cells: list[list[Any]]) -> float:
+    """The filled cells. A text counts for little the first time, as a codebook or a cover is made of such."""
+    texts = {cell for row in cells for cell in row if isinstance(cell, str) and cell}
+    return sum(len(row) - row.count("") for row in cells) - 0.75 * len(texts)
 
 
 def _styles(path: Path) -> str:

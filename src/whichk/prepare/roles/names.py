@@ -1,48 +1,50 @@
 """What the name of a column says about it."""
 
 import re
-from collections.abc import Iterable
 from itertools import takewhile
 
 
-def _set(words: str) -> frozenset[str]:
+def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-PEOPLE = _set(
+PEOPLE = word_set(
     "user cust customer client patient subject respondent participant member student emp employee person "
-    "player visitor buyer shopper donor subscriber account household"
+    "player visitor buyer shopper donor subscriber account household "
+    "kunde kunden cliente klant usuario utilisateur paciente"
 )
-_STAFF = _set(
-    "salesperson salesman rep representative agent manager supervisor doctor physician nurse teacher author "
-    "owner assignee contact driver cashier interviewer adviser advisor analyst operator"
-)
-_NUMBERED = PEOPLE | _set(
+_NUMBERED = PEOPLE | word_set(
     "invoice store order serial ticket receipt item product movie session sample record row case cell gene "
     "object geo transaction"
 )
-_ID = _set("id ids uid uuid guid key idx code sku isbn ean ssn")
-_SERIAL = _set("no nr num number index")
-LONG_ID = _set("phone telephone tel mobile fax msisdn imei iban card barcode upc acct ref reference serial")
-_POSTCODE = _set("zip zipcode postcode postal postalcode pincode plz fips")
-LABEL = _set("label labels class target cluster segment")
-CODE = _set(
+_ID = word_set("id ids uid uuid guid key idx code sku isbn ean ssn mrn codigo código codice identifier")
+_SERIAL = word_set("no nr num number index")
+_NUMBER = word_set("no nr num number numero numéro número nro hash")
+# Such as respid or EMPLID, but not paid, bid, acid or lipid.
+_ENDS_LIKE_ID = re.compile(r".*(?<![aeiou])(?<!b)(?<!ac|gr)(?<!lip|sol|val|cov)id").fullmatch
+LONG_ID = word_set(
+    "phone telephone telefon telefono teléfono téléphone tel mobile fax msisdn imei iban card barcode upc "
+    "acct ref reference serial"
+)
+_POSTCODE = word_set("zip zipcode postcode postal postalcode pincode plz postleitzahl cep fips")
+LABEL = word_set("label labels class target cluster segment")
+CODE = word_set(
     "type category group kind region channel status country state district county city branch department "
     "gender sex race ethnicity religion occupation brand colour color species"
 )
-YEAR = _set(
-    "year yr born birth birthyear yob built founded joined since vintage cohort season jahr año année anno"
+_YEAR = word_set(
+    "year yr born birth birthyear yob built founded joined since vintage cohort season fy año ano année "
+    "annee anno jaar rok år год"
 )
-TIME = _set("time timestamp date datetime epoch ts created updated modified")
-CALENDAR = _set("month day weekday dayofweek week quarter")
-LATITUDE, LONGITUDE = _set("lat latitude"), _set("lon lng long longitude")
-MONEY = _set(
-    "price fee cost amount charge spend revenue sales salary income wage rent total value premium limit"
+TIME = word_set("time timestamp date datetime epoch ts created updated modified login seen datum fecha")
+CALENDAR = word_set("month day weekday dayofweek week quarter")
+LATITUDE, LONGITUDE = word_set("lat latitude"), word_set("lon lng long longitude")
+MONEY = word_set(
+    "price fee cost amount charge spend revenue sales salary income wage rent total value premium limit "
+    "preis betrag kosten umsatz gebühr prix montant precio importe prezzo preço valor prijs bedrag cena"
 )
-_PERSONAL = _set("surname forename firstname lastname fullname username nickname email mail address")
-_WHOSE = PEOPLE | _STAFF | _set("first last full given family middle")
+AMOUNT = MONEY | word_set("count sum balance bytes size volume traffic users")
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+").findall
-_FULL_NAME = re.compile(r"((Mrs?|Ms|Dr|Prof)\.? )?([^\W\d_][\w'’.-]*,? ){1,2}[^\W\d_][\w'’-]+").fullmatch
 
 
 def words_of(name: str) -> list[str]:
@@ -58,7 +60,14 @@ def words_of(name: str) -> list[str]:
 def says_id(words: list[str]) -> bool:
     """Such as "id", "userid", "customer" or "invoice no"."""
     last, whole = "".join(words[-1:]), "".join(words)
-    if last in _ID or words[:1] in (["id"], ["unnamed"]) or (last.endswith("id") and last[:-2] in _NUMBERED):
+    if (
+        last in _ID
+        or words[:1] == ["id"]
+        or whole == "unnamed"
+        or (last.endswith("id") and last[:-2] in _NUMBERED)
+    ):
+        return True
+    if last.endswith("nummer"):
         return True
     return whole in PEOPLE | {"invoice", "store"} or any(
         whole.removesuffix(end) in _NUMBERED - {whole} for end in _SERIAL
@@ -66,30 +75,17 @@ def says_id(words: list[str]) -> bool:
 
 
 def says_serial(words: list[str]) -> bool:
-    return "".join(words[-1:]) in _SERIAL
+    """A weaker sign, which holds only where the values hardly repeat. A price index is a measure."""
+    numbered = words[-1] in _NUMBER or (words[0] in _NUMBER and not PEOPLE.isdisjoint(words[1:2]))
+    return numbered or words == ["index"] or bool(_ENDS_LIKE_ID(words[-1]))
+
+
+def says_year(words: list[str]) -> bool:
+    return any(word in _YEAR or word.endswith("jahr") for word in words)
 
 
 def says_postcode(words: list[str]) -> bool:
     return not _POSTCODE.isdisjoint(words[-2:] if words[-1:] == ["code"] else words[-1:])
-
-
-def names_people(name: str, texts: Iterable[str]) -> bool:
-    """Whether a column of these texts names people, going by its name or by how the texts look."""
-    words, texts = words_of(name) or [""], [text.strip() for text in texts]
-    if (
-        words[-1] in _PERSONAL
-        or "".join(words) in _PERSONAL
-        or name.lower().endswith(("_by", " by", " to", "_to"))
-    ):
-        return True
-    if words[-1] in ("name", "id") and (len(words) == 1 or words[-2] in _WHOSE):
-        return True
-    if words[-1] in PEOPLE | _STAFF and not all(
-        text.islower() and text.replace(" ", "").isalpha() for text in texts
-    ):
-        return True
-    alike = sum("@" in text or (bool(_FULL_NAME(text)) and text.istitle()) for text in texts)
-    return alike > 0.8 * len(texts) and len(texts) > 2 and words[-1] not in CODE | LABEL
 
 
 def stem(name: str) -> str | None:

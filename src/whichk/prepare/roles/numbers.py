@@ -9,6 +9,7 @@ import numpy as np
 
 from whichk.io.numbers.levels import is_rating
 from whichk.io.numbers.scan import MOST_LEVELS, Facts
+from whichk.io.sums import rounding
 from whichk.io.table import Declared
 from whichk.prepare.roles import names as says
 from whichk.prepare.roles.table import (
@@ -109,7 +110,8 @@ def _as_declared(column: Column) -> Role | None:
 def _by_name(column: Column) -> Role | None:
     words, last, low = column.words, column.words[-1], column.facts.low
     excel_day = last == "date" and column.within(20_000, 60_000)
-    if excel_day or (not says.TIME.isdisjoint(words) and column.within(5e8, np.inf)):  # Unix times
+    unix_time = any(column.within(5e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9))
+    if excel_day or (unix_time and not says.TIME.isdisjoint(words)):
         return DATE
     if not column.whole or low < -1:
         return None
@@ -120,10 +122,10 @@ def _by_name(column: Column) -> Role | None:
             return FLAG if column.n_levels == 2 else CODE
         return LABEL if column.facts.high - low <= 2 * column.n_levels else None
     serial = says.says_serial(words) and len(column.values) > 0.9 * column.rows
-    long = not says.LONG_ID.isdisjoint(words[-2:]) and low >= 1e6
+    long = not says.LONG_ID.isdisjoint(words[-2:]) and says.AMOUNT.isdisjoint(words) and low >= 1e6
     if says.says_id(words) or serial or long:
         return FLAG if column.n_levels == 2 else ID
-    if not says.YEAR.isdisjoint(words) and column.within(1000, 2200):
+    if says.says_year(words) and column.within(1000, 2100) and np.nanmedian(column.sample) > 1800:
         return YEAR
     return DATE if "".join(words) in says.CALENDAR and column.within(0, 53) else None
 
@@ -144,10 +146,16 @@ def by_values(column: Column) -> Role | None:
         and (values % 100 <= 31).all()
     ):
         return DATE
+    months = (values % 100 >= 1).all() and (values % 100 <= 12).all()
+    if months and column.within(190_001, 210_012) and len(values) > 12:
+        return DATE
     # A measure this crowded would repeat itself by chance, about `repeats` times.
     repeats = n * n / (2 * (facts.high - facts.low + 1))
     crowded = len(values) >= 0.99 * n and repeats > 10 + 5 * (n - len(values))
-    return ID if column.padded or crowded or facts.low >= 1e15 else None
+    hashed = column.within(-(2.0**63), 2.0**64) and np.count_nonzero(np.abs(values) >= 1e15) > 0.99 * len(
+        values
+    )
+    return ID if column.padded or crowded or hashed else None
 
 
 def _series(names: Sequence[str], named: bool) -> list[list[str]]:
@@ -185,13 +193,17 @@ def _repeats(measures: Sequence[Column]) -> dict[str, Role]:
         return {}
     with np.errstate(all="ignore"):
         rows = np.array([each.sample[:: len(each.sample) // 2000 + 1] for each in measures])
+        present = rows == rows
         rows = np.nan_to_num(
-            rows - np.nansum(rows, axis=1, keepdims=True) / (rows == rows).sum(axis=1, keepdims=True)
+            rows - np.nansum(rows, axis=1, keepdims=True) / present.sum(axis=1, keepdims=True)
         )
-        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-        pairs = np.argwhere(np.triu(np.abs(np.einsum("in,jn->ij", rows, rows)) > 0.999, 1))
+        # Each pair is compared on the rows that both have.
+        squares = np.square(rows) @ present.T
+        norms = np.sqrt(squares) * np.sqrt(squares.T)
+        pairs = np.argwhere(np.triu(np.abs(np.einsum("in,jn->ij", rows, rows)) > 0.995 * norms, 1))
     found: dict[str, Role] = {}
-    for first, second in ((measures[i], measures[j]) for i, j in pairs[:200]):
+    for pair in pairs[:200]:
+        first, second = sorted((measures[i] for i in pair), key=lambda each: -each.rows)
         if first.name not in found and second.name not in found and _is_repeat(first, second):
             found[second.name] = repeat_of(first.name)
     return found
@@ -199,13 +211,9 @@ def _repeats(measures: Sequence[Column]) -> dict[str, Role]:
 
 def _is_repeat(first: Column, second: Column) -> bool:
     both = ~np.isnan(first.sample + second.sample)
+    if both.sum() < second.rows:
+        return False
     x, y = (each.sample[both] - each.sample[both].mean() for each in (first, second))
     slope = x @ y / (x @ x)
-    rounding = (abs(slope) * _rounding(first.values) + _rounding(second.values)) / 2
-    return bool(both.sum() >= second.rows and np.abs(y - slope * x).max() <= 1.2 * rounding + 1e-6 * y.std())
-
-
-def _rounding(values: np.ndarray) -> float:
-    """The unit of the last decimal place that the values use, or 0 if they use many."""
-    places = (each for each in range(7) if np.allclose(values.round(each), values, rtol=1e-12, atol=0))
-    return 10.0 ** -next(places, np.inf)
+    slack = (abs(slope) * rounding(first.values) + rounding(second.values)) / 2
+    return bool(np.abs(y - slope * x).max() <= 1.2 * slack + 1e-6 * y.std())

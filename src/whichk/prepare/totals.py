@@ -1,0 +1,126 @@
+"""Finds totals and subtotals among the rows of any table. The proof is in their numbers alone."""
+
+from collections.abc import Sequence
+from functools import partial
+from math import prod
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.io.numbers.reading import Numbers
+from whichk.io.sums import CHANCE, chances, rounding
+from whichk.rows.base import LARGEST_VALUE
+
+_COLUMNS = 8
+_END_ROWS = 5000  # a longer table is searched only if one of its ends, or its extremes, look the part
+_MOST_ROWS = 5_000_000
+_LOOK_AHEAD = 500
+
+Group = tuple[int, int]  # its first row, and the row after its last, which holds its total
+
+
+def total_rows(numbers: Numbers, measures: Sequence[str], run: Run) -> np.ndarray:
+    """The rising numbers of the rows that sum up others."""
+    if not measures:
+        return np.empty(0, int)
+    names, parts = measures[:_COLUMNS], numbers.matrix.parts
+    if not 4 <= parts.n_rows <= _MOST_ROWS or getattr(parts, "shuffled", False):
+        return np.empty(0, int)
+    if parts.n_rows > _END_ROWS and not _looks_summed(numbers, names, run):
+        return np.empty(0, int)
+    picked = parts.then(partial(_usable, places=numbers.places(names)))
+    rows = np.concatenate(list(picked.outcomes(run, "Reading")))
+    filled = np.flatnonzero(~np.isnan(rows).all(axis=1))
+    for order in (filled, filled[::-1]):  # a pivot table puts each total above its rows
+        if found := _subtotals(rows[order]):
+            return np.sort(order[found])
+    return filled[_grand_total(rows[filled])]
+
+
+def _usable(part: np.ndarray, places: list[int]) -> np.ndarray:
+    return np.where(np.abs(part[:, places]) > LARGEST_VALUE, np.nan, part[:, places])
+
+
+def _looks_summed(numbers: Numbers, names: Sequence[str], run: Run) -> bool:
+    n_rows = numbers.matrix.parts.n_rows
+    half = _END_ROWS // 2
+    ends = numbers.take(names, np.r_[:half, n_rows - half : n_rows], run)
+    largest = np.array([max(numbers.facts[name].high, -numbers.facts[name].low) for name in names])
+    usual = np.sort(np.abs(np.nan_to_num(ends)), axis=0)[:-10].mean(axis=0)
+    if 2 * np.count_nonzero(largest > usual * n_rows / 10) >= len(names):
+        return True
+    for rows in (ends[:half], ends[: half - 1 : -1]):
+        end = _group_end(rows, 0, _units(rows), len(rows))
+        if end and _chance(rows[end], rows[:end]) < 0.01:
+            return True
+    return False
+
+
+def _grand_total(rows: np.ndarray) -> list[int]:
+    """The row that sums up all the others, wherever sorting has put it."""
+    sizes = np.abs(np.nan_to_num(rows))
+    row = int((sizes / sizes.max(axis=0).clip(1e-300)).sum(axis=1).argmax())
+    return [row] if _chance(rows[row], np.delete(rows, row, axis=0)) < CHANCE / 10 else []
+
+
+def _subtotals(rows: np.ndarray) -> list[int]:
+    """The totals, if the whole table falls into groups that each end in theirs."""
+    units, start, lone = _units(rows), 0, 0
+    groups: list[Group] = []
+    higher: list[int] = []
+    running = np.zeros((2, len(rows) + 1, rows.shape[1]))  # sums and counts of the rows before each group
+    while start < len(rows):
+        # A total of groups reaches back to the start of an earlier one, or of the table.
+        first = running[:, len(groups), None]
+        since = first - running[:, : max(len(groups) - 1, 0)][:, -_LOOK_AHEAD:]
+        if groups and any(_fits(rows[start], sums, counts, units).any() for sums, counts in (since, first)):
+            higher.append(start)
+            start += 1
+            continue
+        repeated = start + 1 < len(rows) and _is_copy(rows[start + 1], rows[start])
+        end = _group_end(rows, start, units, _LOOK_AHEAD if repeated else len(rows))
+        lone += not end
+        if not end and (not repeated or 2 * lone > len(groups) + 20):
+            return []
+        groups.append((start, end := end or start + 1))
+        own = [np.nansum(rows[start:end], axis=0), np.full(rows.shape[1], end - start)]
+        running[:, len(groups)], start = running[:, len(groups) - 1] + own, end + 1
+    # Each row of a group had its chance to end it.
+    proofs = [3 * (b - a) * _chance(rows[b], rows[a:b]) for a, b in groups if b - a > 2][:40]
+    return [end for _, end in groups] + higher if prod(proofs) < CHANCE else []
+
+
+def _group_end(rows: np.ndarray, start: int, units: np.ndarray, most: int) -> int | None:
+    """The first row that sums up those from `start`, of which there are two or more."""
+    size = 64
+    while True:
+        window = rows[start : start + size]
+        sums = np.nancumsum(window, axis=0)[1:-1]
+        fits = _fits(window[2:], sums, np.arange(2, len(window))[:, None], units)
+        if fits.any():
+            return start + 2 + int(fits.argmax())
+        if size >= min(most, len(rows) - start):
+            return None
+        size *= 8
+
+
+def _fits(totals: np.ndarray, sums: np.ndarray, counts: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Whether half of the numbers given are these sums, and at least two. The rest may be means or ratios."""
+    sizes = np.abs(totals)
+    slack = np.minimum(units * np.sqrt(counts), 0.005 * sizes) + 1e-7 * sizes
+    given = np.count_nonzero(sizes > 0, axis=-1)
+    matches = np.count_nonzero((np.abs(totals - sums) <= slack) & (sizes > 0), axis=-1)
+    return (2 * matches >= given) & (matches >= np.clip(given, 1, 2))
+
+
+def _is_copy(total: np.ndarray, row: np.ndarray) -> bool:
+    return bool(((total == row) | np.isnan(total)).all())
+
+
+def _units(rows: np.ndarray) -> np.ndarray:
+    return np.array([rounding(column[column == column]) for column in rows[:200].T])
+
+
+def _chance(total: np.ndarray, rows: np.ndarray) -> float:
+    counts = np.count_nonzero(rows == rows, axis=0)
+    return chances(total, counts, np.nansum(rows, axis=0), np.nansum(rows**2, axis=0))[0]
