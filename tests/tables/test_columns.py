@@ -56,8 +56,30 @@ LEFT_OUT = [
     ("sales rep", RANDOM.choice(["Ann", "Bo"], N), "names of people"),
     ("a", RANDOM.choice(["Ann Lee", "Bo Diaz", "Cy O'Neil"], N), "names of people"),
     ("a", RANDOM.choice(["a@x.org", "b@x.org", "c@x.org"], N), "names of people"),
+    ("vendedor", RANDOM.choice(["Ana", "Luis"], N), "names of people"),
+    ("user", RANDOM.choice(["alee", "bchen"], N), "names of people"),
+    ("a", RANDOM.choice(["José de la Cruz", "Zanele Dlamini"], N), "names of people"),
+    ("a", RANDOM.choice(["LEE, ANN", "DIAZ, BO"], N), "names of people"),
+    ("a", RANDOM.choice(["New York", "Los Angeles", "San Diego"], N), "text"),
+    ("a", RANDOM.choice(["Credit Card", "Bank Transfer", "Apple Pay"], N), "text"),
+    ("product name", RANDOM.choice(["Green Tea", "Black Coffee", "Orange Juice"], N), "text"),
+    ("customer", RANDOM.choice(["New", "Returning"], N), "text"),
+    ("a", RANDOM.choice(["S", "M", "2XL", "3XL"], N), "text"),
+    ("a", RANDOM.choice(["<18", "18-64", "65+"], N), "text"),
+    ("a", RANDOM.choice(["Low", "Medium", "High"], N), "text"),
+    ("Kundennummer", ints(10_000, 99_999), "id"),
+    ("a", ints(-(2**62), 2**62), "id"),
+    ("Baujahr", ints(1935, 2004), "year"),
+    ("a", 202_000 + 100 * ints(0, 3) + ints(1, 12), "date"),
+    ("a", pd.date_range("2020", periods=N).strftime("%Y-%m-%dT%H:%M:%SZ"), "date"),
 ]
 KEPT = [
+    ("price_index", ints(3000, 90_000)),
+    ("birth_weight", ints(1100, 2100)),
+    ("income_last_year", ints(1100, 2100)),
+    ("cpu_time", ints(6 * 10**8, 4 * 10**9)),
+    ("card_limit", ints(2 * 10**6, 9 * 10**6)),
+    ("kilograms", RANDOM.normal(6e24, 1e23, N)),
     ("age", ints(18, 80)),
     ("score", ints(1, 15)),
     ("children", ints(0, 3)),
@@ -240,3 +262,31 @@ def test_a_rating_with_99_for_no_answer_stays_with_the_others(prepared):
     dataset = prepared(survey)
     assert dataset.schema.features == list(survey)
     assert dataset.encoder.step(Blank).codes[0, 2] == 99
+
+
+def test_an_index_without_a_name_is_no_measure(save, prepared):
+    table = measures().set_axis(RANDOM.permutation(10**6)[:N])
+    assert prepared(save(table.to_csv())).schema.features == ["width", "mass"]
+
+
+def test_of_a_column_and_its_copy_with_gaps_the_fuller_stays(prepared):
+    table = measures().assign(again=lambda t: t.width * 2, width=lambda t: t.width.mask(t.index % 9 == 0))
+    assert prepared(table).schema.left_out == {"width": "repeats again"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1,2 Mio.", "950 Tsd.", "12"], [1.2e6, 950_000, 12]),
+        (["1.2 million", "2.5 billion", "900 thousand"], [1.2e6, 2.5e9, 9e5]),
+        (["10K+", "1M+", "500+"], [1e4, 1e6, 500]),
+        (["12.5-", "300", "7-"], [-12.5, 300, -7]),
+        (["1 day", "3 days", "12 days"], [1, 3, 12]),
+        (["SEK 120", "SEK 30", "SEK 7"], [120, 30, 7]),
+        (["120 m2", "30 m2", "72 m2"], [120, 30, 72]),
+        (["<0.5", "1.5", "> 40"], [0.5, 1.5, 40]),
+    ],
+)
+def test_numbers_as_people_write_them(cells, numbers, save, prepared):
+    dataset = prepared(save(measures(a=np.resize(cells, N)).to_csv(index=False, sep=";")))
+    np.testing.assert_allclose(dataset.parts.sources[0].features[:3, 2], numbers)

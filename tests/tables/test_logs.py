@@ -29,7 +29,20 @@ def by_hand(orders):
 
 @pytest.mark.parametrize(
     "spelling",
-    [None, "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y %H:%M", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%Y%m%d", "%s"],
+    [
+        None,
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%y %H:%M",
+        "%d.%m.%Y",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%Y%m%d",
+        "%s",
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%a, %d %b %Y",
+        "%d%b%Y",
+    ],
 )
 def test_the_sums_equal_a_group_by(spelling, orders, save, prepared):
     dates = (
@@ -99,3 +112,29 @@ def test_a_result_for_a_log_can_be_pickled():
     log = pd.DataFrame({"customer": random.integers(60, size=300), "amount": random.normal(50, 9, 300)})
     result = whichk.choose_k(log, per="customer")
     assert (pickle.loads(pickle.dumps(result)).at(2).labels == result.at(2).labels).all()
+
+
+def test_days_count_by_the_date_of_the_events(orders, prepared):
+    others = {
+        "born": pd.Timestamp("1970") + pd.to_timedelta(orders.customer_id % 150 * 99, "D"),
+        "time": [f"{i % 24}:{i % 60:02}" for i in range(len(orders))],
+        "month": orders.date.dt.strftime("%Y-%m"),
+        "returned": orders.date.where(orders.index % 9 == 0),
+    }
+    dataset = prepared(orders.assign(**others)[[*others, *orders]], per="customer_id")
+    np.testing.assert_allclose(dataset.parts.sources[0].features, by_hand(orders), atol=1e-6)
+
+
+def test_what_never_changes_for_a_customer_is_not_summed(orders, prepared):
+    features = prepared(orders.assign(age=20 + orders.customer_id % 37), per="customer_id").schema.features
+    assert features[-3:] == ["amount_sum", "amount_mean", "age_mean"]
+
+
+@pytest.mark.parametrize("spelling", [None, "%d/%m/%Y"])
+def test_the_whole_profile_has_each_clusters_median_date(spelling, orders, save):
+    table = orders.drop(columns="customer_id")
+    result = whichk.choose_k(save(table.to_csv(index=False, date_format=spelling)) if spelling else table)
+    [line] = [line for line in result.profile_table() if line["column"] == "date"]
+    medians = table.date.groupby(result.labels).median().dt.strftime("%Y-%m-%d")
+    assert [line[f"cluster {i}"] for i in range(result.k)] == medians.tolist()
+    assert line["all rows"] == f"{table.date.median():%Y-%m-%d}"

@@ -162,3 +162,37 @@ def test_a_stored_column_may_be_called_file_row_number(tmp_path, monkeypatch):
     parts = list(opened(tmp_path / "t.parquet").parts.outcomes(Run.of(), ""))
     assert len(parts) > 1
     assert [int(cell) for part in parts for cell in part.texts("file_row_number")] == list(range(0, 200, 2))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_rows_of_bare_separators_leave_files_of_any_size(form, rng, tmp_path, monkeypatch):
+    frame = shops(rng)
+    table = opened(saved(frame.reindex([*range(99), -1, *range(99, 300)]), form, tmp_path, monkeypatch))
+    write_labels(table, [np.arange(300)], tmp_path / "out.csv")
+    written = pd.read_csv(tmp_path / "out.csv")
+    assert written.a.tolist() == frame.a.tolist() and written.cluster.tolist() == list(range(300))
+
+
+def test_a_column_that_only_a_later_file_has_is_not_passed_over(rng, tmp_path, prepared):
+    shops(rng).drop(columns="c").to_csv(tmp_path / "a.csv", index=False)
+    shops(rng).to_csv(tmp_path / "b.csv", index=False)
+    with pytest.raises(ValueError, match=r"b\.csv has more columns"):
+        prepared(tmp_path)
+    assert prepared(tmp_path, columns=["a", "b"]).n_rows == 600
+
+
+@pytest.mark.parametrize("packing", ["gz", "bz2", "xz"])
+def test_packed_files_are_read_whole_or_refused(packing, rng, tmp_path):
+    shops(rng).to_csv(path := tmp_path / f"t.csv.{packing}", index=False)
+    assert n_rows(opened(path)) == 300
+    path.write_bytes(path.read_bytes()[:-200] + bytes(200))
+    with pytest.raises(ValueError, match="cut short or damaged"):
+        opened(path)
+
+
+def test_a_long_codebook_is_not_taken_for_the_data(rng, tmp_path):
+    codebook = pd.DataFrame({key: [f"{key} {i}" for i in range(150)] for key in ("name", "label", "note")})
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        codebook.to_excel(book, sheet_name="about", index=False)
+        shops(rng).to_excel(book, sheet_name="data", index=False)
+    assert n_rows(opened(tmp_path / "t.xlsx")) == 300

@@ -27,6 +27,12 @@ SCALES = [
     ["Poor", "Fair", "Good", "Very good", "Excellent"],
     ["1 - Not at all", "2", "3", "4", "5 - Very much"],
     ["Strongly disagree (1)", "Disagree (2)", "Neutral (3)", "Agree (4)", "Strongly agree (5)"],
+    ["Not at all", "A little", "Moderately", "Quite a bit", "Extremely"],
+    ["Very low", "Low", "Medium", "High", "Very high"],
+    ["(1) Poor", "(2) Fair", "(3) Good", "(4) Very good", "(5) Excellent"],
+    ["1 - Nunca", "2 - Casi nunca", "3 - A veces", "4 - Casi siempre", "5 - Siempre"],
+    ["Strongly disagree", "2", "3", "4", "Strongly agree"],
+    ["Strongly disagree", "2", "Neutral", "4", "Strongly agree"],
 ]
 
 
@@ -71,7 +77,7 @@ def test_an_ordered_categorical_is_a_rating_and_unknown_words_are_a_category(pre
     assert prepared(codes).schema.left_out == {"q0": "text"}
 
 
-@pytest.mark.parametrize("codes", [[98], [-9], [8], [8, 9], [-1], [97, 98, 99], [-9, -8, -7]])
+@pytest.mark.parametrize("codes", [[98], [95], [-9], [8], [8, 9], [-1], [97, 98, 99], [-9, -8, -7]])
 def test_codes_off_a_shared_scale_are_gaps(codes, prepared, rng):
     table = ratings()[0]
     masked = rng.random(table.shape) < 0.1
@@ -183,3 +189,9 @@ def test_weights_reach_the_shares_of_categories(rng):
     )
     profile = whichk.choose_k(table, sample_weight=np.where(table.kind == "a", 9.0, 1.0)).profile()
     assert profile[0].categories == {"kind": {"a": 450, "b": 50}}
+
+
+def test_several_placeholders_are_gaps_and_a_common_price_is_not(prepared, rng):
+    clean = pd.DataFrame({"score": rng.integers(100, size=300), "plan": np.resize([1, 2, 3, 4, 99, 99], 300)})
+    coded = clean.assign(score=clean.score.mask(clean.index < 20, np.resize([998, 999], 300)))
+    np.testing.assert_array_equal(values(prepared(coded)), clean.assign(score=clean.score[20:]))

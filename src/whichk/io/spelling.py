@@ -28,7 +28,7 @@ _DIGITS = {
 _FITS = {mark: re.compile(pattern).fullmatch for mark, pattern in _DIGITS.items()}
 _PLAIN = re.compile(rf"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}").fullmatch
 _DRESSED = re.compile(
-    r"\(?[-+]?(?P<before>[A-Z]{0,2}[$€£¥₹₩₽₺₪]|Rs\.?|kr\.?|Rp"
+    r"(?:[<>≤≥~]=? ?)?\(?[-+]?(?P<before>[A-Z]{0,2}[$€£¥₹₩₽₺₪]|Rs\.?|kr\.?|Rp"
     r"|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|NZD|CNY|HKD|SGD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|AED)?\s?[-+]?"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_GAPS}]{{0,40}}[0-9])?\.?){_EXPONENT}"
     r"\s?(?P<after>(?:[ck]?m|ft)[23]|(?:[^\W\d_]|[%‰°$€£¥₹₩₽₺₪℃])(?:[^\W\d_]|[/²³$.]){0,9})?[-+)]?"
@@ -56,7 +56,11 @@ class Spelling:
 
     def sql(self, cell: str) -> str:
         """SQL for the cell's number: NaN where it is missing, infinity where it cannot be read."""
-        return f"coalesce(try_cast({self._undressed(cell)} AS DOUBLE), {_unless_missing(cell, 'inf')})"
+        return f"coalesce({self.parsed(cell)}, {_unless_missing(cell, 'inf')})"
+
+    def parsed(self, cell: str) -> str:
+        """The same with NULL for both."""
+        return f"try_cast({self._undressed(cell)} AS DOUBLE)"
 
     def _undressed(self, cell: str) -> str:
         if self.whole:
@@ -64,6 +68,7 @@ class Spelling:
         if not self.dressed:
             return cell if self.decimal == "." else f"translate({cell}, ',.', '.x')"
         cell = f"regexp_replace({cell}, '{_NIL}', '0')"
+        cell = f"ltrim({cell}, '<>≤≥~= ')"  # a bound is nearer the truth than a gap
         for suffix in self.magnitudes:
             cell = rf"regexp_replace({cell}, '([0-9]) ?{suffix}\b\.?', '\1e{_MAGNITUDES[suffix]}')"
         for affix in self.affixes:

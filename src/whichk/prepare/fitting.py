@@ -196,7 +196,7 @@ def _largest(squares: np.ndarray) -> np.ndarray:
 def _stray_notes(strays: np.ndarray) -> list[str]:
     note = (
         f"Set {count(len(strays), 'stray row')} aside, far from all the others "
-        f"(row {listing(strays + 1)}, counting from 1), then labelled each by its nearest centre; "
+        f"(row {listing(strays + 1)}, counting from 1), then labelled each; "
         "--keep-strays does not."
     )
     return [note] if len(strays) else []

@@ -157,7 +157,9 @@ def _plan(
             | ordered
         )
         words = [
-            name for name in answers if name not in known and not _are_numbers(counts[name], cells[name])
+            name
+            for name in answers
+            if name not in known and not _are_numbers(counts[name], cells[name], answers[name])
         ]
     else:
         words = [name for name in answers if answers[name] and not any(map(spelling.is_number, cells[name]))]
@@ -170,10 +172,13 @@ def _plan(
     return Numbers({name: reader for name, reader in readers.items() if reader}, others, counts)
 
 
-def _are_numbers(counts: TextCounts, cells: list[str]) -> bool:
+def _are_numbers(counts: TextCounts, cells: list[str], answers: list[str]) -> bool:
     """Whether a column is numbers in one unit, but for a few different words."""
     words, distinct = spelling.non_numbers(cells), len(set(cells))
     if len(words) > max(2, distinct // 20) or 0 < len(words) == distinct:
+        return False
+    meant = [counts.rows[text] for text in answers if text.strip() in words]
+    if 3 * len(meant) >= distinct and 10 * sum(meant) > counts.total:  # a category, such as S, M, 2XL, 3XL
         return False
     rows = sum(n for text, n in counts.rows.items() if text.strip() in words)
     return 2 * rows < counts.total or distinct > 3 * len(words) + 10 or not words

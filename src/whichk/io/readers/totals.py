@@ -95,4 +95,4 @@ def _numbers(database: Database, rows: Sequence[Row], spellings: dict[int, Spell
 
 def _finite(spelling: Spelling, cell: str) -> str:
     """NULL for what is no number, or too large to square."""
-    return f"list_filter([{spelling.sql(cell)}], lambda v: abs(v) < 1e140)[1]"
+    return f"list_filter([{spelling.parsed(cell)}], lambda v: abs(v) < 1e140)[1]"

@@ -20,8 +20,7 @@ _NUMBERED = PEOPLE | word_set(
 _ID = word_set("id ids uid uuid guid key idx code sku isbn ean ssn mrn codigo código codice identifier")
 _SERIAL = word_set("no nr num number index")
 _NUMBER = word_set("no nr num number numero numéro número nro hash")
-# Such as respid or EMPLID, but not paid, bid, acid or lipid.
-_ENDS_LIKE_ID = re.compile(r".*(?<![aeiou])(?<!b)(?<!ac|gr)(?<!lip|sol|val|cov)id").fullmatch
+_SHORT_IDS = word_set("pid cid sid eid hhid respid emplid subjid patid acctid")
 LONG_ID = word_set(
     "phone telephone telefon telefono teléfono téléphone tel mobile fax msisdn imei iban card barcode upc "
     "acct ref reference serial"
@@ -77,7 +76,7 @@ def says_id(words: list[str]) -> bool:
 def says_serial(words: list[str]) -> bool:
     """A weaker sign, which holds only where the values hardly repeat. A price index is a measure."""
     numbered = words[-1] in _NUMBER or (words[0] in _NUMBER and not PEOPLE.isdisjoint(words[1:2]))
-    return numbered or words == ["index"] or bool(_ENDS_LIKE_ID(words[-1]))
+    return numbered or words == ["index"] or words[-1] in _SHORT_IDS
 
 
 def says_year(words: list[str]) -> bool:
