@@ -1,17 +1,17 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from threadpoolctl import threadpool_info, threadpool_limits
+import numpy as np
+from threadpoolctl import threadpool_info
 
-from whichk.compute.blas import one_blas_thread
-
-
-def numpy_threads():
-    return next(each["num_threads"] for each in threadpool_info() if "numpy" in each["filepath"])
+import whichk
 
 
-def test_the_limit_is_lifted_however_threads_overlap():
-    import numpy  # noqa: F401
+def test_overlapping_calls_leave_the_threads_of_blas_as_they_were():
+    def threads():
+        return {each["filepath"]: each["num_threads"] for each in threadpool_info()}
 
-    with threadpool_limits(2), ThreadPoolExecutor(4) as pool:
-        inside = list(pool.map(one_blas_thread()(lambda _: numpy_threads()), range(12)))
-        assert (set(inside), numpy_threads()) == ({1}, 2)
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    before = threads()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda k: whichk.choose_k(X, geometry="stretched").at(k).stability, range(2, 10)))
+    assert before.items() <= threads().items()

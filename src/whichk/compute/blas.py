@@ -1,33 +1,22 @@
-"""Keeps BLAS to one thread. Its threads spin, which on a busy machine slows small products 100-fold."""
+"""BLAS's threads spin, which on a busy machine slows small matrix products a hundredfold."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
-from typing import Any
+from contextlib import contextmanager
 
-_lock, _limit, _users = threading.Lock(), ExitStack(), 0
+from threadpoolctl import threadpool_limits
+
+_holder = threading.Lock()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Also a decorator. The limit holds for the whole process, so the last thread to leave lifts it."""
-    global _users
-    with _lock:
-        if not _users:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
-        _users += 1
-    try:
+    """Also a decorator. One caller holds the limit at a time: a second would put one thread back."""
+    if not _holder.acquire(blocking=False):
         yield
+        return
+    try:
+        with threadpool_limits.wrap(limits=1, user_api="blas"):
+            yield
     finally:
-        with _lock:
-            _users -= 1
-            if not _users:
-                _limit.close()
-
-
-@cache
-def _controller() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
+        _holder.release()
