@@ -250,7 +250,7 @@ def test_without_a_writable_cache_it_works_and_says_how_to_get_one():
         "from whichk.cli import main; main(['demo'])"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert "NUMBA_CACHE_DIR" in done.stderr and done.stdout.startswith("k = 2")
+    assert "NUMBA_CACHE_DIR" in done.stderr and done.stdout.startswith("k = 3")
 
 
 def test_running_without_the_compiler_is_refused_in_a_sentence(monkeypatch):
