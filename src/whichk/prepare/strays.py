@@ -24,7 +24,7 @@ def find_strays(
         if weights is not None:
             squares[weights == 0] = 0
         far = beyond_gap(squares, n_rows)
-        if not len(far) and 10 <= n_rows < TINY:
+        if not len(far) and 10 <= n_rows < TINY and rows.shape[1] > 1:  # along one line, all gaps are tiny
             far = _lone((rows - middle) * (1 if factors is None else factors), squares)
         if not len(far):
             return far

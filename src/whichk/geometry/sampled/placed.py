@@ -122,6 +122,7 @@ class PlacedGeometry(Geometry):
     def fitted(self, labels: np.ndarray, centers: np.ndarray) -> PlacedAssigner:
         """The assigner that reproduces these labels of the sample."""
 
+    @one_blas_thread()
     def at(self, k: int) -> Assigner:
         if k not in self._assigners:
             self._assigners[k] = self._ordered(self._unordered(k))

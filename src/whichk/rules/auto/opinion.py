@@ -18,8 +18,8 @@ from whichk.rules.auto.weighing import Weighed, weigh
 
 FEWEST_ROWS = 10  # for a clear answer
 _LEAST_SAMPLE = 30  # distinct rows, for a contest
-_MOST_SEGMENTS = 10
-_LEAST_SEGMENT = 0.02  # of the weight
+MOST_SEGMENTS = 10
+LEAST_SEGMENT = 0.02  # of the weight
 _SURELY_NONE = 0.9
 _NESTED = 3.0  # groups are nested when a coarser level's borders are this many times as wide
 
@@ -96,7 +96,7 @@ def _of_k_means(sweep: Sweep, weighed: Weighed, asked: str) -> Opinion:
 def _of_contest(contest: Contest, sweep: Sweep, asked: str) -> Opinion:
     probabilities, winner, ks = contest.probabilities, contest.ranking.winner, contest.candidates.ks
     k = 1 if _is_one_group(probabilities[0], probabilities[ks[winner] - 1]) else int(ks[winner])
-    winner = winner if k > 1 else contest.best_segments(_MOST_SEGMENTS, _LEAST_SEGMENT)
+    winner = winner if k > 1 else contest.best_segments(MOST_SEGMENTS, LEAST_SEGMENT)
     moved = contest.moved_by_k_means(winner)
     coarser = _coarser_level(weigh(sweep), k) if moved is not None and moved < 0.05 else None
     geometry = contest.geometry(winner)
@@ -128,7 +128,7 @@ def _segments(sweep: Sweep) -> int:
     ks = [k for k, fit in sweep.fits.items() if k > 1 and fit.sizes[-1] > 0]
     if not ks:
         return 1
-    end = min(_MOST_SEGMENTS, len(sweep.fits))
-    usable = [k for k in ks if k <= end and sweep.fits[k].sizes[-1] >= _LEAST_SEGMENT * sweep.total_weight]
+    end = min(MOST_SEGMENTS, len(sweep.fits))
+    usable = [k for k in ks if k <= end and sweep.fits[k].sizes[-1] >= LEAST_SEGMENT * sweep.total_weight]
     slope = (sweep.inertia[0] - sweep.inertia[end - 1]) / (end - 1)
     return min(usable, key=lambda k: sweep.inertia[k - 1] + slope * k, default=ks[0])

@@ -36,11 +36,10 @@ def decide(sweep: Sweep, opinion: Opinion, allowed: list[int]) -> Choice:
         notes, words = _notes(sweep, opinion, k, levels), explanation.of_clusters(sweep, weighed, k)
         if opinion.contest and candidate is not None:
             words = explanation.of_winner(opinion.contest, candidate, words, opinion.asked)
-    scores = {each: float(np.log(max(p, 1e-12) / max(1 - p, 1e-12))) for each, p in probabilities.items()}
     return Choice(
         k,
         verdict,
-        scores,
+        log_odds(probabilities),
         tuple(notes),
         words,
         confidence,
@@ -50,6 +49,10 @@ def decide(sweep: Sweep, opinion: Opinion, allowed: list[int]) -> Choice:
         levels,
         opinion.asked,
     )
+
+
+def log_odds(probabilities: dict[int, float]) -> dict[int, float]:
+    return {k: float(np.log(max(p, 1e-12) / max(1 - p, 1e-12))) for k, p in probabilities.items()}
 
 
 def _within(opinion: Opinion, allowed: list[int]) -> tuple[int, int | None]:

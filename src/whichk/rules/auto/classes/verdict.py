@@ -1,18 +1,14 @@
 """From the probability of each count of classes to a choice."""
 
-import numpy as np
-
 from whichk.compute.threads import Run
 from whichk.geometry.latent_classes import LatentClasses
 from whichk.geometry.latent_classes.answers import Answers
 from whichk.rules.auto.classes import explanation
 from whichk.rules.auto.classes.evidence import weigh
 from whichk.rules.auto.explanation import notes_on_segments
-from whichk.rules.auto.verdict import CLEAR
+from whichk.rules.auto.opinion import LEAST_SEGMENT, MOST_SEGMENTS
+from whichk.rules.auto.verdict import CLEAR, log_odds
 from whichk.rules.choice import Choice, Verdict
-
-_MOST_SEGMENTS = 10
-_LEAST_SEGMENT = 0.02  # of the weight
 
 
 def read(answers: Answers, run: Run, *, k_min: int = 1, k_max: int | None = None) -> Choice:
@@ -42,7 +38,7 @@ def decide(classes: LatentClasses, k_min: int, k_max: int | None) -> Choice:
         notes = explanation.doubts(probabilities, k, likeliest) if verdict == "ambiguous" else []
         words = explanation.of_classes(classes, evidence, likeliest)
     shown = {each: p for each, p in probabilities.items() if each <= (k_max or each)}
-    scores = {each: float(np.log(max(p, 1e-12) / max(1 - p, 1e-12))) for each, p in shown.items()}
+    scores = log_odds(shown)
     return Choice(
         k, verdict, scores, tuple(notes), words, shown[k], shown, segments, classes, tuple(sorted(levels))
     )
@@ -50,5 +46,5 @@ def decide(classes: LatentClasses, k_min: int, k_max: int | None) -> Choice:
 
 def _segments(classes: LatentClasses, practical: list[int], allowed: list[int]) -> int:
     """A practical count where nature gives none: the best that is small, and has no tiny segment."""
-    small = [k for k in practical if k in allowed and k <= _MOST_SEGMENTS]
-    return next((k for k in small if classes.shares(k)[-1] >= _LEAST_SEGMENT), min(allowed))
+    small = [k for k in practical if k in allowed and k <= MOST_SEGMENTS]
+    return next((k for k in small if classes.shares(k)[-1] >= LEAST_SEGMENT), min(allowed))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.geometry.base import Geometry
 from whichk.geometry.sampled.variants import Variants
 from whichk.kmeans.fits import Sweep
@@ -28,6 +29,7 @@ class Contest:
     probabilities: np.ndarray  # of each k from 1
 
     @classmethod
+    @one_blas_thread()
     def of(cls, sweep: Sweep, variants: Variants, geometry: str) -> "Contest | None":
         """Among the candidates of one geometry, or of all for "auto". None if there are none."""
         candidates = Candidates.of(sweep, variants)
