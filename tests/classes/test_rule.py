@@ -1,10 +1,12 @@
 """What `auto` says of categories, alone and beside measures."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
+import whichk
 from benchmarks.surveys import FAMILIES
 from tests.classes.simulated import classes, encoded, items, sample
 from whichk.compute.threads import Run
@@ -191,3 +193,11 @@ def test_without_clusters_the_segments_come_from_the_larger_side():
     assert joined(codes, idle(800, 99).astype(float), NONE).choice.verdict == "no_clusters"
     assert joined(codes, idle(800, *[99] * 12).astype(float), NONE) is None
     assert joined(codes, idle(800, 99).astype(float), CLUSTERS) is None
+
+
+def test_too_many_levels_are_clustered_as_indicators(monkeypatch):
+    monkeypatch.setattr("whichk.rules.preparations.MOST_LEVELS", 50)
+    random, kind = np.random.default_rng(0), np.arange(300) % 3
+    flags = random.random((300, 60)) < np.where(np.arange(60) % 3 == kind[:, None], 0.8, 0.1)
+    result = whichk.choose_k(pd.DataFrame(flags).add_prefix("bought "))
+    assert result.geometry != "classes" and result.sizes.tolist() == [100, 100, 100]

@@ -15,6 +15,7 @@ from whichk.rules.choice import Choice
 
 _MOST_TRIALS = 3
 _LIKELY = 0.5
+MOST_LEVELS = 8000  # of all categories, for latent classes, whose cost grows with the square of this
 TRIAL_ROWS = 4000  # another preparation is tried on a sample
 
 
@@ -117,6 +118,8 @@ def _with_classes(
     columns, run = dataset.columns, question.run
     assert columns is not None
     if measured and not wanted and len(columns.categories) < 2:
+        return None
+    if sum(len(columns.levels(name)) for name in columns.categories) > MOST_LEVELS:
         return None
     from whichk.rules.auto import classes
 
