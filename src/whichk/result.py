@@ -263,7 +263,7 @@ class Result(Findings):
         """
         from whichk.views.widget import Chooser
 
-        return Chooser(self, lambda k: self.at(k).labels, k)
+        return Chooser(self, lambda k: Clustering(self, self.assigner(k)).labels, k)
 
     def _repr_html_(self) -> str:
         from whichk.views.notebook import summary

@@ -4,10 +4,15 @@ import csv
 import io
 import json
 import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from whichk.describe.findings import Findings
+from whichk.geometry.merged import Merged
 from whichk.prepare.schema import as_names
 from whichk.rules.table import DEFAULT, RULES
 from whichk.words import printable
@@ -15,32 +20,67 @@ from whichk.words import printable
 _IMMATERIAL = ("n_jobs", "progress")
 _PYTHON_ONLY = {"estimator", "ks", "search", "n_init", "init", "stop"}
 _FLAGS = {"k_min": "min-k", "k_max": "max-k", "random_state": "seed", "sample_weight": "weights"}
+_LISTS = ("columns", "ignore", "log", "missing")
+# Their values are the user's data or belong to the machine, so a command has these words in their place.
+_STAND_INS = {"feature_names": "NAMES.txt", "scheduler": "ADDRESS"}
 
 
-def around_k(result: Findings, program: str | None = None) -> tuple[str, str]:
-    """The text before and after the number k. `program` stands in for "whichk FILE"."""
+@dataclass(frozen=True)
+class Command:
+    """Any names for the clusters go between `head` and `tail`."""
+
+    head: str
+    tail: str
+    shell: bool = False
+    stand_ins: tuple[str, ...] = ()  # the words that the user must replace
+
+    def text(self, names: Sequence[str] = ()) -> str:
+        if not names:
+            return self.head + self.tail
+        named = f" --names {_quoted(_listed(names))}" if self.shell else f".named({_literal(names)})"
+        return self.head + named + self.tail
+
+
+def command_for(result: Findings, k: int, program: str | None = None) -> Command:
+    """`program` stands in for "whichk FILE"."""
     options = _options(result)
+    if not holds_share(result, k):
+        del options["min_share"]
     program = program or _program(result)
     if program is None or not _fits_the_shell(options):
+        hidden = [name for name, value in options.items() if not _is_plain(name, value)]
         arguments = [repr(_path(result)) if result.dataset.inputs else "data"]
-        arguments += [
-            f"{name}={value!r}" if _is_plain(value) else f"{name}={name}" for name, value in options.items()
-        ]
-        return f"whichk.choose_k({', '.join(arguments)}).at(", ").labels"
+        arguments += [f"{name}={name if name in hidden else repr(value)}" for name, value in options.items()]
+        stand_ins = (*["data"] * (not result.dataset.inputs), *hidden)
+        return Command(f"whichk.choose_k({', '.join(arguments)}).at({k})", ".labels", False, stand_ins)
+    options |= {name: word for name, word in _STAND_INS.items() if name in options}
     words = [word for name, value in options.items() for word in _words(name, value, result.method)]
     out = "labelled.csv" if result.source != "labelled.csv" else "labelled-again.csv"
-    return f"{program} {' '.join(map(_quoted, words))} -k ", f" --labels {out}"
+    stand_ins = tuple(word for name, word in _STAND_INS.items() if name in options)
+    return Command(f"{program} {' '.join(map(_quoted, words))} -k {k}", f" --labels {out}", True, stand_ins)
+
+
+def holds_share(result: Findings, k: int) -> bool:
+    """Whether the clusters at k all have `min_share`. If not, they are those that it would have merged."""
+    return not isinstance(result.fitted, Merged) or result.fitted.holds(k)
 
 
 def _options(result: Findings) -> dict[str, Any]:
-    """The fits depend on the range that was swept at first, so one that `auto` changed is left to `auto`."""
-    options = {name: value for name, value in result.options.items() if name not in _IMMATERIAL}
-    low, high = result.sweep.ks[[0, -1]].tolist()
+    """The fits depend on the range that was swept at first. `auto` finds its own again."""
+    options = {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in result.options.items()
+        if name not in _IMMATERIAL
+    }
+    if "embedder" in options and (embedder := result.dataset.encoder.embedder):
+        options["embedder"] = embedder.to_dict()["model"]
+    elif "embedder" in options:
+        del options["embedder"]
     if result.method != DEFAULT.name:
         options = {"method": result.method if result.method in RULES else ...} | options
-    adjusted = result.method == DEFAULT.name and high != DEFAULT.span(result.n_rows)[1]
-    if "ks" not in options and "k_max" not in options and not adjusted:
-        options |= ({"k_min": low} if low > 1 else {}) | {"k_max": high}
+        if "ks" not in options and "k_max" not in options:
+            low, high = result.sweep.ks[[0, -1]].tolist()
+            options |= ({"k_min": low} if low > 1 else {}) | {"k_max": high}
     return options | {"random_state": result.seed}
 
 
@@ -56,24 +96,25 @@ def _program(result: Findings) -> str | None:
 
 def _path(result: Findings) -> str:
     """From the working folder, or else just its name, so that a report says nothing about the machine."""
-    path = result.dataset.inputs[0]
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path.name)
+    path, here = result.dataset.inputs[0], Path.cwd()
+    within = path.is_relative_to(here) and here not in Path.home().parents
+    return str(path.relative_to(here) if within else path.name)
 
 
 def _fits_the_shell(options: dict[str, Any]) -> bool:
     return (
         not _PYTHON_ONLY & options.keys()
-        and all(map(_is_plain, options.values()))
+        and all(name in _STAND_INS or _is_plain(name, value) for name, value in options.items())
         and options.get("log") is not True
         and isinstance(options.get("sample_weight", ""), str)
     )
 
 
-def _is_plain(value: Any) -> bool:
-    """Fit to be spelled out. A long list may be the user's data, such as a weight for each row."""
-    if isinstance(value, list | tuple):
-        return all(isinstance(each, str) for each in value) or len(value) <= 5
-    return isinstance(value, str | int | float | range)
+def _is_plain(name: str, value: Any) -> bool:
+    """Fit to be spelled out. A list of weights is the user's data."""
+    if isinstance(value, list | tuple) and name in (*_LISTS, "ks"):
+        return all(type(each) in (str, int, float) for each in value)
+    return name not in _STAND_INS and isinstance(value, str | int | float | range)
 
 
 def _words(name: str, value: Any, method: str) -> list[str]:
@@ -82,11 +123,20 @@ def _words(name: str, value: Any, method: str) -> list[str]:
         return ["--option", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
     if isinstance(value, bool):
         return [flag if value else f"--no-{flag[2:]}"]
-    if name in ("columns", "ignore", "log", "missing"):
-        line = io.StringIO()
-        csv.writer(line, lineterminator="").writerow(as_names(value))
-        return [f"{flag}={line.getvalue()}"] if name == "missing" else [flag, line.getvalue()]
+    if name in _LISTS:
+        line = _listed(as_names(value))
+        return [f"{flag}={line}"] if name == "missing" else [flag, line]
     return [flag, "tab" if value == "\t" else str(value)]
+
+
+def _listed(names: Iterable[Any]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(names)
+    return line.getvalue()
+
+
+def _literal(names: Sequence[str]) -> str:
+    return printable(json.dumps(list(names), ensure_ascii=False))
 
 
 def _quoted(word: str) -> str:

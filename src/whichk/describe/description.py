@@ -17,7 +17,7 @@ from whichk.prepare.dataset import Dataset, encoded
 from whichk.rows.parts import HeldParts
 from whichk.words import count, figure, printable
 
-_PROFILED_ROWS = 5000  # at any k but the one on show, a larger table is profiled from a sample
+PROFILED_ROWS = 5000  # at any k but the one on show, a larger table is profiled from a sample
 
 
 class Description:
@@ -36,7 +36,8 @@ class Description:
     @property
     def data(self) -> str:
         rows, features = count(self.result.n_rows, "row"), count(len(self.features), "feature")
-        return f"{printable(self.result.source)}: {rows}, {features}"
+        source = printable(self.result.source)
+        return f"{source if self.result.dataset.inputs else source[0].upper() + source[1:]}: {rows}, {features}"
 
     @property
     def is_series(self) -> bool:
@@ -48,11 +49,10 @@ class Description:
 
     @cached_property
     def plane(self) -> Plane:
-        # Discriminants would make the segments of one group look apart.
-        apart = self.result.geometry in ("stretched", "connected") and not self.answer.one_group
-        return lay_out(
-            self.sample, self.result.dataset.encoder, self.labels(self.answer.shown) if apart else None
-        )
+        # A plane that is chosen to part them would make the segments of one group look apart.
+        natural = self.answer.probable and not self.answer.one_group
+        assigner = self.result.assigner(self.answer.shown) if natural else None
+        return lay_out(self.sample, self.result.dataset, assigner)
 
     @property
     def sampled(self) -> str:
@@ -73,7 +73,7 @@ class Description:
         """Whether the sizes at other k are just the fit's, which spares passes over a stream."""
         dataset = self.result.dataset
         exact = dataset.row_filter.keeps_all and self.result.fitted.weights(self.shown) is not None
-        return dataset.parts.streamed and dataset.n_rows > _PROFILED_ROWS and not exact
+        return dataset.parts.streamed and dataset.n_rows > PROFILED_ROWS and not exact
 
     def needs_log(self, k: int) -> bool:
         """Whether the curve has fallen so far before k that a plain scale would hide its bend."""
@@ -103,37 +103,52 @@ class Description:
                 )
         return [colour(number) for number in numbers[k]]
 
+    def is_whole(self, k: int) -> bool:
+        """Whether the profile at k comes from all the rows."""
+        return k == self.shown or self.result.dataset.n_rows <= PROFILED_ROWS
+
     def profile(self, k: int) -> Profile:
         dataset, assigner = self.result.dataset, self.result.assigner(k)
-        if k == self.shown or dataset.n_rows <= _PROFILED_ROWS:
+        if self.is_whole(k):
             return self.result.profile_at(k)
         weights = self.result.fitted.weights(k)
         if not dataset.parts.streamed and (weights is None or not dataset.row_filter.keeps_all):
             [(part, labels)] = assigner.label(dataset).sources
             weights = cluster_weights(labels, part.weights, k)
-        labelled = self._stand_ins.labelled(assigner.assign)
-        return Profile(
-            dataset,
-            assigner,
-            labelled,
-            is_series=self.is_series,
-            names=self.result.names_at(k),
-            weights=weights,
-        )
+        stand_ins, rows_each = self._stand_ins
+        labelled = stand_ins.labelled(assigner.assign)
+        names = self.result.names_at(k)
+        profile = Profile(dataset, assigner, labelled, is_series=self.is_series, names=names, weights=weights)
+        rows = profile.tally.weights
+        if self.sweep.weighted:
+            rows = cluster_weights(labelled.sources[0][1], rows_each, k)
+        profile.sizes = rows.round().astype(int)
+        return profile
 
     @cached_property
-    def _stand_ins(self) -> Dataset:
-        rows = self.result.profile_at(self.shown).tally.stand_ins(_PROFILED_ROWS)
-        dataset = self.result.dataset
-        return replace(dataset, parts=HeldParts([encoded(dataset.encoder, rows)], [len(rows)]))
+    def _stand_ins(self) -> tuple[Dataset, np.ndarray]:
+        """Some rows with weights that stand for all, and how many rows each stands for."""
+        tally, dataset = self.result.profile_at(self.shown).tally, self.result.dataset
+        rows = encoded(dataset.encoder, tally.stand_ins(PROFILED_ROWS))
+        labels = self.result.assigner(self.shown).assign(rows.encoded)
+        rows_each = (tally.sizes / cluster_weights(labels, None, self.shown).clip(1))[labels]
+        return replace(dataset, parts=HeldParts([rows], [len(rows)])), rows_each
+
+    def outliers(self, k: int) -> np.ndarray:
+        """Whether each of the sample's rows is far from every cluster."""
+        return self.result.assigner(k).membership(self.sample.unprojected, self.labels(k))[1]
 
     def spots(self, k: int) -> np.ndarray:
-        """The middle of each cluster, or just above one so tight that its number would cover it."""
-        labels, weights, points = self.labels(k), self.sample.weights, self.plane.points
-        totals = np.bincount(labels, weights, k)
+        """Where to write each cluster's number: on its most central point, as a ring has no middle.
+
+        A cluster so tight that the number would cover it has its spot just above.
+        """
+        labels, weights, spans = self.labels(k), self.sample.weights, self.plane.spans
+        points, totals = self.plane.points / spans, np.bincount(labels, weights, k)
         shares = weights / totals[labels]
-        spots = np.column_stack([np.bincount(labels, shares * column, k) for column in points.T])
-        spans = self.plane.spans
-        spreads = np.bincount(labels, shares * (((points - spots[labels]) / spans) ** 2).sum(axis=1), k)
-        spots[spreads < 0.02**2, 1] += 0.035 * spans[1]
-        return np.where(totals[:, None] > 0, spots, np.nan)
+        means = np.column_stack([np.bincount(labels, shares * column, k) for column in points.T])
+        costs = ((points - means[labels]) ** 2).sum(axis=1)
+        order = np.lexsort((costs, labels))
+        spots = points[order[np.searchsorted(labels[order], np.arange(k)).clip(max=len(order) - 1)]]
+        spots[np.bincount(labels, shares * costs, k) < 0.02**2, 1] += 0.035
+        return np.where(totals[:, None] > 0, spots * spans, np.nan)

@@ -1,27 +1,48 @@
 """A sample of the rows, laid out in two dimensions. The layout is the same for every k."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
+from whichk.geometry.base import Assigner
+from whichk.geometry.graph import neighbours_of
+from whichk.geometry.layout import neighbour_map
 from whichk.geometry.means import Summable, pooled, whitening, without_gaps
+from whichk.geometry.sampled.placed import PlacedAssigner
 from whichk.kmeans.fits import Sample, Sweep
 from whichk.kmeans.projection import leading_directions
+from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.encoder import Encoder
-from whichk.prepare.encoding.steps import Log, Standardise, UnitLength
+from whichk.prepare.encoding.steps import Globe, Log, Standardise, UnitLength
+from whichk.rows.base import dense
 from whichk.words import printable, shorten
 
 _POINTS = 3000
 _MOST_CELLS = 10_000_000
 _DIRECTIONS = 24  # wider rows are first reduced to these, among which the best two are found exactly
+_NEIGHBOURS = 10
+_FEWEST_POINTS = 100  # with fewer, some plane would part any labels
+_GAIN = 0.05  # in `purity`, for which a plane that is harder to read is worth it
 
 
 @dataclass(frozen=True)
 class Plane:
     points: np.ndarray
     axes: tuple[str, str]
-    in_units: bool  # the coordinates are the input's own values
-    to_scale: bool  # both axes must be drawn to one scale, or distances would mislead
+    kind: Literal["columns", "components", "discriminants", "neighbours"]
+    to_scale: bool = True  # both axes must be drawn to one scale, or distances would mislead
+    values: np.ndarray | None = None  # of the points in the input's units, if an axis is logarithmic
+    meaningful: tuple[bool, bool] = (True, True)  # whether a place along each axis has a value
+
+    def ticks(self, axis: int) -> list[tuple[float, float]]:
+        """A few round values along an axis, each after its place."""
+        places = self.points[:, axis]
+        if not self.meaningful[axis]:
+            return []
+        if self.values is None or np.isnan(values := self.values[:, axis]).all():
+            return [(value, value) for value in _round_values(places.min(), places.max())]
+        return _log_ticks(places, values)
 
     @property
     def spans(self) -> np.ndarray:
@@ -58,62 +79,116 @@ def fair_sample(sweep: Sweep) -> Sample:
     )
 
 
-def lay_out(sample: Sample, encoder: Encoder, labels: np.ndarray | None = None) -> Plane:
+def lay_out(sample: Sample, dataset: Dataset, assigner: Assigner | None = None) -> Plane:
     """One or two columns as they are, and more by their first two principal components.
 
-    Clusters that are not round can lie apart where the rows vary least. Given their `labels`, the plane is
-    that of the first two discriminants instead.
+    Clusters can lie apart where the rows vary least, or one inside another. So given their `assigner`, the
+    discriminants or a map of neighbours take over where they show the clusters clearly better.
     """
-    names = [printable(shorten(name, 40)) for name in encoder.features]
-    if len(names) > 2:
-        if labels is not None and labels.min() < labels.max():
-            return _discriminant(sample, labels)
-        return _principal(sample, whole=sample.rows.shape[1] == len(names))
-    in_units = not (log := encoder.step(Log)) and not encoder.step(UnitLength)
-    points = encoder.restore(sample.rows) if in_units else sample.rows
-    if log:
+    encoder = dataset.encoder
+    if len(encoder.features) <= 2 and not encoder.categories:
+        return _columns(sample, encoder)
+    rows, shares, total, unit = _reduced(sample)
+    best = _principal(rows, shares, total, unit, dataset)
+    labels = np.zeros(1) if assigner is None else assigner.of_sample(sample)
+    if labels.min() == labels.max():
+        return best
+    placed, many = isinstance(assigner, PlacedAssigner), len(rows) >= _FEWEST_POINTS
+    bar = purity(best.points, labels) + _GAIN
+    if bar < 1 and (placed or many):
+        other = _discriminant(rows, shares, labels)
+        if (score := purity(other.points, labels)) > bar:
+            best, bar = other, score + _GAIN
+    if bar < 1 and many and not encoder.categories:
+        places = assigner.space.places(sample.unprojected) if isinstance(assigner, PlacedAssigner) else rows
+        points = neighbour_map(neighbours_of(places, _NEIGHBOURS)[0], best.points)
+        if purity(points, labels) > bar + _GAIN * (not placed):
+            return Plane(points, ("", ""), "neighbours", meaningful=(False, False))
+    return best
+
+
+def purity(points: np.ndarray, labels: np.ndarray) -> float:
+    """How often a point's nearest points in the plane have its own label."""
+    near = neighbours_of(points, min(_NEIGHBOURS, len(points) // len(np.unique(labels))))[0]
+    return float(np.mean(labels[near] == labels[:, None]))
+
+
+def _columns(sample: Sample, encoder: Encoder) -> Plane:
+    names = [printable(shorten(name, 40)) for name in encoder.measures]
+    rows = np.asarray(dense(sample.unprojected), np.float64)
+    points, values = rows if encoder.step(UnitLength) else encoder.restore_measures(rows), None
+    if (log := encoder.step(Log)) and not encoder.step(UnitLength):
         logged = np.isfinite(log.offsets)
         names = [f"{name} (log scale)" if own else name for name, own in zip(names, logged, strict=True)]
-    if len(names) == 2:
-        alike = np.ptp(points, axis=0).max() < 3 * np.ptp(points, axis=0).min()
-        return Plane(points, (names[0], names[1]), in_units, alike and not encoder.step(Standardise))
-    jitter = np.random.default_rng(0).random(len(points))
-    return Plane(np.column_stack([points, jitter]), (names[0], "rows spread at random"), in_units, False)
+        points, values = log.apply(points), np.where(logged, points, np.nan)
+    if len(names) == 1:
+        points = np.column_stack([points, np.random.default_rng(0).random(len(points))])
+        return Plane(points, (names[0], "rows spread at random"), "columns", False, values, (True, False))
+    if (globe := encoder.step(Globe)) and globe.latitude == 0:
+        points, names = points[:, ::-1], names[::-1]
+    alike = np.ptp(points, axis=0).max() < 3 * np.ptp(points, axis=0).min()
+    return Plane(points, (names[0], names[1]), "columns", alike and not encoder.step(Standardise), values)
 
 
-def _principal(sample: Sample, whole: bool) -> Plane:
-    """The sample of sparse data is not `whole`, but projected already, so it lacks part of the variance."""
-    rows, shares, total = _reduced(sample)
+def _principal(rows: np.ndarray, shares: np.ndarray, total: float, unit: float, dataset: Dataset) -> Plane:
+    """The sample of sparse data is projected already, so it lacks part of the variance."""
+    rows = rows if rows.shape[1] > 1 else np.column_stack([rows, 0 * rows])
     variances, directions = np.linalg.eigh((rows.T * shares) @ rows)
-    first, second = (
-        f"component {i}" + (f" ({max(variances[-i], 0) / total:.0%} of the variance)" if whole else "")
-        for i in (1, 2)
-    )
-    return Plane(rows @ _upright(directions[:, :-3:-1]), (first, second), False, True)
+    directions, encoder, titles = _upright(directions[:, :-3:-1]), dataset.encoder, []
+    for i, direction in enumerate(directions.T, 1):
+        title = f"component {i}"
+        if not dataset.sparse:
+            title += f" ({max(variances[-i], 0) / total:.0%} of the variance)"
+            leader = int(direction.argmax())
+            if dataset.schema.named and len(direction) == encoder.width < _DIRECTIONS * 2:
+                verb = "rises with" if leader < encoder.n_measures else "follows"
+                title += f": {verb} {printable(shorten(encoder.column_names[leader], 24))}"
+        titles.append(title)
+    return Plane(unit * rows @ directions, (titles[0], titles[1]), "components")
 
 
-def _discriminant(sample: Sample, labels: np.ndarray) -> Plane:
+def _discriminant(rows: np.ndarray, shares: np.ndarray, labels: np.ndarray) -> Plane:
     """Fisher's. Where the means leave a choice, as two do, the widest direction is taken."""
-    rows, shares, _ = _reduced(sample)
     sizes, means = Summable(rows, shares).sizes_and_means(without_gaps(labels.astype(np.int32)))
     scatter, between = (rows.T * shares) @ rows, (means.T * sizes) @ means
     white = whitening(pooled(scatter - between, scatter + 1e-30, len(rows)) * len(rows))
     spread = np.linalg.pinv(white.T @ white)
     directions = np.linalg.eigh(white.T @ between @ white + 0.05 * spread / spread.trace())[1]
-    return Plane(
-        rows @ _upright(white @ directions[:, :-3:-1]), ("discriminant 1", "discriminant 2"), False, True
-    )
+    points = rows @ _upright(white @ directions[:, :-3:-1])
+    return Plane(points, ("discriminant 1", "discriminant 2"), "discriminants")
 
 
-def _reduced(sample: Sample) -> tuple[np.ndarray, np.ndarray, float]:
-    """Centred rows of not too many columns, their shares of the weight, and their variance in all columns."""
+def _reduced(sample: Sample) -> tuple[np.ndarray, np.ndarray, float, float]:
+    """Centred rows of not too many columns, their shares of the weight, their whole variance and unit."""
     shares = sample.weights / sample.weights.sum()
     rows = sample.rows - shares @ sample.rows
-    rows /= np.abs(rows).max() or 1
+    unit = np.abs(rows).max() or 1
+    rows /= unit
     total = shares @ np.einsum("ij,ij->i", rows, rows) or 1
     if rows.shape[1] > 4 * _DIRECTIONS:
         rows = rows @ leading_directions(rows, shares, _DIRECTIONS, np.random.default_rng(0))
-    return rows, shares, total
+    return rows, shares, total, unit
+
+
+def _round_values(low: float, high: float) -> list[float]:
+    if not high > low:
+        return [low]
+    unit = 10 ** np.floor(np.log10((high - low) / 6))
+    step = unit * next(factor for factor in (1, 2, 5, 10) if unit * factor * 6 >= high - low)
+    return (step * np.arange(np.ceil(low / step), np.floor(high / step) + 1) + 0.0).tolist()
+
+
+def _log_ticks(places: np.ndarray, values: np.ndarray) -> list[tuple[float, float]]:
+    """Each place is log(value + offset). Powers of ten are taken first, and others where there is room."""
+    offset, low, high = np.exp(places.min()) - values.min(), values.min(), values.max()
+    powers = 10.0 ** np.arange(np.floor(np.log10(high or 1)), -12, -1)
+    ticks: dict[float, float] = {}
+    for value in [0.0, *powers, *(5 * powers), *(2 * powers), *_round_values(low, high)]:
+        if low - 1e-9 * high <= value <= high:
+            place = float(np.log(value + offset))
+            if all(abs(place - other) > np.ptp(places) / 8 for other in ticks):
+                ticks[place] = float(value)
+    return sorted(ticks.items())
 
 
 def _upright(directions: np.ndarray) -> np.ndarray:

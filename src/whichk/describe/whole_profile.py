@@ -41,7 +41,7 @@ def whole_profile(profile: Profile) -> list[ColumnProfile]:
     schema = profile.dataset.schema
     found = [
         *(_words if profile.dataset.sparse else _measures)(profile),
-        *(_category(profile, n) for n in schema.levels),
+        *(category_profile(profile, n) for n in schema.levels),
     ]
     described = {each.name for each in found}
     rest = [
@@ -56,7 +56,7 @@ def _use(profile: Profile, name: str) -> str:
     return profile.dataset.schema.left_out.get(name, "clustered")
 
 
-def _category(profile: Profile, name: str) -> ColumnProfile:
+def category_profile(profile: Profile, name: str) -> ColumnProfile:
     weights, totals = profile.tally.levels[name], profile.tally.levels[name].sum(axis=1, keepdims=True)
     shares, overall = weights / np.where(totals > 0, totals, np.nan), weights.sum(axis=0) / totals.sum()
     between = profile.shares @ np.nansum((shares - overall) ** 2, axis=1)

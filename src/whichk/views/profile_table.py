@@ -38,7 +38,7 @@ class ProfileTable:
 
     def __init__(self, profile: Profile, stability: np.ndarray, members: bool) -> None:
         order = self._order = profile.order
-        shown = (profile.sizes >= FEWEST_ROWS) | members
+        shown = (profile.tally.sizes >= FEWEST_ROWS) | members
         titles = [profile.names[i] if profile.names else f"cluster {i}" for i in order]
         self.header = unique_names([*_LEAD, *titles, "all rows", *(f"index of {title}" for title in titles)])
         blank = [None] * len(order)
@@ -59,7 +59,8 @@ class ProfileTable:
             )
             for name, (values, overall) in about.items()
         ]
-        for column in whole_profile(profile):
+        self.columns = whole_profile(profile)
+        for column in self.columns:
             for each in column.figures:
                 values, index = (
                     np.where(shown, numbers, np.nan)[order] for numbers in (each.by_cluster, each.index)

@@ -1,4 +1,4 @@
-// The charts, as SVG drawn for the width that it will have.
+// The curve and the lines of a series, as SVG drawn for the width that it will have.
 
 const LEFT = 50;
 
@@ -34,7 +34,7 @@ function heightScale(values, log, range) {
 }
 
 // Inertia by k, above the rule's evidence for each k. `pick` gets the k under a click.
-function curveChart(width, { ks, inertia, chosen, answer, log, pick }) {
+function curveChart(width, words, { ks, inertia, chosen, answer, log, pick }) {
   const [height, right, floor] = [380, width - 14, 342];
   const scored = ks.filter((k) => k in answer.evidence);
   const step = (right - LEFT) / (ks.at(-1) - ks[0] + 1);
@@ -44,8 +44,8 @@ function curveChart(width, { ks, inertia, chosen, answer, log, pick }) {
   const columns = ks.map((k, i) =>
     svg(
       "rect",
-      { class: "column", "data-k": k, x: x(k) - step / 2, width: step, y: 0, height: floor + 20, onclick: () => pick(k) },
-      svg("title", {}, `k = ${k}: inertia ${brief(inertia[i])}`),
+      { class: "pick", "data-k": k, x: x(k) - step / 2, width: step, y: 0, height: floor + 20, onclick: () => pick(k) },
+      svg("title", {}, say(words.k_tip, { k, inertia: brief(inertia[i]) })),
     ),
   );
   const labelled = ticks(extent(ks), width / 45, 1).filter((k) => at < 0 || Math.abs(x(k) - x(chosen)) > 10 + 6 * `${k}`.length);
@@ -53,7 +53,7 @@ function curveChart(width, { ks, inertia, chosen, answer, log, pick }) {
   return chart(
     width,
     height,
-    `Inertia for k from ${ks[0]} to ${ks.at(-1)}`,
+    say(words.curve_alt, { first: ks[0], last: ks.at(-1) }),
     gridLines(marks, y, right),
     at >= 0 && svg("line", { class: "guide", x1: x(chosen), x2: x(chosen), y1: y(inertia[at]), y2: floor }),
     polyline(ks.map((k, i) => [x(k), y(inertia[i])]), { class: "curve" }),
@@ -61,11 +61,11 @@ function curveChart(width, { ks, inertia, chosen, answer, log, pick }) {
     scored.length > 0 && evidence(answer, scored, chosen, { x, step, right, floor }),
     at >= 0 && [
       svg("circle", { class: "chosen", cx: x(chosen), cy: y(inertia[at]), r: 6 }),
-      caption(x(chosen) + (flipped ? 6 : 9), y(inertia[at]) - 11, flipped ? "end" : "start", `k = ${chosen}`, { class: "mark" }),
+      caption(x(chosen) + (flipped ? 6 : 9), y(inertia[at]) - 11, flipped ? "end" : "start", say(words.k_mark, { k: chosen }), { class: "mark" }),
       caption(x(chosen), floor + 16, "middle", chosen, { class: "mark" }),
     ],
     labelled.map((k) => caption(x(k), floor + 16, "middle", k)),
-    caption((LEFT + right) / 2, height - 4, "middle", "number of clusters, k"),
+    caption((LEFT + right) / 2, height - 4, "middle", words.k_axis),
     columns,
   );
 }
@@ -86,60 +86,49 @@ function evidence(answer, ks, chosen, { x, step, right, floor }) {
     "g",
     {},
     gridLines([...new Set(span)], y, right, answer.probable ? percent : (value) => brief(Number(value.toPrecision(3)))),
-    caption(right, floor - 80, "end", answer.evidence_name, { class: "name" }),
+    caption(right, floor - 80, "end", answer.evidence_name, { class: "legend" }),
     shapes,
   );
 }
 
-// Each cluster's points are one path of dots, so that thousands redraw at once.
-function scatterChart(width, plane, { labels, rows }) {
-  const height = Math.min(380, width);
-  const room = [width - 50, height - 62];
-  const spans = [0, 1].map((axis) => extent(plane.points.map((point) => point[axis])));
-  const zoom = Math.min(...spans.map(([, high], axis) => room[axis] / (high || 1)));
-  const half = spans.map(([, high], axis) => (plane.to_scale ? high * zoom : room[axis]) / 2);
-  const [middleX, middleY] = [36 + room[0] / 2, 26 + room[1] / 2];
-  const x = scale(spans[0], [middleX - half[0], middleX + half[0]]);
-  const y = scale(spans[1], [middleY + half[1], middleY - half[1]]);
-  const paths = rows.map(() => "");
-  plane.points.forEach(([across, up], i) => (paths[labels[i]] += `M${x(across).toFixed(1)} ${y(up).toFixed(1)}h0`));
-  const dot = Math.max(3, Math.min(7, (0.28 * width) / Math.sqrt(labels.length)));
-  const taken = [];
-  const badges = rows.map(({ spot }, i) => {
-    if (!spot || rows.length < 2) return null;
-    const [cx, cy] = [x(spot[0]), y(spot[1])];
-    if (taken.some(([a, b]) => Math.hypot(a - cx, b - cy) < 18)) return null;
-    taken.push([cx, cy]);
-    return caption(cx, cy + 4, "middle", i, { class: rows.length > 12 ? "badge small" : "badge" });
-  });
+function linesChart(width, height, words, steps, { series, colours }) {
+  const right = width - 30;
+  const span = extent(series.flatMap((line) => (line ? extent(line.filter((value) => value !== null)) : [])));
+  if (!Number.isFinite(span[0])) return null;
+  const x = scale([0, steps.length - 1], [LEFT + 10, right]);
+  const y = scale(span, [height - 28, 10]);
+  const longest = Math.min(18, Math.max(...steps.map((name) => name.length)));
+  const every = Math.ceil((steps.length * (7 * longest + 30)) / (right - LEFT));
+  const lines = series.map((line) => line?.flatMap((value, i) => (value === null ? [] : [[x(i), y(value)]])));
+  const ends = lines.map((points) => points?.length && [right + 14, points.at(-1)[1]]);
   return chart(
     width,
     height,
-    `Rows in two dimensions, coloured by cluster, for k = ${rows.length}`,
-    svg("rect", { class: "frame", x: 22.5, y: 0.5, width: width - 23, height: height - 23, rx: 6 }),
-    paths.map((d, i) => svg("path", { class: "dots", d, stroke: rows[i].colour, "stroke-width": dot })),
-    badges,
-    caption(middleX, height - 4, "middle", plane.axes[0]),
-    caption(0, 0, "middle", plane.axes[1], { transform: `translate(12 ${middleY}) rotate(-90)` }),
+    words.lines,
+    gridLines(ticks(span, 5), y, right),
+    lines.map((points, i) => points && polyline(points, { class: "series", stroke: colours[i], "data-cluster": i })),
+    series.length <= 12 && numbers(ends, 14, [right + 10, 0, right + 30, height - 20]),
+    steps.map((name, i) => i % every === 0 && caption(x(i), height - 6, "middle", name.slice(-longest))),
   );
 }
 
-function linesChart(width, { columns, rows }) {
-  const [height, right] = [260, width - 30];
-  const drawn = rows.filter((row) => row.line);
-  if (!drawn.length) return null;
-  const span = extent(drawn.flatMap((row) => extent(row.line)));
-  const x = scale([0, columns.length - 1], [LEFT + 10, right]);
-  const y = scale(span, [height - 28, 10]);
-  const longest = Math.min(14, Math.max(...columns.map((name) => name.length)));
-  const every = Math.ceil((columns.length * (7 * longest + 30)) / (right - LEFT));
-  return chart(
-    width,
-    height,
-    "The centre of each cluster along the series",
-    gridLines(ticks(span, 5), y, right),
-    drawn.map((row) => polyline(row.line.map((value, i) => [x(i), y(value)]), { class: "series", stroke: row.colour })),
-    rows.length <= 12 && rows.map((row, i) => row.line && caption(right + 6, y(row.line.at(-1)) + 4, "start", i, { class: "badge" })),
-    columns.map((name, i) => i % every === 0 && caption(x(i), height - 6, "middle", name.slice(-longest))),
-  );
+// Each cluster's number at its spot, or at the nearest free place within `box`, with a line to the spot.
+function numbers(spots, size, [left, top, right, bottom]) {
+  const taken = [];
+  const free = ([x, y]) =>
+    x > left && x < right && y > top && y < bottom && taken.every(([a, b]) => Math.abs(a - x) > 1.35 * size || Math.abs(b - y) > size);
+  return spots.map((spot, i) => {
+    if (!spot) return null;
+    const spiral = (turn) => [Math.cos, Math.sin].map((wave, axis) => spot[axis] + 4 * Math.sqrt(turn) * wave(2.4 * turn));
+    let turn = 0;
+    while (turn < 600 && !free(spiral(turn))) turn++;
+    const [x, y] = spiral(turn % 600);
+    taken.push([x, y]);
+    return svg(
+      "g",
+      { "data-cluster": i },
+      turn > 6 && svg("line", { class: "leader", x1: spot[0], y1: spot[1], x2: x, y2: y }),
+      caption(x, y + 0.35 * size, "middle", i, { class: "number", style: `font-size: ${size}px` }),
+    );
+  });
 }

@@ -1,4 +1,4 @@
-// Building blocks. Text enters the page only as text nodes, so it can never become markup.
+// Building blocks. Text enters through them only as text nodes, so it can never become markup.
 
 function filled(node, attributes = {}, ...children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -17,7 +17,15 @@ function put(node, ...children) {
   filled(node, {}, ...children);
 }
 
-const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+// One of Python's labels, with values in place of its braces.
+const say = (label, values) => label.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+
+function unpack(text) {
+  const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+const percent = (share) => `${Math.round(100 * share)}%`;
 
 function brief(value) {
   const size = Math.abs(value);

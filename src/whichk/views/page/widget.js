@@ -1,21 +1,117 @@
-// The notebook's end of the widget. A shadow root keeps its styles and the notebook's apart.
+// The notebook's end of the page. A shadow root keeps its styles and the notebook's apart.
 
-function render({ model, el }) {
-  const page = JSON.parse(model.get("_page"));
-  const names = Object.keys(page.start);
-  const held = () => Object.fromEntries(names.map((name) => [name, model.get(name)]));
-  const root = el.appendChild(html("div")).attachShadow({ mode: "open" });
+const TRAITS = ["mode", "rule", "max_k", "k"];
+const PATIENCE = 2500; // milliseconds without a reply from Python before the page says so
+const REST = 300; // at one k before Python is asked to measure it
+
+async function render({ model, el }) {
+  const page = await unpack(model.get("_packed"));
+  // JupyterLab cannot see a field within a shadow root, and would take its keys for commands.
+  const host = html("div", { "data-lm-suppress-shortcuts": "true", onkeydown: (event) => event.stopPropagation() });
+  const root = host.attachShadow({ mode: "open" });
+  root.innerHTML = model.get("_article");
   root.append(html("style", {}, model.get("_style")));
+  el.append(host, html("style", {}, `.whichk-${model.get("_key")} { display: none; }`));
+  const article = root.querySelector("article");
+  article.classList.add("widget");
 
+  const held = () => ({ ...Object.fromEntries(TRAITS.map((name) => [name, model.get(name)])), names: model.get("_names") });
   let sending = false;
-  const show = mount(root, page, (state) => {
+  const show = mount(article, page, (state) => {
     sending = true;
-    for (const name of names) model.set(name, state[name]);
+    for (const name of TRAITS) model.set(name, state[name]);
+    model.set("_names", state.names);
     sending = false;
     model.save_changes();
+    askSoon();
   });
-  for (const name of names) model.on(`change:${name}`, () => sending || show(held()));
-  show(held());
+  addTabs(article, page.words);
+  const ask = watchPython(model, article, page.words);
+
+  let resting;
+  function askSoon() {
+    clearTimeout(resting);
+    resting = setTimeout(() => {
+      const k = shownK(page, settled(page, held()));
+      ask(page.clusters[k].measured ? {} : { measure: k });
+    }, REST);
+  }
+  function refresh() {
+    if (sending) return;
+    for (const [k, command] of Object.entries(model.get("_commands"))) Object.assign(page.clusters[k], command);
+    show(held());
+    askSoon();
+  }
+  for (const name of [...TRAITS, "_names", "_commands"]) model.on(`change:${name}`, refresh);
+  model.on("msg:custom", ({ k, clusters }) => {
+    if (!clusters) return;
+    page.clusters[k] = clusters;
+    refresh();
+  });
+  refresh();
+  const theme = followTheme(host, article);
+  return () => {
+    theme.disconnect();
+    clearTimeout(resting);
+  };
+}
+
+// One section at a time, so that the widget is short and its controls stay in sight.
+function addTabs(article, words) {
+  const sections = [...article.querySelectorAll("section")];
+  const tabs = sections.map((section, i) => html("button", { type: "button", onclick: () => open(i) }, section.dataset.tab));
+  function open(chosen) {
+    sections.forEach((section, i) => (section.hidden = i !== chosen));
+    tabs.forEach((tab, i) => tab.setAttribute("aria-pressed", i === chosen));
+  }
+  for (const section of sections) filled(section, { tabindex: 0, "aria-label": section.dataset.tab });
+  article.querySelector("header").after(html("nav", { "aria-label": words.sections }, tabs));
+  open(0);
+}
+
+// Returns a function that sends Python a message, and says so on the page if no reply comes.
+function watchPython(model, article, words) {
+  const notice = html("p", { class: "caution connection", role: "alert", hidden: true });
+  const controls = article.querySelector(".controls");
+  article.prepend(notice);
+  let waiting;
+  function tell(text) {
+    notice.textContent = text;
+    notice.hidden = !text;
+    controls.inert = text === words.disconnected;
+    article.classList.toggle("disconnected", controls.inert);
+  }
+  function ask(message) {
+    waiting ??= setTimeout(() => controls.inert || tell(words.waiting), PATIENCE);
+    try {
+      model.send(message);
+    } catch {
+      tell(words.disconnected);
+    }
+  }
+  model.on("msg:custom", () => {
+    waiting = void clearTimeout(waiting);
+    tell("");
+  });
+  // The event does not say which way the link went, so a reply must prove that it is up.
+  model.on("comm_live_update comm:close", () => {
+    tell(words.disconnected);
+    ask({});
+  });
+  return ask;
+}
+
+// A notebook's theme need not be the system's, but the colour of its text gives it away.
+function followTheme(host, article) {
+  function follow() {
+    if (!host.isConnected) return;
+    const [red, green, blue] = getComputedStyle(host).color.match(/[\d.]+/g).map(Number);
+    article.style.colorScheme = red + green + blue > 384 ? "dark" : "light";
+  }
+  const observers = [new MutationObserver(follow), new ResizeObserver(follow)];
+  observers[0].observe(document.body, { attributes: true });
+  observers[1].observe(host);
+  return { disconnect: () => observers.forEach((each) => each.disconnect()) };
 }
 
 export default { render };

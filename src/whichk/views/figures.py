@@ -1,0 +1,114 @@
+"""The profile as a page shows it: one figure for each column or level, and how far it is from the usual."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whichk.describe.description import Description
+from whichk.describe.profile import Profile
+from whichk.describe.whole_profile import ColumnProfile, Figure, category_profile
+from whichk.views.wording import percent
+from whichk.words import figure, printable
+
+_FEW_VALUES = 12  # in a column of so few, such as ratings, the mean says more than the median
+_RANKED_ROWS = 5000
+_NOTABLE = 0.3  # the tint from which a figure can stand on a cluster's card
+
+
+@dataclass(frozen=True)
+class Line:
+    column: str
+    figure: str  # "mean", "median" or a level
+    is_share: bool
+    clustered: bool
+    separation: float
+    texts: list[str]  # for each cluster
+    overall: str
+    tints: np.ndarray  # from -1, far below the overall figure, to 1
+
+
+class Figures:
+    """A tint is a distance in percentiles, so it follows the number shown and no logarithm can bend it."""
+
+    def __init__(self, view: Description) -> None:
+        self._profile = view.profile(view.shown)
+        self._ranks: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+
+    def lines(self, columns: list[ColumnProfile]) -> list[Line]:
+        return [self._line(column, each) for column in columns for each in self._telling(column)]
+
+    def leading(self, profile: Profile, limit: int) -> list[ColumnProfile]:
+        """A few columns of the whole profile, at a small part of its cost."""
+        schema = profile.dataset.schema
+        places = profile.telling_features(limit) if profile.features and not schema.vector else []
+        name, found = "mean" if profile.dataset.sparse else "median", []
+        for place, values in zip(places, profile.medians(places).T if len(places) else (), strict=True):
+            column = profile.features[place]
+            overall = profile.shares @ values if profile.dataset.sparse else np.interp(0.5, *self._ranked(column)[::-1])
+            between = profile.shares @ profile.deviations[:, place] ** 2
+            found.append(ColumnProfile(column, "clustered", min(between, 1), [Figure(name, False, values, overall)]))
+        found += [category_profile(profile, name) for name in profile.telling_categories(limit // 2)]
+        return sorted(found, key=lambda each: -np.nan_to_num(each.separation))[:limit]
+
+    def _telling(self, column: ColumnProfile) -> list[Figure]:
+        """Every share, and one of the mean and the median."""
+        middles = [each for each in column.figures if not each.is_share]
+        if len(middles) > 1:
+            middles = middles[:1] if len(self._ranked(column.name)[0]) <= _FEW_VALUES else middles[1:]
+        return middles + [each for each in column.figures if each.is_share]
+
+    def _line(self, column: ColumnProfile, each: Figure) -> Line:
+        values, overall = each.by_cluster, each.overall
+        if each.is_share:
+            tints = (values - overall) / np.sqrt(overall * (1 - overall) + 0.02) / 1.6
+        elif self._profile.dataset.sparse:
+            tints = (values - overall) / (np.abs(values - overall).max() or 1)
+        else:
+            ranked = self._ranked(column.name)
+            tints = 2 * (np.interp(values, *ranked) - np.interp(overall, *ranked))
+        text = percent if each.is_share else _short if each.name == "mean" else figure
+        return Line(
+            printable(column.name),
+            printable(each.name),
+            each.is_share,
+            column.use == "clustered",
+            column.separation,
+            list(map(text, values.tolist())),
+            text(overall),
+            np.nan_to_num(tints).clip(-1, 1),
+        )
+
+    def _ranked(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """A column's distinct values, and the share of the rows below the middle of each."""
+        if name not in self._ranks:
+            columns, weights = self._rows
+            known = ~np.isnan(columns[name])
+            values, places = np.unique(columns[name][known], return_inverse=True)
+            shares = np.bincount(places, weights[known]) / (weights[known].sum() or 1)
+            self._ranks[name] = (values, shares.cumsum() - shares / 2) if len(values) else (np.zeros(1),) * 2
+        return self._ranks[name]
+
+    @cached_property
+    def _rows(self) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        rows, encoder = self._profile.tally.stand_ins(_RANKED_ROWS), self._profile.dataset.encoder
+        own = dict(zip(self._profile.features, encoder.blanked(rows.features).T, strict=True))
+        return {**rows.others, **own}, np.asarray(rows.weights)
+
+
+def facts(lines: list[Line], k: int, limit: int) -> list[list[Line]]:
+    """For each cluster, the few lines that set it apart most, each from another column."""
+    tints = np.reshape([line.tints.clip(0) if line.is_share else np.abs(line.tints) for line in lines], (-1, k))
+    merits = tints * np.array([0.5 + np.nan_to_num(line.separation) for line in lines])[:, None]
+    found = []
+    for cluster in range(k):
+        by_column: dict[str, Line] = {}
+        for place in np.argsort(-merits[:, cluster], kind="stable")[: 4 * limit]:
+            if tints[place, cluster] >= _NOTABLE:
+                by_column.setdefault(lines[place].column, lines[place])
+        found.append(list(by_column.values())[:limit])
+    return found
+
+
+def _short(value: float) -> str:
+    return figure(value if abs(value) >= 100 else float(f"{value:.3g}"))

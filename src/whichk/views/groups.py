@@ -1,0 +1,153 @@
+"""The clusters at one k, as the parts of a page."""
+
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from whichk.describe.description import Description
+from whichk.describe.profile import TOO_FEW, Profile
+from whichk.describe.refits import firmness
+from whichk.describe.whole_profile import ColumnProfile
+from whichk.io.numbers.levels import FEWEST_ROWS
+from whichk.views import wording
+from whichk.views.figures import Figures, Line, facts
+from whichk.views.markup import macros
+from whichk.views.profile_table import ProfileTable
+from whichk.words import printable, shorten
+
+_FEW = 12  # clusters, for which a card has room for figures
+_FACTS = 3
+_LEADING_COLUMNS, _MOST_COLUMNS = 12, 200
+_TINTS = 6  # steps on each side of the overall figure
+
+
+@dataclass(frozen=True)
+class Card:
+    number: int
+    title: str
+    colour: str
+    size: str
+    share: float
+    phrase: str
+    described: bool  # it is large enough to give no row away
+    examples: list[str]
+    stability: float | None
+
+    @property
+    def firmness(self) -> str:
+        return "" if self.stability is None else firmness(self.stability)
+
+
+def cards(view: Description, profile: Profile, members: bool, stability: np.ndarray | None = None) -> list[Card]:
+    """In the order in which they are shown."""
+    k, found = len(profile), []
+    colours = view.colours(k)
+    for i in profile.order:
+        described = bool(members or profile.tally.sizes[i] >= FEWEST_ROWS)
+        examples = profile.examples[i] if members and k > 1 and view.is_whole(k) else []
+        found.append(
+            Card(
+                i,
+                printable(profile.names[i]) if profile.names else wording.LABELS["cluster"].format(number=i),
+                colours[i],
+                wording.size(view, profile.tally.weights[i]),
+                float(profile.shares[i]),
+                printable(profile.phrases[i]) if described else TOO_FEW,
+                described,
+                [printable(shorten(each, 140)) for each in examples],
+                None if stability is None or k == 1 else float(stability[i]),
+            )
+        )
+    return found
+
+
+@dataclass
+class Groups:
+    view: Description
+    figures: Figures
+    k: int
+    members: bool
+    whole: bool  # every column is profiled, and can be downloaded
+    measured: bool  # so is the stability, which costs ten refits
+
+    @cached_property
+    def profile(self) -> Profile:
+        return self.view.profile(self.k)
+
+    @cached_property
+    def cards(self) -> list[Card]:
+        return cards(self.view, self.profile, self.members, self._stability)
+
+    def list_html(self) -> str:
+        telling = self.k <= _FEW and not self.view.is_series and not self.profile.dataset.sparse
+        found = facts(self._lines if telling else [], self.k, _FACTS)
+        return macros("groups.html").cards(self.cards, found, wording.groups_note(any(found)), self.k > _FEW)
+
+    def table_html(self) -> str:
+        schema, order = self.profile.dataset.schema, self.profile.order
+        shown = len({line.column for line in self._lines})
+        own = 0 if schema.vector else len(self.profile.features)
+        total = own + len(schema.other_measures) + len(schema.levels)
+        note = wording.profile_note(shown, total, not self.view.is_whole(self.k), self.whole)
+        hidden = [not card.described for card in self.cards]
+        rows = []
+        for line in self._lines:
+            tints = np.where(hidden, 0, (_TINTS * line.tints[order]).round().astype(int)).tolist()
+            texts = ["-" if hide else line.texts[i] for i, hide in zip(order, hidden, strict=True)]
+            rows.append((line, _cells(order, texts, tints)))
+        sizes = [self.view.size(weight) for weight in self.profile.tally.weights[order]]
+        sizes.append(self.view.size(self.profile.tally.weights.sum()))
+        return macros("groups.html").table(self.cards, wording.size_heading(self.view), sizes, rows, note)
+
+    def firmness_html(self, arbitrary: bool, otherwise: str) -> str:
+        result, sweep, notes = self.view.result, self.view.sweep, []
+        if self.k > 1 and result.fitted is result.round and sweep.total_inertia:
+            notes.append(wording.explained(1 - sweep.fits[self.k].inertia / sweep.total_inertia))
+        if self.measured and self.k + 1 in sweep.fits and sweep.fits[self.k].inertia > 0:
+            notes.append(printable(str(result.split_at(self.k))))
+        lead = otherwise if self._stability is None else wording.firmness_note(self._stability.tolist(), arbitrary)
+        return macros("groups.html").firmness([card for card in self.cards if card.firmness], lead, notes)
+
+    def download(self) -> dict[str, Any] | None:
+        """The file that --profile writes. The script heads it with the clusters' names."""
+        if not self.whole:
+            return None
+        name = f"profile-k{self.k}{'' if self.view.is_whole(self.k) else '-from-a-sample'}.csv"
+        return {"file": name, "header": self._table.header, "body": self._table.as_csv().partition("\n")[2]}
+
+    def series(self, steps: np.ndarray) -> list[list[float | None] | None]:
+        """Each cluster's medians at these places."""
+        described = {card.number for card in self.cards if card.described}
+        return [
+            [float(f"{value:.5g}") if value == value else None for value in medians] if i in described else None
+            for i, medians in enumerate(self.profile.medians(steps).tolist())
+        ]
+
+    @cached_property
+    def _stability(self) -> np.ndarray | None:
+        return self.view.result.stability_at(self.k) if self.measured or self.k == 1 else None
+
+    @cached_property
+    def _table(self) -> ProfileTable:
+        unnamed = copy(self.profile)
+        unnamed.names = ()
+        stability = np.full(self.k, np.nan) if self._stability is None else self._stability
+        return ProfileTable(unnamed, stability, self.members)
+
+    @cached_property
+    def _lines(self) -> list[Line]:
+        columns: list[ColumnProfile] = (
+            self._table.columns if self.whole else self.figures.leading(self.profile, _LEADING_COLUMNS)
+        )
+        return self.figures.lines(columns[:_MOST_COLUMNS])
+
+
+def _cells(numbers: list[int], texts: list[str], tints: list[int]) -> Markup:
+    """A template would take several times as long over these, of which a page has tens of thousands."""
+    cells = zip(numbers, texts, tints, strict=True)
+    return Markup("".join(f'<td data-n="{i}" class="t{tint}">{escape(text)}</td>' for i, text, tint in cells))

@@ -1,0 +1,194 @@
+"""All that the report or the widget can show. Python writes each part, and the script only picks among them."""
+
+import base64
+import json
+import zlib
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from whichk.describe.answers import Answer, by_rule_and_range
+from whichk.describe.command import Command, holds_share
+from whichk.describe.description import PROFILED_ROWS, Description
+from whichk.describe.findings import Findings
+from whichk.rules.table import DEFAULT
+from whichk.stored import plain
+from whichk.views import wording
+from whichk.views.figures import Figures
+from whichk.views.groups import Groups
+from whichk.views.markup import macros
+from whichk.words import figure, printable, public
+
+_GRID = 500  # points are rounded to this many steps across the plot
+_LINE_VALUES = 150_000  # for the lines of a series, over every cluster at every k
+_MEASURED = 3  # at most so many k have their stability measured unasked
+# The whole profile is held at each k, from the smallest up, until the figures or the cells read pass these.
+_FIGURES, _CELLS = 40_000, 1_700_000
+
+
+class Page:
+    """With a `k`, it starts in Manual mode. A `live` page has Python at hand to measure more."""
+
+    def __init__(
+        self,
+        result: Findings,
+        k: int | None,
+        members: bool,
+        command: Callable[[int], Command | None],
+        *,
+        live: bool = False,
+    ) -> None:
+        self.view = Description(result, range(1, result.reach + 1), k)
+        self.ks = self.view.sweep.ks.tolist()
+        self.answers = by_rule_and_range(result, self.view.sweep)
+        self.start: dict[str, Any] = {
+            "mode": "manual" if k else "auto",
+            "rule": result.method,
+            "max_k": int(result.sweep.ks[-1]),
+            "k": int(k) if k else result.k,
+        }
+        self._result, self._members, self._command, self._live = result, members, command, live
+        self._figures, self._parts = Figures(self.view), macros("page.html")
+        levels = sorted(result.levels, key=lambda level: abs(level - self.view.shown))
+        fair = dict.fromkeys(each for each in (self.view.shown, self.view.answer.shown, *levels) if each in self.ks)
+        self._measured = sorted(list(fair)[: 1 if live else _MEASURED])
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        """Each `slots` maps a part of the page to its HTML."""
+        view, tops = self.view, sorted(set().union(*self.answers.values()))
+        return {
+            "start": self.start,
+            "words": wording.LABELS,
+            "names": {len(names): list(map(printable, names))} if (names := self._result.names) else {},
+            "ks": self.ks,
+            "inertia": plain(view.sweep.inertia),
+            "log": view.needs_log(view.shown),
+            "hints": {rule: wording.about_rule(rule, len(cuts) == 1) for rule, cuts in self.answers.items()},
+            "answers": {
+                rule: {top: self._answer(rule, top, each) for top, each in cuts.items()}
+                for rule, cuts in self.answers.items()
+            },
+            "votes": {top: self._votes(top) for top in tops},
+            "plane": self._plane(),
+            "steps": [view.features[i] for i in self._steps],
+            "clusters": {k: self.clusters(k, k in self._measured) for k in self.ks},
+        }
+
+    def packed(self) -> str:
+        return base64.b64encode(zlib.compress(json.dumps(self.data, separators=(",", ":")).encode(), 3)).decode()
+
+    def article(self) -> str:
+        """The page as it starts, which is all that a reader without JavaScript sees."""
+        view, start, result = self.view, self.start, self._result
+        clusters = self.data["clusters"][view.shown]
+        slots = self.data["answers"][start["rule"]][start["max_k"]]["slots"] | clusters["slots"]
+        slots |= {"votes": self.data["votes"][start["max_k"]]}
+        slots |= {"heading": clusters["heading"]} if start["mode"] == "manual" else {}
+        notes = [each for each in result.notes if each not in (*result.choice.notes, *result.doubts)]
+        notes = [wording.used(view), *map(self._quoted, notes), *[wording.APPROXIMATE] * view.approximate]
+        command = self._command(view.shown)
+        return self._parts.article(
+            view.data,
+            slots,
+            list(map(self._quoted, result.doubts)),
+            notes,
+            command.text(result.names_at(view.shown)) if command else "",
+            wording.command_note(command),
+            wording.footer(view, self._members),
+            view.is_series,
+        )
+
+    def clusters(self, k: int, measured: bool) -> dict[str, Any]:
+        view = self.view
+        groups = Groups(view, self._figures, k, self._members, measured or k in self._whole, measured)
+        outliers, by_number = view.outliers(k)[self._order], sorted(groups.cards, key=lambda card: card.number)
+        command, share = self._command(k), self._result.options.get("min_share", 0)
+        return {
+            "slots": {
+                "cards": groups.list_html(),
+                "table": groups.table_html(),
+                "firmness": groups.firmness_html(self.arbitrary, wording.unmeasured(self._measured, self._live)),
+                "map_note": self._parts.text(wording.map_note(view, outliers.sum())),
+                "small": self._parts.cautions([] if holds_share(self._result, k) else [wording.too_small(k, share)]),
+            },
+            "heading": self._parts.heading(wording.by_hand(view, k, self.arbitrary), self._levels(view.answer, k)),
+            "measured": measured or k == 1,
+            "colours": [card.colour for card in by_number],
+            "labels": view.labels(k)[self._order].tolist(),
+            "outliers": np.flatnonzero(outliers).tolist(),
+            "spots": self._gridded(view.spots(k)),
+            "series": groups.series(self._steps) if view.is_series else None,
+            "download": groups.download(),
+            "command": command and vars(command),
+        }
+
+    @cached_property
+    def arbitrary(self) -> bool:
+        """Whether the default rule finds one group. No other rule, and no k chosen by hand, changes that."""
+        cuts = self.answers.get(DEFAULT.name, {})
+        return cuts.get(self.start["max_k"], self.view.answer).one_group
+
+    @cached_property
+    def _whole(self) -> set[int]:
+        schema, rows = self._result.dataset.schema, min(self._result.n_rows, PROFILED_ROWS)
+        measures = len(schema.other_measures) + (0 if schema.vector else len(self._result.dataset.encoder.measures))
+        figures = 2 * measures + sum(map(len, schema.levels.values()))
+        held = (np.cumsum(self.ks) * figures <= _FIGURES) & (np.arange(1, len(self.ks) + 1) * rows * measures <= _CELLS)
+        return set(self.view.sweep.ks[held].tolist())
+
+    def _answer(self, rule: str, top: int, answer: Answer) -> dict[str, Any]:
+        scored = {int(k): value for k, value in answer.evidence.items() if np.isfinite(value)}
+        heading = wording.by_rule(self.view, answer, top, self.arbitrary)
+        return {
+            "k": plain(answer.k),
+            "shown": int(answer.shown),
+            "slots": {
+                "heading": self._parts.heading(heading, self._levels(answer, answer.shown)),
+                "reasons": self._parts.paragraphs(wording.reasons(rule, answer)),
+            },
+            "evidence": {k: round(v, 3) if answer.probable else float(f"{v:.4g}") for k, v in scored.items()},
+            "evidence_name": answer.evidence_name,
+            "probable": answer.probable,
+        }
+
+    def _levels(self, answer: Answer, k: int) -> list[tuple[int, str]]:
+        fair = () if answer.one_group else answer.levels
+        return [(level, self.view.caption(level, False)) for level in fair if level != k and level in self.ks]
+
+    def _votes(self, top: int) -> str:
+        """From the same answers as the controls, so that a rule has one k on the page."""
+        voters: dict[int | None, list[tuple[str, str]]] = {}
+        for rule, cuts in self.answers.items():
+            if top in cuts:
+                voters.setdefault(cuts[top].k, []).append((rule, wording.about_rule(rule)))
+        return self._parts.votes(sorted(voters.items(), key=lambda vote: vote[0] or np.inf), wording.votes_note(top))
+
+    def _plane(self) -> dict[str, Any]:
+        plane, lows = self.view.plane, self.view.plane.points.min(axis=0)
+        ticks = [
+            [(round((at - lows[axis]) / plane.spans[axis] * _GRID, 1), figure(value)) for at, value in plane.ticks(axis)]
+            for axis in (0, 1)
+        ]
+        points = self._gridded(plane.points[self._order])
+        return {"points": points, "axes": plane.axes, "ticks": ticks, "to_scale": bool(plane.to_scale)}
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        """Of the points, by place, so that none can be traced to its row by counting."""
+        return np.lexsort(self.view.plane.points.T)
+
+    @cached_property
+    def _steps(self) -> np.ndarray:
+        count = min(100, max(12, _LINE_VALUES // sum(self.ks))) if self.view.is_series else 0
+        return np.unique(np.linspace(0, len(self.view.features) - 1, count).round().astype(int))
+
+    def _gridded(self, points: np.ndarray) -> list[list[int] | None]:
+        plane = self.view.plane
+        places = (points - plane.points.min(axis=0)) / plane.spans * _GRID
+        return [[round(x), round(y)] if x == x else None for x, y in places.tolist()]
+
+    def _quoted(self, note: str) -> str:
+        return note if self._members else public(note)
