@@ -1,6 +1,9 @@
 """Files made to be passed on hold nothing about one person."""
 
+import base64
 import json
+import re
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -43,6 +46,8 @@ def test_the_report_the_model_and_the_json(members, tmp_path, capsys):
             ]
         )
     printed, page = capsys.readouterr().out, outputs[0].read_text()
+    packed = re.search('id="data">(.*?)<', page)[1]
+    page = page.replace(packed, zlib.decompress(base64.b64decode(packed)).decode())
     if members:
         assert "Pat0 Example" in printed and "jo@example.org" in page
     else:

@@ -62,7 +62,8 @@ def browser():
 
 @pytest.fixture(scope="session")
 def tab(browser):
-    page, trouble = browser.new_page(), []
+    page, trouble = browser.new_page(permissions=["clipboard-read", "clipboard-write"]), []
+    page.set_default_timeout(15_000)
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
     page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
@@ -74,14 +75,29 @@ def visit(tab):
     """Opens a file. The test fails on any script error, and on any request for something else."""
     page, trouble = tab
 
-    def go(path, width=1200):
-        page.set_viewport_size({"width": width, "height": 900})
+    def go(path, width=1200, **media):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(**{"media": "screen", "color_scheme": "light"} | media)
+        page.goto("about:blank")
         page.goto(path.as_uri())
+        page.wait_for_selector(".dots", state="attached")
         return page
 
     trouble.clear()
     yield go
     assert not trouble
+
+
+@pytest.fixture(scope="session")
+def barriers():
+    """What axe-core finds on a page, or in one part of it."""
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
+
+    def find(page, part=None):
+        violations = axe.run(page, part).response["violations"]
+        return [(each["id"], each["impact"], each["nodes"][0]["html"]) for each in violations]
+
+    return find
 
 
 @pytest.fixture(autouse=True)

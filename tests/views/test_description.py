@@ -1,4 +1,6 @@
+import re
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,13 +11,28 @@ from sklearn.decomposition import PCA
 
 import whichk
 from whichk.cli import main
+from whichk.describe.answers import by_rule_and_range
 from whichk.describe.colours import colour, inherited
-from whichk.describe.command import around_k
+from whichk.describe.command import command_for
 from whichk.describe.description import Description
+from whichk.describe.plane import purity
 from whichk.describe.profile import grouped_medians
-from whichk.views.report import page_data
+from whichk.describe.whole_profile import whole_profile
+from whichk.geometry import layout
+from whichk.io.embedding import Embedder
+from whichk.views.figures import Figures
+from whichk.views.pages import Page
 
 RANDOM = np.random.default_rng(0)
+
+
+def clusters_at(result, k):
+    return Page(result, None, False, lambda _: None).clusters(k, False)
+
+
+def sizes_at(result, k):
+    found = re.findall(r'class="size">([\d,]+) row', clusters_at(result, k)["slots"]["cards"])
+    return [int(text.replace(",", "")) for text in found]
 
 
 @pytest.mark.parametrize("options", [{}, {"gaps": "skip"}, {"sample_weight": RANDOM.uniform(0, 3, 300)}])
@@ -60,37 +77,116 @@ def test_colours_follow_clusters_and_not_their_numbers(result):
         assert sorted(short.colours(k)) == sorted(map(colour, range(k)))
 
 
+def test_no_colour_repeats():
+    assert len(set(map(colour, range(220)))) == 220
+
+
 def test_a_cluster_of_under_five_rows_is_not_described(table):
-    rows = page_data(whichk.choose_k(table[::5], "chord"))["clusters"][12]["rows"]
-    assert {("values" in row, int(row["size"]) > 4) for row in rows} == {(True, True), (False, False)}
+    result = whichk.choose_k(table[::5], "chord")
+    clusters, small = clusters_at(result, 12), result.at(12).sizes < 5
+    cards = clusters["slots"]["cards"].split('<li class="card"')[1:]
+    assert small.any() and ["too few rows" in card for card in cards] == small.tolist()
+    assert not any("<dd>" in card for card, hidden in zip(cards, small, strict=True) if hidden)
+    cells = re.findall(r'data-n="(\d+)" class="(.*?)">(.*?)<', clusters["slots"]["table"])
+    assert {(tint, text) for number, tint, text in cells if small[int(number)]} == {("t0", "-")}
 
 
 def test_an_estimator_is_not_fitted_past_its_range(table):
     result = whichk.choose_k(table, "chord", estimator=AgglomerativeClustering(), k_max=6)
-    page = page_data(result)
-    assert page["ks"][-1] == 6 and result.round.sweep_with(8).ks[-1] == 8
-    assert [int(row["size"]) for row in page["clusters"][6]["rows"]] == result.at(6).sizes.tolist()
+    assert Page(result, None, False, lambda _: None).ks[-1] == 6 and result.round.sweep_with(8).ks[-1] == 8
+    assert sizes_at(result, 6) == result.at(6).sizes.tolist()
 
 
 def test_streamed_data_has_its_sizes_described(table, tmp_path):
     for i, part in enumerate([table[:150], table[150:]]):
         part.to_csv(tmp_path / f"{i}.csv", index=False)
     result = whichk.choose_k(tmp_path, "calinski_harabasz")
-    page = page_data(result)
-    assert [int(row["size"]) for row in page["clusters"][4]["rows"]] == result.at(4).sizes.tolist()
+    assert sizes_at(result, 4) == result.at(4).sizes.tolist()
 
 
 def test_sparse_data_is_described_as_it_is():
     X = sparse.kron(sparse.eye(3), sparse.csr_array(RANDOM.random((15, 2000)) < 0.3), "csr")
     result = whichk.choose_k(X, "chord", k_max=6)
-    rows = page_data(result)["clusters"][3]["rows"]
-    assert [int(row["size"]) for row in rows] == result.at(3).sizes.tolist()
+    assert sizes_at(result, 3) == result.at(3).sizes.tolist()
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_download_from_a_sample_says_so_and_counts_all_rows(weighted):
+    X, weights = RANDOM.normal(size=(12_000, 3)), RANDOM.uniform(1, 9, 12_000) if weighted else None
+    result = whichk.choose_k(X, "chord", sample_weight=weights)
+    download = clusters_at(result, 2)["download"]
+    rows = [int(cell) for cell in download["body"].splitlines()[1].split(",")[4:6]]
+    assert download["file"] == "profile-k2-from-a-sample.csv"
+    np.testing.assert_allclose(rows, result.at(2).sizes, rtol=0.05 * weighted)
+
+
+def test_the_leading_columns_agree_with_the_whole_profile(result):
+    view = Description(result)
+    figures, profile = Figures(view), view.profile(9)
+    whole, few = (
+        {(line.column, line.figure): (line.texts, line.tints) for line in figures.lines(columns)}
+        for columns in (whole_profile(profile), figures.leading(profile, 12))
+    )
+    assert len(few) >= 7
+    for key, (texts, tints) in few.items():
+        assert texts == whole[key][0]
+        np.testing.assert_allclose(tints, whole[key][1], atol=0.02)
+
+
+def test_outliers_are_those_of_the_clustering():
+    result = whichk.choose_k(RANDOM.standard_t(3, (500, 3)), "chord", keep_strays=True)
+    found = Description(result).outliers(3)
+    assert found.any() and found.tolist() == result.at(3).outliers.tolist()
+
+
+def test_one_shell_within_another_is_drawn_apart():
+    directions = np.random.default_rng(0).normal(size=(900, 3))
+    X = directions / np.linalg.norm(directions, axis=1, keepdims=True) * np.repeat([[1], [0.6]], 450, axis=0)
+    view = Description(whichk.choose_k(X, geometry="connected", k_min=2, k_max=2))
+    truth = np.repeat([0, 1], 450)
+    assert purity(X[:, :2], truth) < 0.85 and purity(view.plane.points, truth) > 0.97
+
+
+def test_the_layouts_kernel_equals_plain_python():
+    points, near, far = RANDOM.normal(size=(20, 2)), *RANDOM.integers(20, size=(2, 20, 3))
+    expected = points.copy()
+    for i, place in np.ndindex(20, 3):
+        step = expected[near[i, place]] - expected[i]
+        expected[i] += 0.25 * step / (1 + step @ step)
+        expected[near[i, place]] -= 0.25 * step / (1 + step @ step)
+        for other in (far[i, place], (far[i, place] + i) % 20):
+            step = expected[other] - expected[i]
+            expected[i] -= 0.5 * step / ((0.05 + step @ step) * (1 + step @ step))
+    layout.settle(points, near, far, 0.5)
+    np.testing.assert_allclose(points, expected, atol=1e-5)
+
+
+def test_a_logged_axis_has_ticks_in_the_columns_units():
+    amounts = np.random.default_rng(0).lognormal(5, 2, 300)
+    plane = Description(whichk.choose_k(pd.DataFrame({"spend": amounts}), "chord", log=["spend"])).plane
+    places, values = np.transpose(plane.ticks(0))
+    assert {100, 1000} <= set(values)
+    assert [(plane.points[:, 0] < at).sum() for at in places] == [(amounts < value).sum() for value in values]
+
+
+@pytest.mark.parametrize("options", [{"k_max": 8}, {"geometry": "round"}, {"min_share": 0.01}])
+def test_a_range_that_stops_too_soon_is_never_sure(options):
+    random = np.random.default_rng(0)
+    X = np.repeat(random.normal(0, 40, (4, 1, 3)) + random.normal(0, 6, (4, 3, 3)), 30, axis=1).reshape(-1, 3)
+    result = whichk.choose_k(X + random.normal(0, 0.3, X.shape), **options)
+    answers = by_rule_and_range(result, Description(result, range(1, 51)).sweep)["auto"]
+    assert answers[20].k == 12
+    for top in range(2, 12):
+        assert answers[top].k <= top and answers[top].verdict != "clear" and answers[top].cut_short
+        assert answers[top].evidence[answers[top].k] < 0.5
 
 
 @pytest.mark.parametrize(
     "options",
     [
         {},
+        {"geometry": "stretched", "missing": [98, -9, 97, 96, 95, "n/a"], "min_share": np.float64(0.02)},
+        {"categories": "use"},
         {"k_max": 8, "k_min": 3, "random_state": 7, "gaps": "skip"},
         {"method": "second_difference", "columns": ["age", "visits"], "scale": "none", "keep_strays": True},
         {"method": "kneedle", "S": 2, "online": True, "measure": "log_inertia", "log": False, "header": True},
@@ -104,19 +200,33 @@ def test_the_command_gives_the_same_labels(table, options, rows, tmp_path, monke
     view = Description(result, range(1, 41))
     for k in (6, 27):
         with pytest.raises(SystemExit, match="0"):
-            main(shlex.split(str(k).join(around_k(result)))[1:])
+            main(shlex.split(command_for(result, k).text())[1:])
         labels = pd.read_csv("labelled.csv")["cluster"].fillna(-1).astype(int)
-        np.testing.assert_array_equal(labels, result.at(k).labels)
+        np.testing.assert_array_equal(labels, whichk.Clustering(result, result.assigner(k)).labels)
         np.testing.assert_array_equal(np.bincount(labels + 1)[1:], view.profile(k).tally.weights)
 
 
 def test_data_in_memory_gets_a_line_of_python_without_the_data(table):
     weights = RANDOM.uniform(1, 2, 300).tolist()
     result = whichk.choose_k(table, "chord", sample_weight=weights, random_state=3)
-    line = "25".join(around_k(result))
+    line = command_for(result, 25).text()
     assert "sample_weight=sample_weight" in line
     labels = eval(line, {"whichk": whichk, "data": table, "sample_weight": weights})
     np.testing.assert_array_equal(labels, result.at(25).labels)
+
+
+def test_the_command_holds_no_path_address_or_vocabulary(result, file, monkeypatch):
+    monkeypatch.chdir(file.anchor)
+    options = {"text": "body", "per": "id", "feature_names": ["secret"], "scheduler": "tcp://secret:1"}
+    encoder = replace(result.dataset.encoder, embedder=Embedder("body", str(file.parent)))
+    dataset = replace(result.dataset, fitted=replace(result.dataset.fitted, encoder=encoder))
+    other = replace(result, dataset=dataset, options=options | {"embedder": file.parent})
+    assert command_for(other, 3).text() == (
+        "whichk 'my table.csv' --text body --per id --feature-names NAMES.txt --scheduler ADDRESS "
+        f"--embedder {file.parent.name} --seed 0 -k 3 --labels labelled.csv"
+    )
+    line = command_for(replace(other, options=other.options | {"n_init": 2}), 3).text()
+    assert "feature_names=feature_names" in line and "secret" not in line and "/" not in line
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,8 +1,10 @@
+import re
+
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.text import Text
 from sklearn.metrics import silhouette_samples
 
@@ -106,3 +108,32 @@ def test_any_curve(tmp_path):
     with pytest.raises(SystemExit, match="0"):
         main(["curve", str(tmp_path / "c.csv"), "--plot", str(tmp_path / "c.svg")])
     assert "Elbow at $n$ = 3" in (tmp_path / "c.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize("style", ["default", "dark_background"])
+def test_every_text_stands_out_from_its_background(result, style):
+    with plt.style.context(style):
+        figure = result.plot()
+        figure.draw_without_rendering()
+    backgrounds = {to_hex(each.get_facecolor()) for each in (figure, *figure.axes)}
+    paper = np.mean(to_rgb(backgrounds.pop()))
+    inks = [np.mean(to_rgb(text.get_color())) for text in figure.findobj(Text) if text.get_text()]
+    assert not backgrounds and min(abs(ink - paper) for ink in inks) > 0.3
+
+
+def test_plots_and_the_summary_use_names_and_go_by_value():
+    values = np.repeat([50.0, 10, 90], [60, 40, 20]) + np.random.default_rng(0).normal(size=120)
+    result = whichk.choose_k(values).named(["mid", r"$\low$", "high"])
+    titles = [r"1 $\low$", "0 mid", "2 high"]
+    assert [each.get_text().split("\n")[0] for each in result.plot("profiles").get_xticklabels()] == titles
+    assert [each.get_text() for each in result.plot("silhouette").get_yticklabels()] == titles
+    result.plot().draw_without_rendering()
+    assert set(titles) <= set(texts(result.plot("scatter")))
+    assert re.findall("low|mid|high", result._repr_html_())[:3] == ["low", "mid", "high"]
+
+
+def test_the_summary_has_whole_sentences():
+    one = whichk.choose_k(np.array([1.0, 2, 3, 50]), "chord", keep_strays=True)._repr_html_()
+    assert ">1 row<" in one and "1 rows" not in one and ". The array: 4 rows" in one
+    refused = whichk.choose_k(np.array([1.0, 2]), "silhouette")._repr_html_()
+    assert not re.search(r"<(p|li)>[a-z]", refused)

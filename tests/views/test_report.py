@@ -1,5 +1,7 @@
+import json
 import re
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,23 +10,45 @@ import pytest
 import whichk
 from whichk.cli import main
 from whichk.rules.table import RULES
+from whichk.views import wording
 from whichk.words import figure
 
 
 @pytest.fixture(scope="module")
-def report(result, tmp_path_factory):
-    path = tmp_path_factory.mktemp("report") / "report.html"
-    result.report(path)
-    return path
+def write(tmp_path_factory):
+    def written(result, **options):
+        path = tmp_path_factory.mktemp("report") / "report.html"
+        result.report(path, **options)
+        return path
+
+    return written
+
+
+@pytest.fixture(scope="module")
+def report(write, result):
+    return write(result)
+
+
+@pytest.fixture(scope="module")
+def crowd(write):
+    """45 clusters in 13 columns."""
+    random = np.random.default_rng(0)
+    X = np.repeat(random.normal(0, 12, (45, 13)), 20, axis=0) + random.normal(size=(900, 13))
+    return write(whichk.choose_k(X, k_max=50))
+
+
+@pytest.fixture(scope="module")
+def noise(write):
+    return write(whichk.choose_k(np.random.default_rng(0).normal(size=(400, 2)) * [2, 1]), k=5)
 
 
 def shown_k(page):
-    match = re.search(r"^k = (\d+)", page.get_by_role("status").locator(".detail").inner_text())
+    match = re.search(r"^k = (\d+)", page.locator(".detail").inner_text())
     return match and int(match[1])
 
 
 def sizes(page):
-    return [int(text.replace(",", "")) for text in page.locator("td.size").all_inner_texts()]
+    return [int(text.split()[0].replace(",", "")) for text in page.locator(".card .size").all_inner_texts()]
 
 
 def votes(page):
@@ -34,37 +58,221 @@ def votes(page):
     return {rule: int(k[4:]) if k != "no answer" else None for k, *rules in found for rule in rules}
 
 
-def test_it_opens_with_the_printed_answer(visit, report, result):
+def cells(page, heading):
+    """The line of the profile for all rows and then for each cluster."""
+    return page.locator("tbody tr", has=page.get_by_role("rowheader", name=heading)).locator("td[data-n]")
+
+
+def run(command):
+    with pytest.raises(SystemExit, match="0"):
+        main(command)
+
+
+def test_the_first_screen_says_what_the_groups_are(visit, report, result):
     page = visit(report)
-    assert shown_k(page) == result.k == 4
-    assert result.explanation in page.get_by_role("status").inner_text()
+    assert shown_k(page) == result.k == 4 and sizes(page) == result.sizes.tolist()
+    assert page.locator(".phrase").all_inner_texts() == result.profile().phrases
+    assert page.locator(".phrase").last.bounding_box()["y"] < page.viewport_size["height"]
     assert page.get_by_label("Elbow (Auto)").is_checked() and page.get_by_role("slider").count() == 0
     max_k = page.get_by_label("Max k")
     assert (max_k.get_attribute("min"), max_k.get_attribute("max")) == ("2", "50")
     assert int(max_k.input_value()) == result.sweep.ks[-1]
-    assert sizes(page) == result.sizes.tolist() and votes(page) == result.votes
-    assert page.locator("td.value").all_inner_texts() == [
-        figure(value) for each in result.profile() for value in each.medians.values()
-    ]
-    assert page.locator("td.category").first.inner_text() == "Ayr 100%"
+    firm = page.locator(".stability li").all_inner_texts()
+    assert all(f"{value:.0%}" in line for value, line in zip(result.stability, firm, strict=True))
     text = page.locator("article").inner_text()
-    assert all(note in text for note in result.notes) and "not your table" in text
+    assert all(each in text for each in [*result.notes, result.explanation, "not your table"])
 
 
-def test_every_quick_rule_follows_max_k(visit, report, result):
+def test_the_profile_is_whole_and_has_totals(visit, report, result, table, crowd):
+    page = visit(report)
+    medians = [table["visits"].median(), *(each.medians["visits"] for each in result.profile())]
+    assert cells(page, "visits").all_inner_texts() == list(map(figure, medians))
+    in_ayr = (table["town"] == "Ayr").groupby(result.labels).mean()[[0, 1, 2, 3]]
+    assert cells(page, "Ayr").all_inner_texts() == ["40%", *(f"{share:.0%}" for share in in_ayr)]
+    assert cells(page, "Rows").first.inner_text() == "299"
+    assert visit(crowd).locator("tbody .column").count() == 13
+
+
+@pytest.mark.parametrize("names", [["", "Birch", "", ""], ['=A1, "b"', "it's $HOME", "all rows", "-Åsa"]])
+def test_typed_names_reach_the_command_and_the_download(visit, report, file, names, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path(file.name).write_bytes(file.read_bytes())
+    page = visit(report)
+    for number, name in enumerate(names):
+        page.get_by_label(f"Name of cluster {number}").press_sequentially(name)
+    assert page.locator("thead [data-name='1']").inner_text() == names[1]
+    page.get_by_role("button", name="Copy").click()
+    page.get_by_role("button", name="Copied").wait_for()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    run([*shlex.split(page.evaluate("navigator.clipboard.readText()"))[1:], "--profile", "profile.csv"])
+    assert download.value.path().read_bytes() == Path("profile.csv").read_bytes()
+    written = pd.read_csv("labelled.csv").dropna(subset="cluster").groupby("cluster")["cluster_name"].first()
+    assert [name.lstrip("'") for name in written] == [name or str(i) for i, name in enumerate(names)]
+
+
+def test_names_from_python_open_the_page_and_none_can_repeat(visit, write, table):
+    result = whichk.choose_k(table, "calinski_harabasz").named(["Ash", "Birch", 'C"d', "Elm"])
+    path = write(result)
+    page = visit(path)
+    line = page.locator("code").inner_text()
+    assert page.get_by_label("Name of cluster 1").input_value() == "Birch"
+    assert line in path.read_text("utf-8").replace("&#34;", '"').replace("&#39;", "'")
+    clustering = eval(line.removesuffix(".labels"), {"whichk": whichk, "data": table})
+    assert clustering.names == list(result.names)
+    page.get_by_label("Name of cluster 1").fill("Ash")
+    assert page.locator("input:invalid").count() == 1 and '["Ash", "1",' in page.locator("code").inner_text()
+
+
+def test_the_warning_of_arbitrary_borders_stays(visit, noise):
+    page = visit(noise)
+    warning = page.get_by_text(wording.ARBITRARY)
+    assert shown_k(page) == 5 and warning.is_visible()
+    page.get_by_label("Elbow (Auto)").check()
+    assert shown_k(page) == 1 and warning.is_visible()
+    page.get_by_label("Rule").select_option("chord")
+    assert shown_k(page) > 1 and warning.is_visible()
+    page.get_by_label("Manual").check()
+    assert warning.is_visible()
+
+
+def test_a_rule_has_one_answer_on_the_page(visit, report, result):
     page, sweep = visit(report), result.round.sweep_with(50)
     quick = [name for name, rule in RULES.items() if rule.cheap or name == "auto"]
     assert page.get_by_label("Rule").locator("option").all_inner_texts() == quick
-    for top in (2, 3, 9, 50):
+    for top in (int(result.sweep.ks[-1]), 2, 9, 50):
         page.get_by_label("Max k").fill(str(top))
         expected = {
             rule: whichk.choose_k(sweep, rule, k_min=2 if rule == "second_difference" else None, k_max=top).k
             for rule in quick
         }
-        assert votes(page) == expected and page.locator("[data-k]").count() == top
-        for rule in ("kneedle", "bic", "auto"):
+        assert page.locator("[data-k]").count() == top
+        for rule in ("autoelbow", "angle", "auto"):
             page.get_by_label("Rule").select_option(rule)
-            assert shown_k(page) == expected[rule]
+            assert shown_k(page) == expected[rule] and votes(page) == expected
+
+
+def test_a_range_cut_short_is_not_called_sure(visit, crowd):
+    page = visit(crowd)
+    assert shown_k(page) == 45
+    page.get_by_label("Max k").fill("20")
+    assert int(re.search(r"(\d+)% confidence", page.locator(".detail").inner_text())[1]) < 10
+    assert "the likeliest count is 45" in page.locator(".caution").inner_text()
+
+
+def test_back_and_reload_keep_the_state(visit, report, noise):
+    page = visit(report)
+    page.get_by_label("Rule").select_option("bic")
+    page.get_by_label("Max k").fill("9")
+    page.get_by_label("Manual").check()
+    page.get_by_role("slider").fill("6")
+    page.get_by_label("Name of cluster 2").fill("R&D #1")
+    page.goto(noise.as_uri())
+    for move in (page.go_back, page.reload):
+        move()
+        assert page.get_by_label("Name of cluster 2").input_value() == "R&D #1"
+        assert shown_k(page) == len(sizes(page)) == int(page.get_by_role("slider").input_value()) == 6
+    page.get_by_label("Elbow (Auto)").check()
+    assert "rule: bic · k up to 9" in page.locator(".detail").inner_text()
+    page.goto(f"{report.as_uri()}#mode=manual&k=900&rule=toString&max_k=x&name4=a")
+    page.get_by_text("rule: auto").wait_for()
+    assert shown_k(page) == 4
+
+
+def test_many_clusters_can_be_told_apart(visit, crowd):
+    page = visit(crowd)
+    assert page.locator(".scatter-chart .number").all_text_contents() == list(map(str, range(45)))
+    strokes = page.locator(".dots").evaluate_all("paths => paths.map(path => path.getAttribute('stroke'))")
+    assert len(set(strokes)) == 45
+    page.locator(".card[data-cluster='3']").hover()
+    assert page.locator(".dots:not(.dim)").get_attribute("data-cluster") == "3"
+    x, y = page.locator(".dots[data-cluster='7']").evaluate(
+        "p => { const {x, y} = p.getPointAtLength(0).matrixTransform(p.getScreenCTM()); return [x, y]; }"
+    )
+    page.mouse.move(x, y)
+    assert page.get_by_role("tooltip").inner_text().startswith("Cluster 7\n20 rows")
+
+
+@pytest.mark.parametrize("scrolled", ["page", "table"])
+def test_the_headings_of_the_profile_stay_in_sight(visit, report, crowd, scrolled):
+    page = visit(report if scrolled == "page" else crowd)
+    page.set_viewport_size({"width": 1200, "height": 300})
+    last = page.locator("tbody td").last
+    last.evaluate("cell => cell.scrollIntoView({block: 'end', inline: 'end'})")
+    on_top = """node => {
+        const box = node.getBoundingClientRect();
+        return node.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+    }"""
+    assert all(page.locator(part).last.evaluate(on_top) for part in ("thead th", "tbody th"))
+
+
+def test_axes_have_values_tints_follow_the_figures_and_levels_are_whole(visit, write):
+    random, group = np.random.default_rng(0), np.repeat(range(3), [150, 100, 50])
+    levels = np.array(["Self-employed or freelance", "Self-employed with staff", "Retired from paid work"])
+    table = pd.DataFrame(
+        {"spend": random.lognormal(2 + 3 * group, 0.3), "age": random.normal(30 + 15 * group, 2)}
+    )
+    page = visit(
+        write(whichk.choose_k(table.assign(work=levels[group]), log=["spend"], categories="profile"))
+    )
+    assert {"10", "100", "1,000", "40"} <= set(page.locator(".tick").all_text_contents())
+    overall, *values = (float(text.replace(",", "")) for text in cells(page, "spend").all_inner_texts())
+    tints = cells(page, "spend").evaluate_all("cells => cells.slice(1).map(cell => +cell.className.slice(1))")
+    assert np.sign(tints).tolist() == np.sign(np.subtract(values, overall)).tolist() and tints[1] < tints[2]
+    assert page.locator(".level").all_inner_texts() == levels.tolist()
+
+
+@pytest.mark.parametrize("geometry", ["stretched", "connected"])
+def test_the_map_shows_shapes_apart_and_marks_outliers(visit, write, geometry):
+    random, side = np.random.default_rng(0), np.arange(600) % 2
+    X = random.normal(size=(600, 3))
+    if geometry == "stretched":
+        X = X * [8, 6, 0.1] + np.outer(side, [0, 0, 2])
+    else:
+        X *= (1 - 0.4 * side[:, None]) / np.linalg.norm(X, axis=1, keepdims=True)
+    X[0] = [0, 0, -2.5]
+    result = whichk.choose_k(X, geometry=geometry, k_min=2, k_max=2, keep_strays=True)
+    page = visit(write(result))
+    paths = page.locator(".dots").evaluate_all("paths => paths.map(path => path.getAttribute('d'))")
+    first, second = (np.array(re.findall(r"M(\S+) (\S+?)h", path), float) for path in paths)
+    gaps = np.linalg.norm(first[:, None] - second, axis=2).min(axis=1)
+    assert np.mean(gaps > 10) > 0.9
+    assert page.locator(".outlier").count() == result.outliers.sum() >= 1
+
+
+@pytest.mark.parametrize("which", ["report", "crowd"])
+def test_nothing_is_clipped_on_a_phone_or_in_print(visit, which, request):
+    widest = "nodes => Math.max(...nodes.map(node => node.getBoundingClientRect().right))"
+    for width, media in ((340, "screen"), (700, "print")):
+        page = visit(request.getfixturevalue(which), width, media=media)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.locator("td, th, .card").evaluate_all(widest) <= width
+    visible = [page.locator(part).is_visible() for part in (".controls", ".curve", "table", "code")]
+    assert visible == [False, True, True, True]
+
+
+def test_the_dark_theme_is_dark_but_prints_light(visit, report):
+    def brightness(**media):
+        colour = visit(report, **media).evaluate("getComputedStyle(document.body).backgroundColor")
+        return sum(json.loads(colour[3:].replace("(", "[").replace(")", "]")))
+
+    assert brightness(color_scheme="dark") < 150 and brightness(color_scheme="dark", media="print") == 765
+
+
+def test_without_javascript_it_shows_the_k_that_was_asked_for(browser, noise):
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(noise.as_uri())
+        assert shown_k(page) == len(sizes(page)) == 5 and page.get_by_text(wording.ARBITRARY).is_visible()
+        assert page.locator("table").is_visible() and ".at(5)" in page.locator("code").inner_text()
+        assert page.get_by_role("button").count() == 0
+
+
+@pytest.mark.parametrize(
+    ("which", "width", "theme"), [("report", 1200, "light"), ("report", 360, "dark"), ("noise", 1200, "dark")]
+)
+def test_axe_finds_no_barrier(visit, barriers, which, width, theme, request):
+    assert barriers(visit(request.getfixturevalue(which), width, color_scheme=theme)) == []
 
 
 @pytest.mark.parametrize(("typed", "kept"), [("999", "50"), ("-4", "2"), ("6.2", "6"), ("", "20")])
@@ -75,22 +283,20 @@ def test_max_k_is_brought_into_range(visit, report, typed, kept):
     assert max_k.input_value() == kept
 
 
-def test_a_click_and_the_slider_pick_k_and_the_command_gives_its_labels(
-    visit, report, result, tmp_path, monkeypatch
-):
-    monkeypatch.chdir(tmp_path)
+def test_a_click_and_the_slider_pick_k(visit, report, result):
     page = visit(report)
-    page.locator("[data-k='7']").click()
+    (column := page.locator("[data-k='7']")).scroll_into_view_if_needed()
+    before = column.bounding_box()["y"]
+    column.click()
+    assert column.bounding_box()["y"] == pytest.approx(before, abs=1)
     assert page.get_by_label("Manual").is_checked() and not page.get_by_label("Max k").is_visible()
     assert shown_k(page) == 7 and sizes(page) == result.at(7).sizes.tolist()
     page.get_by_role("slider").fill("33")
-    dots = page.locator("path.dots").evaluate_all(
+    dots = page.locator(".dots").evaluate_all(
         "paths => paths.map(p => p.getAttribute('d').split('M').length - 1)"
     )
     assert dots == result.round.sweep_with(33).sizes(33).tolist()
-    with pytest.raises(SystemExit, match="0"):
-        main(shlex.split(page.locator("code").inner_text())[1:])
-    assert np.bincount(pd.read_csv("labelled.csv")["cluster"].dropna().astype(int)).tolist() == sizes(page)
+    assert " -k 33 " in page.locator("code").inner_text()
     page.get_by_label("Elbow (Auto)").check()
     assert shown_k(page) == result.k
 
@@ -100,65 +306,64 @@ def test_it_works_by_keyboard(visit, report, result):
     for key in ("Tab", "Tab", "Tab", "ArrowDown"):
         page.keyboard.press(key)
     assert f"k up to {result.sweep.ks[-1] - 1}" in page.get_by_role("status").inner_text()
-    for key in ("Shift+Tab", "Shift+Tab", "ArrowRight", "Tab", "ArrowRight"):
+    for key in ("Shift+Tab", "Shift+Tab", "ArrowRight", "Tab", "ArrowRight", "Tab", "Tab", "Z"):
         page.keyboard.press(key)
-    assert shown_k(page) == result.k + 1
+    assert shown_k(page) == result.k + 1 and "--names Z,1,2,3,4" in page.locator("code").inner_text()
+    page.get_by_role("button", name="4 clusters").press("Enter")
+    assert page.locator("[type=range]:focus").input_value() == "4"
     plain = page.locator(".curve").get_attribute("points")
-    for key in ("Tab", "Space"):
-        page.keyboard.press(key)
+    page.get_by_label("Log scale").press("Space")
     assert page.locator(".curve").get_attribute("points") != plain
 
 
-def test_it_fits_a_phone_and_prints_without_controls(visit, report):
-    page = visit(report, width=340)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 340
-    page.emulate_media(media="print")
-    visible = [page.locator(part).is_visible() for part in (".controls", ".curve", "table", "code")]
-    page.emulate_media(media="screen")
-    assert visible == [False, True, True, True]
+def test_names_and_cells_stay_text(visit, write, odd_result, odd_names):
+    page = visit(write(odd_result.named(["<img src=x>", "</script>", "$&", "{number}"], k=4), k=4))
+    assert set(page.locator("tbody .column").all_text_contents()) == {*odd_names.values(), "<i>town</i>"}
+    assert {"<b>Ayr</b>", "</script>"} <= set(page.locator(".level").all_text_contents())
+    assert page.locator("thead [data-name]").all_text_contents() == [
+        "<img src=x>",
+        "</script>",
+        "$&",
+        "{number}",
+    ]
+    page.get_by_role("slider").fill("5")
+    assert page.locator("img, .level b").count() == 0 and page.locator("script").count() == 2
 
 
-def test_names_and_cells_stay_text(visit, odd_result, odd_names, tmp_path):
-    odd_result.report(tmp_path / "odd.html")
-    page = visit(tmp_path / "odd.html")
-    heads = page.locator("thead th").all_text_contents()
-    assert heads[4:] == [*odd_names.values(), "<i>town</i>"]
-    cells = page.locator("td.category").all_inner_texts()
-    assert [cell.split()[0] for cell in cells[:2]] == ["<b>Ayr</b>", "</script>"]
-    assert page.locator("img, td b").count() == 0 and page.locator("script").count() == 2
-
-
-def test_a_slow_rule_a_range_with_gaps_a_series_and_packed_data(visit, tmp_path, monkeypatch):
-    monkeypatch.setattr("whichk.views.report._PLAIN_BYTES", 0)
+def test_a_slow_rule_a_range_with_gaps_and_a_series(visit, write):
     random = np.random.default_rng(0)
     X = np.repeat(random.normal(size=(3, 30)).cumsum(axis=1), 24, axis=0) + random.normal(0, 0.2, (72, 30))
-    whichk.choose_k(X, "silhouette", ks=[2, 3, 4, 60]).report(tmp_path / "r.html", k=50)
-    page = visit(tmp_path / "r.html")
+    page = visit(write(whichk.choose_k(X, "silhouette", ks=[2, 3, 4, 60]), k=50))
     page.get_by_role("slider").press("ArrowRight")
     assert shown_k(page) == 60
     page.get_by_label("Elbow (Auto)").check()
     assert shown_k(page) == page.locator(".series").count() == 3 and page.get_by_label("Max k").is_disabled()
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "X", [np.ones((6, 3)), [[1.0, 2.0]], [1.0, 2.0, 9.0]], ids=["same", "one row", "one column"]
 )
-def test_the_least_data_still_gives_a_page(visit, X, tmp_path):
-    whichk.choose_k(np.array(X)).report(tmp_path / "r.html")
-    page = visit(tmp_path / "r.html")
+def test_the_least_data_still_gives_a_page(visit, write, X):
+    page = visit(write(whichk.choose_k(np.array(X))))
     page.get_by_label("Manual").check()
     assert sum(sizes(page)) == len(X) == int(page.get_by_role("slider").get_attribute("max"))
 
 
-def test_the_file_holds_no_row_of_the_table(report):
-    text = report.read_text("utf-8")
-    assert "secret-" not in text and "5,000" not in text
+def test_the_file_holds_no_row_of_the_table(visit, report):
+    text = visit(report).evaluate(
+        """async () => {
+            const packed = await fetch(`data:;base64,${document.getElementById("data").textContent}`);
+            const data = packed.body.pipeThrough(new DecompressionStream("deflate"));
+            return document.body.innerText + await new Response(data).text();
+        }"""
+    )
+    assert "Ayr" in text and "secret-" not in text and "5,000" not in text
 
 
 def test_the_command_line_writes_both_pictures_and_spares_the_input(file, tmp_path):
-    with pytest.raises(SystemExit, match="0"):
-        main(["demo", "-k", "5", "--report", str(tmp_path / "r.html"), "--plot", str(tmp_path / "p.svg")])
-    assert '"command":["whichk demo ' in (tmp_path / "r.html").read_text("utf-8")
+    run(["demo", "-k", "5", "--report", str(tmp_path / "r.html"), "--plot", str(tmp_path / "p.svg")])
+    assert "<code>whichk demo " in (tmp_path / "r.html").read_text("utf-8")
     assert "5 clusters, chosen by hand" in (tmp_path / "p.svg").read_text("utf-8")
     before = file.read_bytes()
     with pytest.raises(SystemExit, match="2"):

@@ -18,6 +18,7 @@ from whichk.rows.parts import HeldParts
 from whichk.words import count, figure, printable
 
 PROFILED_ROWS = 5000  # at any k but the one on show, a larger table is profiled from a sample
+_CELLS = 16  # across the plane, in which points count as lying together
 
 
 class Description:
@@ -37,7 +38,9 @@ class Description:
     def data(self) -> str:
         rows, features = count(self.result.n_rows, "row"), count(len(self.features), "feature")
         source = printable(self.result.source)
-        return f"{source if self.result.dataset.inputs else source[0].upper() + source[1:]}: {rows}, {features}"
+        return (
+            f"{source if self.result.dataset.inputs else source[0].upper() + source[1:]}: {rows}, {features}"
+        )
 
     @property
     def is_series(self) -> bool:
@@ -136,10 +139,13 @@ class Description:
 
     def outliers(self, k: int) -> np.ndarray:
         """Whether each of the sample's rows is far from every cluster."""
-        return self.result.assigner(k).membership(self.sample.unprojected, self.labels(k))[1]
+        assigner, rows, labels = self.result.assigner(k), self.sample.unprojected, self.labels(k)
+        if assigner.limits is None:
+            return assigner.membership(rows, labels)[1]
+        return assigner.remoteness(rows, labels) > assigner.limits[labels]  # a third of the work
 
     def spots(self, k: int) -> np.ndarray:
-        """Where to write each cluster's number: on its most central point, as a ring has no middle.
+        """Where to write each cluster's number: on its most central point that lies among its own.
 
         A cluster so tight that the number would cover it has its spot just above.
         """
@@ -148,7 +154,10 @@ class Description:
         shares = weights / totals[labels]
         means = np.column_stack([np.bincount(labels, shares * column, k) for column in points.T])
         costs = ((points - means[labels]) ** 2).sum(axis=1)
-        order = np.lexsort((costs, labels))
+        cells = np.unique(np.floor(points * _CELLS) @ [1, 2 * _CELLS], return_inverse=True)[1]
+        own = np.bincount(pairs := cells * k + labels)[pairs]
+        unfit = (own < 0.8 * np.bincount(cells)[cells]) * 2 + (own < 3)
+        order = np.lexsort((costs, unfit, labels))
         spots = points[order[np.searchsorted(labels[order], np.arange(k)).clip(max=len(order) - 1)]]
         spots[np.bincount(labels, shares * costs, k) < 0.02**2, 1] += 0.035
         return np.where(totals[:, None] > 0, spots * spans, np.nan)

@@ -82,6 +82,9 @@ class Assigner(ABC):
 
     def remoteness(self, rows: Any, labels: np.ndarray) -> np.ndarray:
         """How far rows without gaps are from their clusters."""
+        if not is_sparse(rows):
+            offsets = rows - self.centers[labels]
+            return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
         return own_and_other(rows, labels, self.centers, np.arange(len(self.centers)), sides=1)[0]
 
     def stand_ins(self, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:

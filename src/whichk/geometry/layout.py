@@ -14,7 +14,10 @@ def neighbour_map(neighbours: np.ndarray, start: np.ndarray) -> np.ndarray:
     """Neighbours attract and random rows repel, as in LargeVis (Tang and others 2016). No label is used."""
     random, (n_rows, n_near) = np.random.default_rng(0), neighbours.shape
     points = _SIZE * start / (np.abs(start).max() or 1) + random.normal(0, 0.01, start.shape)
-    neighbours, strangers = neighbours.astype(np.int64), random.integers(n_rows, size=(n_rows + _ROUNDS, n_near))
+    neighbours, strangers = (
+        neighbours.astype(np.int64),
+        random.integers(n_rows, size=(n_rows + _ROUNDS, n_near)),
+    )
     for turn in range(_ROUNDS):
         settle(points, neighbours, strangers[turn:], 1 - turn / _ROUNDS)
     return points - points.mean(axis=0)

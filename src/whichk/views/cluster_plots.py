@@ -1,6 +1,8 @@
 """Plots of the clusters at one k, and of how they arise."""
 
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,10 +12,11 @@ from matplotlib.patheffects import withStroke
 from whichk.describe.description import Description
 from whichk.describe.profile import Profile
 from whichk.kmeans.fits import Sample
-from whichk.views.canvas import ACCENT, GRID, INK, LITERAL, MUTED, dress
+from whichk.views.canvas import LITERAL, dress, tones
+from whichk.views.figures import Figures
+from whichk.views.wording import percent
 from whichk.words import figure, printable, shorten
 
-_LOW_TO_HIGH = LinearSegmentedColormap.from_list("low_to_high", ["#bd9bd0", "#f7f7f7", "#78bf8a"])
 _MOST_FEATURES = 12
 _FEW = 8  # clusters, for which there is room to write values
 _SPLIT_STEPS = 10
@@ -24,30 +27,39 @@ def scatter(ax: Axes, view: Description, k: int) -> None:
     dress(
         ax,
         view.caption(k, view.answer.one_group) + ("" if view.sample.complete else f", in {view.sampled}"),
-        *plane.axes,
+        *(name.partition(": ")[0] if plane.kind == "components" else name for name in plane.axes),
     )
     size = np.clip(7000 / len(plane.points), 5, 36)
     colours = np.array(view.colours(k))[view.labels(k)]
     ax.scatter(plane.points[:, 0], plane.points[:, 1], size, colours, alpha=0.8, linewidths=0)
+    if len(far := plane.points[view.outliers(k)]):
+        ax.scatter(
+            far[:, 0], far[:, 1], size + 40, "none", edgecolors=tones(ax).ink, linewidths=0.7, label="outlier"
+        )
+    names = view.result.names_at(k)
     if k > 1:
         ax.update_datalim(spots)
-        _number(ax, spots, 0.04 * plane.spans)
-    ax.spines[:].set(visible=True, color=GRID)
+        _number(ax, spots, 0.04 * plane.spans, names if k <= _FEW else ())
+    ax.spines[:].set(visible=True, color=tones(ax).grid)
     if plane.to_scale:
         ax.set_aspect("equal", adjustable="datalim")
-    if not plane.in_units:
-        ax.set_xticks([])
-    if not plane.in_units or len(view.features) == 1:
-        ax.set_yticks([])
+    for number, axis in enumerate((ax.xaxis, ax.yaxis)):
+        if plane.values is not None or not plane.meaningful[number]:
+            ticks = plane.ticks(number)
+            axis.set_ticks([place for place, _ in ticks], [figure(value) for _, value in ticks])
 
 
-def _number(ax: Axes, spots: np.ndarray, room: np.ndarray) -> None:
+def _number(ax: Axes, spots: np.ndarray, room: np.ndarray, names: Sequence[str]) -> None:
     """Each cluster's number at its spot, unless a larger cluster's is in the way."""
     taken = np.empty((0, 2))
     for cluster, spot in enumerate(spots):
         if np.isfinite(spot).all() and not (np.abs(taken - spot) < room).all(axis=1).any():
             taken = np.vstack([taken, spot])
-            _badge(ax, spot[0], spot[1], cluster, 11 if len(spots) <= 12 else 7)
+            _badge(ax, spot[0], spot[1], _title(names, cluster), 11 if len(spots) <= 12 else 7)
+
+
+def _title(names: Sequence[str], cluster: int, limit: int = 20) -> str:
+    return f"{cluster} {printable(shorten(names[cluster], limit))}" if names else str(cluster)
 
 
 def profiles(ax: Axes, view: Description, k: int) -> None:
@@ -59,47 +71,49 @@ def _lines(ax: Axes, view: Description, profile: Profile, colours: list[str]) ->
     dress(ax, "Medians along the series", grid="y")
     steps = np.unique(np.linspace(0, len(view.features) - 1, 2000).round().astype(int))
     few = len(profile) <= _FEW
-    for i, (medians, colour) in enumerate(zip(profile.medians(steps), colours, strict=True)):
-        ax.plot(
-            steps,
-            medians,
-            color=colour,
-            linewidth=2 if few else 1,
-            label=f"{i} ({_percent(profile.shares[i])})",
-        )
+    medians = profile.medians(steps)
+    for i in profile.order:
+        label = f"{_title(profile.names, i)} ({percent(profile.shares[i])})"
+        ax.plot(steps, medians[i], color=colours[i], linewidth=2 if few else 1, label=label)
     ticks = np.unique(np.linspace(0, steps[-1], 6).round().astype(int))
     ax.set_xticks(ticks, [shorten(view.features[i], 12) for i in ticks], **LITERAL)
     if few:
-        ax.legend(
+        legend = ax.legend(
             frameon=False,
             fontsize=8,
-            labelcolor=MUTED,
+            labelcolor=tones(ax).muted,
             handlelength=1,
             loc="upper left",
             bbox_to_anchor=(1, 1),
         )
+        for text in legend.get_texts():
+            text.set(**LITERAL)
 
 
 def _grid(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> None:
-    k, shown = len(profile), profile.telling_features(_MOST_FEATURES)
-    which = f", in {len(shown)} of {len(view.features):,} features" if len(shown) < len(view.features) else ""
-    dress(ax, f"Medians{which}", "green is above average, purple below")
-    columns, rows = np.arange(k + 1) - 0.5, np.arange(len(shown) + 1) - 0.5
-    deviations = profile.deviations[:, shown].T
-    ax.pcolormesh(
-        columns, rows, deviations, cmap=_LOW_TO_HIGH, vmin=-2, vmax=2, ec="white", lw=1 if k <= 30 else 0
-    )
-    band = 0.03 * len(shown)
-    ax.bar(range(k), band, 0.94, len(shown) - 0.5 + band / 3, color=colours)
-    if k <= _FEW:
-        for (cluster, row), value in np.ndenumerate(profile.medians(shown)):
-            ax.text(
-                cluster, row, figure(value), ha="center", va="center", fontsize=9 if k <= 5 else 7, color=INK
-            )
-    ticks = range(0, k, -(-k // 18))
-    ax.set_xticks(ticks, [f"{i}\n{_percent(profile.shares[i])}" if k <= 12 else str(i) for i in ticks])
-    ax.set_yticks(range(len(shown)), [printable(shorten(profile.features[i], 24)) for i in shown], **LITERAL)
-    ax.set(xlim=(-0.5, k - 0.5), ylim=(len(shown) - 0.5 + 1.4 * band, -0.5))
+    k, order, figures = len(profile), profile.order, Figures(view)
+    columns = figures.leading(profile, _MOST_FEATURES, left_out=False)
+    lines = [max(figures.lines([each]), key=lambda line: np.ptp(line.tints)) for each in columns]
+    which = f", {len(lines)} of {len(view.features):,}" if len(lines) < len(view.features) else ""
+    what = "Shares and medians" if any(line.is_share for line in lines) else "Medians"
+    dress(ax, what + which, "green is above all rows, purple below")
+    tone, tints = tones(ax), np.reshape([line.tints[order] for line in lines], (-1, k))
+    shades = LinearSegmentedColormap.from_list("low_to_high", tone.low_to_high)
+    edges = np.arange(k + 1) - 0.5, np.arange(len(lines) + 1) - 0.5
+    ax.pcolormesh(*edges, tints, cmap=shades, vmin=-1, vmax=1, ec=tone.paper, lw=1 if k <= 30 else 0)
+    band = 0.03 * len(lines)
+    ax.bar(range(k), band, 0.94, len(lines) - 0.5 + band / 3, color=[colours[i] for i in order])
+    for row, place in np.ndindex(tints.shape) if k <= _FEW else ():
+        text = lines[row].texts[order[place]]
+        ax.text(place, row, text, ha="center", va="center", size=9 if k <= 5 else 7, color=tone.ink)
+    step = -(-k // 18)
+    titles = [_title(profile.names if k <= _FEW else (), i, 50 // k + 1) for i in order]
+    if k <= 12:
+        titles = [f"{title}\n{percent(profile.shares[i])}" for title, i in zip(titles, order, strict=True)]
+    ax.set_xticks(range(0, k, step), titles[::step], **LITERAL)
+    names = [shorten(line.column, 24) + f": {shorten(line.figure, 16)}" * line.is_share for line in lines]
+    ax.set_yticks(range(len(lines)), names, **LITERAL)
+    ax.set(xlim=(-0.5, k - 0.5), ylim=(len(lines) - 0.5 + 1.4 * band, -0.5))
 
 
 def silhouette(ax: Axes, view: Description, k: int) -> None:
@@ -110,17 +124,25 @@ def silhouette(ax: Axes, view: Description, k: int) -> None:
     dress(ax, title, "how much nearer a row is to its own cluster than to the next", "cluster", grid="x")
     top = 0.0
     ticks: dict[float, str] = {}
-    for cluster, colour in enumerate(view.colours(k)):
+    colours, names = view.colours(k), view.result.names_at(k)
+    for cluster in view.profile(k).order:
         members = np.flatnonzero(labels == cluster)
         members = members[np.argsort(-widths[members])]
         edges = top + np.append(0, np.cumsum(weights[members]))
         if len(members):
-            ax.stairs(widths[members], edges, orientation="horizontal", fill=True, color=colour, linewidth=0)
+            ax.stairs(
+                widths[members],
+                edges,
+                orientation="horizontal",
+                fill=True,
+                color=colours[cluster],
+                linewidth=0,
+            )
         if (middle := (top + edges[-1]) / 2) > max(ticks, default=-1) + 0.045:
-            ticks[middle] = str(cluster)
+            ticks[middle] = _title(names, cluster)
         top = edges[-1] + 0.1 / k
-    ax.axvline(mean, color=INK, linewidth=1, linestyle="--")
-    ax.set_yticks(list(ticks), list(ticks.values()))
+    ax.axvline(mean, color=tones(ax).ink, linewidth=1, linestyle="--")
+    ax.set_yticks(list(ticks), list(ticks.values()), **LITERAL)
     ax.set(xlim=(min(widths.min() - 0.02, -0.02), 1), ylim=(top, -0.02))
 
 
@@ -157,7 +179,7 @@ def splits(ax: Axes, view: Description, k: int) -> None:
         _ribbons(ax, x, shared, tops.copy(), next_tops.copy(), view.colours(after))
         tops = next_tops
     ax.set_xticks(range(len(ks)), map(str, ks))
-    ax.get_xticklabels()[ks.index(k)].set(color=ACCENT, fontweight="bold", fontsize=12)
+    ax.get_xticklabels()[ks.index(k)].set(color=tones(ax).accent, fontweight="bold", fontsize=12)
     ax.set(yticks=[], ylim=(1.16, -0.01), xlim=(-0.3, len(ks) - 0.7))
 
 
@@ -168,7 +190,7 @@ def _column(ax: Axes, x: int, sizes: np.ndarray, order: np.ndarray, colours: lis
     tops[order] = np.cumsum(sizes[order] + gap) - sizes[order] - gap + (0.15 - gap * (len(sizes) - 1)) / 2
     ax.bar(x, sizes, 0.24, tops, color=colours, zorder=3)
     for cluster in np.flatnonzero(sizes > 0.045).tolist():
-        _badge(ax, x, tops[cluster] + sizes[cluster] / 2, cluster, 7)
+        _badge(ax, x, tops[cluster] + sizes[cluster] / 2, str(cluster), 7)
     return tops
 
 
@@ -189,12 +211,13 @@ def _ribbons(
         ends[new] += width
 
 
-def _badge(ax: Axes, x: float, y: float, cluster: int, size: int) -> None:
-    text = ax.text(
-        x, y, str(cluster), ha="center", va="center", size=size, weight="bold", color=INK, zorder=4
-    )
-    text.set_path_effects([withStroke(linewidth=2.5, foreground="white")])
-
-
-def _percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+def _badge(ax: Axes, x: float, y: float, title: str, size: int) -> None:
+    look: dict[str, Any] = {
+        "ha": "center",
+        "va": "center",
+        "size": size,
+        "weight": "bold",
+        "zorder": 4,
+    } | LITERAL
+    text = ax.text(x, y, title, color=tones(ax).ink, **look)
+    text.set_path_effects([withStroke(linewidth=2.5, foreground=tones(ax).paper)])

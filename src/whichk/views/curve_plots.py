@@ -8,7 +8,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from whichk.describe.description import Description
 from whichk.rules.elbow import Bend
-from whichk.views.canvas import ACCENT, FAINT, INK, LITERAL, MUTED, dress
+from whichk.views.canvas import LITERAL, dress, tones
 from whichk.words import figure, printable, shorten
 
 _K_AXIS = "number of clusters, k"
@@ -42,19 +42,23 @@ def evidence(ax: Axes, view: Description, k: int | None) -> None:
     dress(ax, answer.evidence_name, _K_AXIS, grid="y")
     ks, values = _finite(answer.evidence)
     if answer.probable:
-        bars = ax.bar(ks, values, 0.7, color=[ACCENT if each == chosen else FAINT for each in ks])
+        bars = ax.bar(
+            ks, values, 0.7, color=[tones(ax).accent if each == chosen else tones(ax).faint for each in ks]
+        )
         least = 0.1 if len(ks) <= 25 else values.max()  # no room for more than one label
         texts = [f"{min(value, 0.99):.0%}" if value >= least else "" for value in values]
-        ax.bar_label(bars, texts, fontsize=7.5, color=INK, padding=2)
+        ax.bar_label(bars, texts, fontsize=7.5, color=tones(ax).ink, padding=2)
         ax.set(ylim=(0, 1.25), yticks=[0, 0.5, 1])
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     elif len(ks):
-        ax.plot(ks, values, ".-", color=FAINT, linewidth=1.4)
-        ax.plot(ks[ks == chosen], values[ks == chosen], "o", color=ACCENT)
+        ax.plot(ks, values, ".-", color=tones(ax).faint, linewidth=1.4)
+        ax.plot(ks[ks == chosen], values[ks == chosen], "o", color=tones(ax).accent)
         ax.yaxis.set(major_locator=MaxNLocator(4), major_formatter=_FIGURES)
         ax.margins(y=0.12)
     else:
-        ax.text(0.5, 0.5, "This rule gave no scores.", ha="center", color=MUTED, transform=ax.transAxes)
+        ax.text(
+            0.5, 0.5, "This rule gave no scores.", ha="center", color=tones(ax).muted, transform=ax.transAxes
+        )
         ax.set_yticks([])
     _whole_numbers(ax, view.result.sweep.ks)
 
@@ -68,15 +72,23 @@ def votes(ax: Axes, view: Description, k: int | None, every_rule: bool) -> None:
     dress(ax, "What each rule says", _K_AXIS, grid="y")
     for row, (_, vote) in enumerate(ranked):
         if vote is None:
-            ax.text(ks[0], row, "no answer", va="center", fontsize=8, color=FAINT, backgroundcolor="white")
+            ax.text(
+                ks[0],
+                row,
+                "no answer",
+                va="center",
+                fontsize=8,
+                color=tones(ax).faint,
+                backgroundcolor=tones(ax).paper,
+            )
             continue
-        colour = ACCENT if vote == chosen else MUTED
+        colour = tones(ax).accent if vote == chosen else tones(ax).muted
         ax.plot(vote, row, "o", color=colour, markersize=6, clip_on=False)
         ax.annotate(
             str(vote), (vote, row), (6, 0), textcoords="offset points", va="center", fontsize=8, color=colour
         )
     if chosen:
-        ax.axvline(chosen, color=ACCENT, linewidth=0.9, linestyle=":")
+        ax.axvline(chosen, color=tones(ax).accent, linewidth=0.9, linestyle=":")
     ax.set_yticks(range(len(ranked)), [printable(name) for name, _ in ranked], fontsize=8.5, **LITERAL)
     ax.set_ylim(len(ranked) - 0.4, -0.8)
     _whole_numbers(ax, np.array([min(ks[0], chosen or ks[0]), max(ks[-1], chosen or 0)]))
@@ -101,7 +113,7 @@ def _curve(
     ax: Axes, xs: np.ndarray, ys: np.ndarray, chosen: float | None, label: str, log: bool, shape: str = ""
 ) -> None:
     size = 3.5 if len(xs) <= 30 else 2 if len(xs) <= 100 else 0
-    ax.plot(xs, ys, "o-", color=INK, linewidth=1.6, markersize=size, clip_on=False)
+    ax.plot(xs, ys, "o-", color=tones(ax).ink, linewidth=1.6, markersize=size, clip_on=False)
     if log and ys.max() > 0:
         ax.set_yscale("log")
         reach = ys.max() / ys[ys > 0].min()
@@ -112,8 +124,17 @@ def _curve(
     if log or np.ptp(ys) > 0.01 * np.abs(ys).max():  # else four digits would not tell the ticks apart
         ax.yaxis.set_major_formatter(_FIGURES)
     for x, y in zip(xs[xs == chosen], ys[xs == chosen], strict=True):
-        ax.axvline(x, color=ACCENT, linewidth=0.9, linestyle=":")
-        ax.plot(x, y, "o", color=ACCENT, markersize=10, markeredgecolor="white", clip_on=False, zorder=4)
+        ax.axvline(x, color=tones(ax).accent, linewidth=0.9, linestyle=":")
+        ax.plot(
+            x,
+            y,
+            "o",
+            color=tones(ax).accent,
+            markersize=10,
+            markeredgecolor=tones(ax).paper,
+            clip_on=False,
+            zorder=4,
+        )
         # The label goes inside the bend, where the curve is not.
         left = shape in ("convex_increasing", "concave_decreasing") or x > xs[0] + 0.85 * np.ptp(xs)
         below = shape.startswith("concave")
@@ -123,7 +144,7 @@ def _curve(
             (-8 if left else 8, -16 if below else -3 if y == ys.max() else 7),
             textcoords="offset points",
             ha="right" if left else "left",
-            color=ACCENT,
+            color=tones(ax).accent,
             fontweight="bold",
             **LITERAL,
         )
@@ -131,9 +152,9 @@ def _curve(
 
 def _chord(ax: Axes, xs: np.ndarray, ys: np.ndarray, chosen: float | None) -> None:
     along = np.linspace(xs[0], xs[-1], 100)  # so that it bends as it should on a log scale
-    ax.plot(along, np.interp(along, xs[[0, -1]], ys[[0, -1]]), "--", color=FAINT, linewidth=1.2)
+    ax.plot(along, np.interp(along, xs[[0, -1]], ys[[0, -1]]), "--", color=tones(ax).faint, linewidth=1.2)
     for x, y in zip(xs[xs == chosen], ys[xs == chosen], strict=True):
-        ax.plot([x, x], [y, np.interp(x, xs[[0, -1]], ys[[0, -1]])], color=ACCENT, linewidth=2)
+        ax.plot([x, x], [y, np.interp(x, xs[[0, -1]], ys[[0, -1]])], color=tones(ax).accent, linewidth=2)
 
 
 def _behind(ax: Axes, scores: Mapping, name: str, probable: bool) -> None:
@@ -142,11 +163,11 @@ def _behind(ax: Axes, scores: Mapping, name: str, probable: bool) -> None:
     dress(twin, "", y=name[0].lower() + name[1:] + (" (bars)" if probable else " (grey)"))
     xs, values = _finite(scores)
     if probable:
-        twin.bar(xs, values, 0.7, color=FAINT, alpha=0.4)
+        twin.bar(xs, values, 0.7, color=tones(ax).faint, alpha=0.4)
         twin.set_ylim(-0.03, 1.04)
         twin.yaxis.set_major_formatter(PercentFormatter(1))
     else:
-        twin.plot(xs, values, color=FAINT, linewidth=1.2)
+        twin.plot(xs, values, color=tones(ax).faint, linewidth=1.2)
     twin.set_zorder(ax.get_zorder() - 1)
     ax.patch.set_visible(False)
 

@@ -1,5 +1,6 @@
 """The profile as a page shows it: one figure for each column or level, and how far it is from the usual."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 from whichk.describe.description import Description
 from whichk.describe.profile import Profile
 from whichk.describe.whole_profile import ColumnProfile, Figure, category_profile
+from whichk.prepare.roles.table import YEAR
 from whichk.views.wording import percent
 from whichk.words import figure, printable
 
@@ -33,30 +35,43 @@ class Figures:
 
     def __init__(self, view: Description) -> None:
         self._profile = view.profile(view.shown)
-        self._ranks: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self._ranks: dict[str, np.ndarray] = {}
 
     def lines(self, columns: list[ColumnProfile]) -> list[Line]:
         return [self._line(column, each) for column in columns for each in self._telling(column)]
 
-    def leading(self, profile: Profile, limit: int) -> list[ColumnProfile]:
+    def leading(self, profile: Profile, limit: int, left_out: bool = True) -> list[ColumnProfile]:
         """A few columns of the whole profile, at a small part of its cost."""
         schema = profile.dataset.schema
-        places = profile.telling_features(limit) if profile.features and not schema.vector else []
-        name, found = "mean" if profile.dataset.sparse else "median", []
-        for place, values in zip(places, profile.medians(places).T if len(places) else (), strict=True):
-            column = profile.features[place]
-            overall = profile.shares @ values if profile.dataset.sparse else np.interp(0.5, *self._ranked(column)[::-1])
-            between = profile.shares @ profile.deviations[:, place] ** 2
-            found.append(ColumnProfile(column, "clustered", min(between, 1), [Figure(name, False, values, overall)]))
-        found += [category_profile(profile, name) for name in profile.telling_categories(limit // 2)]
+        names = [each.name for each in schema.categories][: 5 * limit]
+        names += [name for name in profile.telling_categories(limit // 2) if left_out and name not in names]
+        found = [category_profile(profile, name) for name in names if name in schema.levels]
+        if profile.features and not (schema.vector and left_out):
+            places = profile.telling_features(limit)
+            found += [
+                self._median(profile, *pair) for pair in zip(places, profile.medians(places).T, strict=True)
+            ]
         return sorted(found, key=lambda each: -np.nan_to_num(each.separation))[:limit]
 
+    def _median(self, profile: Profile, place: int, values: np.ndarray) -> ColumnProfile:
+        name, between = profile.features[place], profile.shares @ profile.deviations[:, place] ** 2
+        if profile.dataset.sparse:
+            middle = Figure("mean", False, values, profile.shares @ values)
+        else:
+            known, _, below = self._ranked(name)
+            middle = Figure("median", False, values, known[min(np.searchsorted(below, 0.5), len(known) - 1)])
+        return ColumnProfile(
+            name, "clustered", np.nan if profile.dataset.sparse else min(between, 1), [middle]
+        )
+
     def _telling(self, column: ColumnProfile) -> list[Figure]:
-        """Every share, and one of the mean and the median."""
+        """Every share but that of a flag's 0, and one of the mean and the median."""
         middles = [each for each in column.figures if not each.is_share]
         if len(middles) > 1:
             middles = middles[:1] if len(self._ranked(column.name)[0]) <= _FEW_VALUES else middles[1:]
-        return middles + [each for each in column.figures if each.is_share]
+        shares = [each for each in column.figures if each.is_share]
+        is_flag = [each.name for each in shares] == ["0", "1"]
+        return middles + shares[is_flag:]
 
     def _line(self, column: ColumnProfile, each: Figure) -> Line:
         values, overall = each.by_cluster, each.overall
@@ -65,9 +80,9 @@ class Figures:
         elif self._profile.dataset.sparse:
             tints = (values - overall) / (np.abs(values - overall).max() or 1)
         else:
-            ranked = self._ranked(column.name)
+            ranked = self._ranked(column.name)[:2]
             tints = 2 * (np.interp(values, *ranked) - np.interp(overall, *ranked))
-        text = percent if each.is_share else _short if each.name == "mean" else figure
+        text = percent if each.is_share else _spelling(each, column.use == YEAR.name)
         return Line(
             printable(column.name),
             printable(each.name),
@@ -79,14 +94,15 @@ class Figures:
             np.nan_to_num(tints).clip(-1, 1),
         )
 
-    def _ranked(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """A column's distinct values, and the share of the rows below the middle of each."""
+    def _ranked(self, name: str) -> np.ndarray:
+        """A column's distinct values, and the shares of the rows below the middle and the end of each."""
         if name not in self._ranks:
             columns, weights = self._rows
             known = ~np.isnan(columns[name])
             values, places = np.unique(columns[name][known], return_inverse=True)
             shares = np.bincount(places, weights[known]) / (weights[known].sum() or 1)
-            self._ranks[name] = (values, shares.cumsum() - shares / 2) if len(values) else (np.zeros(1),) * 2
+            ranks = [values, shares.cumsum() - shares / 2, shares.cumsum()]
+            self._ranks[name] = np.array(ranks) if len(values) else np.full((3, 1), np.nan)
         return self._ranks[name]
 
     @cached_property
@@ -98,7 +114,9 @@ class Figures:
 
 def facts(lines: list[Line], k: int, limit: int) -> list[list[Line]]:
     """For each cluster, the few lines that set it apart most, each from another column."""
-    tints = np.reshape([line.tints.clip(0) if line.is_share else np.abs(line.tints) for line in lines], (-1, k))
+    tints = np.reshape(
+        [line.tints.clip(0) if line.is_share else np.abs(line.tints) for line in lines], (-1, k)
+    )
     merits = tints * np.array([0.5 + np.nan_to_num(line.separation) for line in lines])[:, None]
     found = []
     for cluster in range(k):
@@ -110,5 +128,10 @@ def facts(lines: list[Line], k: int, limit: int) -> list[list[Line]]:
     return found
 
 
-def _short(value: float) -> str:
-    return figure(value if abs(value) >= 100 else float(f"{value:.3g}"))
+def _spelling(each: Figure, is_year: bool) -> Callable[[float], str]:
+    """The means of one line all get the decimals that give its largest three digits."""
+    largest = np.fmax.reduce(np.abs(each.by_cluster), initial=0)
+    if not is_year and (each.name != "mean" or not 1e-4 < largest < 1000):
+        return figure
+    decimals = 0 if is_year else 2 - int(np.floor(np.log10(largest)))
+    return lambda value: f"{value:z.{decimals}f}" if value == value else figure(value)

@@ -43,7 +43,9 @@ class Card:
         return "" if self.stability is None else firmness(self.stability)
 
 
-def cards(view: Description, profile: Profile, members: bool, stability: np.ndarray | None = None) -> list[Card]:
+def cards(
+    view: Description, profile: Profile, members: bool, stability: np.ndarray | None = None
+) -> list[Card]:
     """In the order in which they are shown."""
     k, found = len(profile), []
     colours = view.colours(k)
@@ -109,8 +111,12 @@ class Groups:
         if self.k > 1 and result.fitted is result.round and sweep.total_inertia:
             notes.append(wording.explained(1 - sweep.fits[self.k].inertia / sweep.total_inertia))
         if self.measured and self.k + 1 in sweep.fits and sweep.fits[self.k].inertia > 0:
-            notes.append(printable(str(result.split_at(self.k))))
-        lead = otherwise if self._stability is None else wording.firmness_note(self._stability.tolist(), arbitrary)
+            notes.append(printable(str(result.split_at(self.k) or "")))
+        lead = (
+            otherwise
+            if self._stability is None
+            else wording.firmness_note(self._stability.tolist(), arbitrary)
+        )
         return macros("groups.html").firmness([card for card in self.cards if card.firmness], lead, notes)
 
     def download(self) -> dict[str, Any] | None:
@@ -124,7 +130,9 @@ class Groups:
         """Each cluster's medians at these places."""
         described = {card.number for card in self.cards if card.described}
         return [
-            [float(f"{value:.5g}") if value == value else None for value in medians] if i in described else None
+            [float(f"{value:.5g}") if value == value else None for value in medians]
+            if i in described
+            else None
             for i, medians in enumerate(self.profile.medians(steps).tolist())
         ]
 

@@ -19,7 +19,9 @@ def style() -> str:
 
 def script(opening: str) -> str:
     """The report and the widget share all of it but the `opening`, which calls `mount`."""
-    return "\n".join((files("whichk.views") / "page" / name).read_text("utf-8") for name in (*_SHARED, opening))
+    return "\n".join(
+        (files("whichk.views") / "page" / name).read_text("utf-8") for name in (*_SHARED, opening)
+    )
 
 
 @cache

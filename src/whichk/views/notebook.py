@@ -26,7 +26,10 @@ def summary_at(view: Description, heading: wording.Heading, k: int, names: list[
         [*heading.cautions, *result.doubts],
         list(zip(found, titles, strict=True))[:_MOST_CLUSTERS],
         wording.more(k - _MOST_CLUSTERS) if k > _MOST_CLUSTERS else "",
-        [view.answer.explanation, *(note for note in result.notes if note not in (*result.doubts, result.explanation))],
+        [
+            view.answer.explanation,
+            *(note for note in result.notes if note not in (*result.doubts, result.explanation)),
+        ],
     )
     # A dollar sign gets an element to itself, or the notebook would typeset what lies between two.
     return str(html).replace("$", "<span>$</span>")

@@ -1,4 +1,4 @@
-"""All that the report or the widget can show. Python writes each part, and the script only picks among them."""
+"""All that the report or the widget can show. Python writes each part, and the script picks among them."""
 
 import base64
 import json
@@ -13,6 +13,7 @@ from whichk.describe.answers import Answer, by_rule_and_range
 from whichk.describe.command import Command, holds_share
 from whichk.describe.description import PROFILED_ROWS, Description
 from whichk.describe.findings import Findings
+from whichk.geometry.sampled.space import WIDE
 from whichk.rules.table import DEFAULT
 from whichk.stored import plain
 from whichk.views import wording
@@ -52,8 +53,10 @@ class Page:
         self._result, self._members, self._command, self._live = result, members, command, live
         self._figures, self._parts = Figures(self.view), macros("page.html")
         levels = sorted(result.levels, key=lambda level: abs(level - self.view.shown))
-        fair = dict.fromkeys(each for each in (self.view.shown, self.view.answer.shown, *levels) if each in self.ks)
-        self._measured = sorted(list(fair)[: 1 if live else _MEASURED])
+        fair = dict.fromkeys(
+            each for each in (self.view.shown, self.view.answer.shown, *levels) if each in self.ks
+        )
+        self._measured = sorted(list(fair)[: 1 if live or result.sweep.n_features > WIDE else _MEASURED])
 
     @cached_property
     def data(self) -> dict[str, Any]:
@@ -78,7 +81,9 @@ class Page:
         }
 
     def packed(self) -> str:
-        return base64.b64encode(zlib.compress(json.dumps(self.data, separators=(",", ":")).encode(), 3)).decode()
+        return base64.b64encode(
+            zlib.compress(json.dumps(self.data, separators=(",", ":")).encode(), 3)
+        ).decode()
 
     def article(self) -> str:
         """The page as it starts, which is all that a reader without JavaScript sees."""
@@ -104,17 +109,26 @@ class Page:
     def clusters(self, k: int, measured: bool) -> dict[str, Any]:
         view = self.view
         groups = Groups(view, self._figures, k, self._members, measured or k in self._whole, measured)
-        outliers, by_number = view.outliers(k)[self._order], sorted(groups.cards, key=lambda card: card.number)
+        outliers, by_number = (
+            view.outliers(k)[self._order],
+            sorted(groups.cards, key=lambda card: card.number),
+        )
         command, share = self._command(k), self._result.options.get("min_share", 0)
         return {
             "slots": {
                 "cards": groups.list_html(),
                 "table": groups.table_html(),
-                "firmness": groups.firmness_html(self.arbitrary, wording.unmeasured(self._measured, self._live)),
+                "firmness": groups.firmness_html(
+                    self.arbitrary, wording.unmeasured(self._measured, self._live)
+                ),
                 "map_note": self._parts.text(wording.map_note(view, outliers.sum())),
-                "small": self._parts.cautions([] if holds_share(self._result, k) else [wording.too_small(k, share)]),
+                "small": self._parts.cautions(
+                    [] if holds_share(self._result, k) else [wording.too_small(k, share)]
+                ),
             },
-            "heading": self._parts.heading(wording.by_hand(view, k, self.arbitrary), self._levels(view.answer, k)),
+            "heading": self._parts.heading(
+                wording.by_hand(view, k, self.arbitrary), self._levels(view.answer, k)
+            ),
             "measured": measured or k == 1,
             "colours": [card.colour for card in by_number],
             "labels": view.labels(k)[self._order].tolist(),
@@ -134,9 +148,13 @@ class Page:
     @cached_property
     def _whole(self) -> set[int]:
         schema, rows = self._result.dataset.schema, min(self._result.n_rows, PROFILED_ROWS)
-        measures = len(schema.other_measures) + (0 if schema.vector else len(self._result.dataset.encoder.measures))
+        measures = len(schema.other_measures) + (
+            0 if schema.vector else len(self._result.dataset.encoder.measures)
+        )
         figures = 2 * measures + sum(map(len, schema.levels.values()))
-        held = (np.cumsum(self.ks) * figures <= _FIGURES) & (np.arange(1, len(self.ks) + 1) * rows * measures <= _CELLS)
+        held = (np.cumsum(self.ks) * figures <= _FIGURES) & (
+            np.arange(1, len(self.ks) + 1) * rows * measures <= _CELLS
+        )
         return set(self.view.sweep.ks[held].tolist())
 
     def _answer(self, rule: str, top: int, answer: Answer) -> dict[str, Any]:
@@ -164,12 +182,17 @@ class Page:
         for rule, cuts in self.answers.items():
             if top in cuts:
                 voters.setdefault(cuts[top].k, []).append((rule, wording.about_rule(rule)))
-        return self._parts.votes(sorted(voters.items(), key=lambda vote: vote[0] or np.inf), wording.votes_note(top))
+        return self._parts.votes(
+            sorted(voters.items(), key=lambda vote: vote[0] or np.inf), wording.votes_note(top)
+        )
 
     def _plane(self) -> dict[str, Any]:
         plane, lows = self.view.plane, self.view.plane.points.min(axis=0)
         ticks = [
-            [(round((at - lows[axis]) / plane.spans[axis] * _GRID, 1), figure(value)) for at, value in plane.ticks(axis)]
+            [
+                (round((at - lows[axis]) / plane.spans[axis] * _GRID, 1), figure(value))
+                for at, value in plane.ticks(axis)
+            ]
             for axis in (0, 1)
         ]
         points = self._gridded(plane.points[self._order])

@@ -11,8 +11,8 @@ from whichk.describe.findings import Findings
 from whichk.io.output import PathLike, check_output
 from whichk.rules.elbow import Bend
 from whichk.views import cluster_plots, curve_plots
-from whichk.views.canvas import INK, LITERAL, MUTED, new_figure, picture_format, save
-from whichk.words import count, printable, shorten, suggestion
+from whichk.views.canvas import LITERAL, new_figure, picture_format, save, tones
+from whichk.words import printable, shorten, suggestion
 
 KINDS = ("overview", "elbow", "probabilities", "votes", "scatter", "silhouette", "profiles", "splits")
 
@@ -100,7 +100,7 @@ def _overview(view: Description, k: int | None, log: bool, every_rule: bool, for
 def _headed_figure(view: Description, k: int | None, for_file: bool) -> Figure:
     """The verdict and its reasons, above the room for the plots. Lengths are in inches."""
     answer = view.answer
-    title = answer.title if k is None else f"{count(k, 'cluster')}, chosen by hand"
+    title = answer.title if k is None else f"{view.caption(k, answer.one_group)}, chosen by hand"
     detail = answer.detail if k is None else f"The rule's answer: {answer.detail}"
     why = textwrap.wrap(printable(answer.explanation), 140, max_lines=4, placeholder=" …")
     width, margin, body = 12, 0.2, 7.8
@@ -109,9 +109,9 @@ def _headed_figure(view: Description, k: int | None, for_file: bool) -> Figure:
     room = (margin / width, margin / height, 1 - 2 * margin / width, (body - margin) / height)
     figure.set_layout_engine("constrained", rect=room, h_pad=0.08)
     lines = [
-        (0.2, title, 20, "bold", INK),
-        (0.62, shorten(f"{printable(detail)} · {view.data}", 140), 10.5, "normal", MUTED),
-        (0.9, "\n".join(why), 10.5, "normal", INK),
+        (0.2, title, 20, "bold", tones(figure).ink),
+        (0.62, shorten(f"{printable(detail)} · {view.data}", 140), 10.5, "normal", tones(figure).muted),
+        (0.9, "\n".join(why), 10.5, "normal", tones(figure).ink),
     ]
     for drop, text, size, weight, colour in lines:
         figure.text(

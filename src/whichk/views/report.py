@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from whichk.compute.blas import one_blas_thread
 from whichk.describe.command import command_for
 from whichk.describe.findings import Findings
 from whichk.io.output import PathLike, atomically, check_output
@@ -10,6 +11,7 @@ from whichk.views.markup import macros, script, style
 from whichk.views.pages import Page
 
 
+@one_blas_thread()
 def write_report(
     result: Findings,
     path: PathLike,

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.describe.answers import Answer
 from whichk.describe.command import Command, holds_share
 from whichk.describe.findings import Findings
@@ -40,11 +41,15 @@ class Chooser(anywidget.AnyWidget):
     max_k = traitlets.CInt().tag(sync=True)
     k = traitlets.CInt(allow_none=True).tag(sync=True)
 
+    @one_blas_thread()
     def __init__(self, result: Findings, labels_at: Callable[[int], Any], k: int | None = None) -> None:
-        self._result, self._labels_at, self._still = result, labels_at, None
+        self._result, self._labels_at = result, labels_at
+        self._still: DisplayHandle | None = None
         page = self._page = Page(result, k, True, lambda _: None, live=True)
         names = {str(len(result.names)): list(result.names)} if result.names else {}
-        super().__init__(_article=str(page.article()), _packed=page.packed(), _names=names, _key=uuid4().hex, **page.start)
+        super().__init__(
+            _article=str(page.article()), _packed=page.packed(), _names=names, _key=uuid4().hex, **page.start
+        )
         self._find_commands()
         self.observe(self._follow_rule, ["mode", "rule", "max_k"])
         self.observe(self._follow_hand, "k")
@@ -60,7 +65,9 @@ class Chooser(anywidget.AnyWidget):
     def labels(self) -> np.ndarray:
         """One for each input row, of the clusters on show."""
         if self.k is None:
-            raise ValueError(f"{self.rule} chose no k, so there are no labels. Choose another rule, or set k.")
+            raise ValueError(
+                f"{self.rule} chose no k, so there are no labels. Choose another rule, or set k."
+            )
         return self._labels_at(self.shown)
 
     @property
@@ -80,7 +87,7 @@ class Chooser(anywidget.AnyWidget):
         """A saved notebook lacks the widget's model, so a still copy follows, which the live one hides."""
         self._find_commands()
         data, metadata = super()._repr_mimebundle_() or ({}, {})
-        DisplayHandle().display(data, metadata=metadata, raw=True)
+        DisplayHandle().display(data | {"text/plain": ""}, metadata=metadata, raw=True)
         self._still = self._still or DisplayHandle()
         self._still.display(self._still_copy(), raw=True)
 
@@ -89,7 +96,8 @@ class Chooser(anywidget.AnyWidget):
             self._still.update(self._still_copy(), raw=True)
 
     def _still_copy(self) -> dict[str, str]:
-        return {"text/html": str(macros("notebook.html").still(self._key, self._summary())), "text/plain": ""}
+        still = macros("notebook.html").still(self._key, self._summary())
+        return {"text/html": str(still), "text/plain": repr(self)}
 
     def _summary(self) -> str:
         page = self._page
@@ -107,7 +115,10 @@ class Chooser(anywidget.AnyWidget):
             command = None
             if result and holds_share(self._result, k):
                 command = Command(f"{result}.at({k})", ".labels")
-            commands[str(k)] = {"command": command and vars(command), "note": wording.command_note(command, own)}
+            commands[str(k)] = {
+                "command": command and vars(command),
+                "note": wording.command_note(command, own),
+            }
         self._commands = commands
 
     def _reply(self, _: Any, message: Any, __: Any) -> None:
@@ -139,7 +150,9 @@ class Chooser(anywidget.AnyWidget):
     @traitlets.validate("rule")
     def _known_rule(self, proposal: Any) -> str:
         if proposal.value not in (known := self._page.answers):
-            raise ValueError(f"The widget has no rule {proposal.value!r}. {suggestion(proposal.value, known)}")
+            raise ValueError(
+                f"The widget has no rule {proposal.value!r}. {suggestion(proposal.value, known)}"
+            )
         return proposal.value
 
     @traitlets.validate("k", "max_k")

@@ -32,7 +32,7 @@ LABELS = {
     "levels": "Also a fair answer:",
     "cluster": "Cluster {number}",
     "name": "Name of cluster {number}",
-    "naming": "Click a title to name its group.",
+    "naming": "Click a title to rename it.",
     "taken": "Each cluster needs a name of its own.",
     "column": "Column",
     "separation": "Between groups",
@@ -74,7 +74,7 @@ _PLANES = {
     "columns": "",
     "components": " The axes are the directions in which the rows vary most. A flat view can hide gaps.",
     "discriminants": " The axes are the directions that best part the groups, which flatters them a little.",
-    "neighbours": " Similar rows are drawn close together, so the map has no axes and no scale.",
+    "neighbours": " Similar rows are drawn close together. The map has no scale, and can tear a group.",
 }
 
 
@@ -150,13 +150,15 @@ def size_heading(view: Description) -> str:
 
 
 def groups_note(has_facts: bool) -> str:
-    return "Each group’s typical figures stand beside those of all rows." if has_facts else ""
+    return "Figures are for the group vs all rows." if has_facts else ""
 
 
 def map_note(view: Description, n_outliers: int) -> str:
-    rings = f" Rings mark {count(n_outliers, 'outlier')}, far from every group." if n_outliers else ""
+    circled = (
+        f" A circled dot is an outlier, far from every group ({n_outliers:,} here)." if n_outliers else ""
+    )
     dots = f"A dot for each of {view.sampled}." if len(view.plane.points) > 1 else ""
-    return dots + _PLANES[view.plane.kind] + rings
+    return dots + _PLANES[view.plane.kind] + circled
 
 
 def profile_note(n_shown: int, n_columns: int, sampled: bool, exported: bool) -> str:
@@ -192,7 +194,9 @@ def firmness_note(stability: Sequence[float], arbitrary: bool) -> str:
 def unmeasured(ks: Sequence[int], live: bool) -> str:
     if live:
         return "Measuring how firm these groups are…"
-    return f"Firmness was measured only at k = {listing(ks)}. To measure it here, make the report with this k."
+    return (
+        f"Firmness was measured only at k = {listing(ks)}. To measure it here, make the report with this k."
+    )
 
 
 def explained(share: float) -> str:
@@ -200,8 +204,12 @@ def explained(share: float) -> str:
 
 
 def used(view: Description) -> str:
-    text = view.result.dataset.schema.embedder
-    return f"Clustered on {f'the meaning of {printable(text.column)}' if text else listing(view.features, 20)}."
+    schema, features = view.result.dataset.schema, view.features
+    if schema.embedder:
+        return f"Clustered on the meaning of {schema.embedder.column}."
+    if len(features) > 2 and (schema.vector or view.is_series):
+        return f"Clustered on {features[0]} to {features[-1]}."
+    return f"Clustered on {listing(features, 20)}."
 
 
 def command_note(command: Command | None, widget: str | None = None) -> str:

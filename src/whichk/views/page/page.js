@@ -148,7 +148,11 @@ function mount(article, page, onChange) {
   if (page.steps.length) {
     filled(find(".lines-chart"), { onpointermove: (event) => explain(clusterOf(event), event), onpointerleave: () => explain() });
   }
-  find("header").onclick = ({ target }) => target.dataset.level && set({ mode: "manual", k: Number(target.dataset.level) });
+  find("header").onclick = ({ target }) => {
+    if (!target.dataset.level) return;
+    set({ mode: "manual", k: Number(target.dataset.level) });
+    find('[type="range"]').focus(); // the button is gone
+  };
   find(".download").onclick = () => saveText(profileText(clusters.download, names()), clusters.download.file);
   find(".copy").onclick = copy;
   Object.assign(find(".log"), { checked: page.log, onchange: draw });

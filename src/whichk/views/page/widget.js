@@ -11,7 +11,10 @@ async function render({ model, el }) {
   const root = host.attachShadow({ mode: "open" });
   root.innerHTML = model.get("_article");
   root.append(html("style", {}, model.get("_style")));
-  el.append(host, html("style", {}, `.whichk-${model.get("_key")} { display: none; }`));
+  // The still copy gives way to this, except in another notebook of the same JupyterLab.
+  const still = `.whichk-${model.get("_key")}`;
+  const hiding = `.jp-OutputArea:has(.whichk-live) ${still}, ${still}:not(.jp-OutputArea *) { display: none; }`;
+  el.append(host, html("style", { class: "whichk-live" }, hiding));
   const article = root.querySelector("article");
   article.classList.add("widget");
 
@@ -22,8 +25,8 @@ async function render({ model, el }) {
     for (const name of TRAITS) model.set(name, state[name]);
     model.set("_names", state.names);
     sending = false;
-    model.save_changes();
     askSoon();
+    model.save_changes();
   });
   addTabs(article, page.words);
   const ask = watchPython(model, article, page.words);
