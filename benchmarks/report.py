@@ -35,7 +35,11 @@ def main():
     X = blobs(30_000 if parser.parse_args().quick else 1_000_000, 16)
     with_gaps = X.copy()
     with_gaps[::1000, 0] = np.nan
-    cases = {"complete": (X, {}), "a gap in 1 row of 1,000": (with_gaps, {"gaps": "impute"})}
+    cases = {
+        "complete": (X, {}),
+        "a gap in 1 row of 1,000": (with_gaps, {"gaps": "impute"}),
+        "connected clusters": (X, {"geometry": "connected"}),
+    }
     print_header("data", "choose_k", "the report adds", "size")
     with TemporaryDirectory() as folder:
         path = Path(folder) / "report.html"

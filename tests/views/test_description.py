@@ -52,6 +52,17 @@ def test_a_large_array_is_sampled_but_its_sizes_are_exact():
     np.testing.assert_array_equal(view.profile(11).tally.weights, result.at(11).sizes)
 
 
+@pytest.mark.parametrize("gaps", ["impute", "skip"])
+def test_sizes_are_exact_in_a_large_table_with_gaps_and_a_stray(gaps):
+    X = RANDOM.normal(size=(6000, 3))
+    X[::50, 0], X[7], X[9, 1] = np.nan, np.nan, 1e5
+    weights = RANDOM.uniform(1, 2, 6000)
+    result = whichk.choose_k(X, "chord", gaps=gaps, sample_weight=weights)
+    assert len(result.strays) == 1
+    counted = np.bincount(result.at(11).labels + 1, weights)[1:]
+    np.testing.assert_allclose(Description(result).profile(11).tally.weights, counted)
+
+
 def test_the_sample_shows_equal_clusters_alike_and_keeps_a_tiny_one():
     centers = 30 * np.array([*np.ndindex(5, 4), (20, 20)])
     X = centers.repeat([5000] * 20 + [12], axis=0) + RANDOM.normal(size=(100_012, 2))

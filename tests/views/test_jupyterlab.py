@@ -239,7 +239,6 @@ def test_a_restart_shows_that_it_is_disconnected(lab):
     expect(widget.get_by_role("alert")).to_have_text(LABELS["disconnected"])
     lab.page.wait_for_function(IDLE)
     assert lab.python("chooser").startswith("NameError")
-    lab.page.screenshot(path="/tmp/r16/w3.png")  # DEBUG
     before = widget.locator(".detail").inner_text()
     widget.get_by_text("Elbow (Auto)").click(force=True)
     widget.get_by_text("Manual").click(force=True)

@@ -14,10 +14,13 @@ from whichk.describe.profile import Profile
 from whichk.describe.tally import cluster_weights
 from whichk.kmeans.fits import Sample
 from whichk.prepare.dataset import Dataset, encoded
+from whichk.prepare.values import Values
+from whichk.rows.base import Chunk
 from whichk.rows.parts import HeldParts
 from whichk.words import count, figure, printable
 
 PROFILED_ROWS = 5000  # at any k but the one on show, a larger table is profiled from a sample
+_COUNTED_ROWS = 50_000  # in more, clusters that are not round get their sizes from that sample too
 _CELLS = 16  # across the plane, in which points count as lying together
 
 
@@ -73,10 +76,11 @@ class Description:
 
     @property
     def approximate(self) -> bool:
-        """Whether the sizes at other k are just the fit's, which spares passes over a stream."""
+        """Whether the sizes at other k are the fit's or a sample's, which spares passes over many rows."""
         dataset = self.result.dataset
-        exact = dataset.row_filter.keeps_all and self.result.fitted.weights(self.shown) is not None
-        return dataset.parts.streamed and dataset.n_rows > PROFILED_ROWS and not exact
+        if self.result.fitted.weights(self.shown) is None:
+            return dataset.n_rows > (PROFILED_ROWS if dataset.parts.streamed else _COUNTED_ROWS)
+        return dataset.parts.streamed and dataset.n_rows > PROFILED_ROWS and not dataset.row_filter.keeps_all
 
     def needs_log(self, k: int) -> bool:
         """Whether the curve has fallen so far before k that a plain scale would hide its bend."""
@@ -114,10 +118,7 @@ class Description:
         dataset, assigner = self.result.dataset, self.result.assigner(k)
         if self.is_whole(k):
             return self.result.profile_at(k)
-        weights = self.result.fitted.weights(k)
-        if not dataset.parts.streamed and (weights is None or not dataset.row_filter.keeps_all):
-            [(part, labels)] = assigner.label(dataset).sources
-            weights = cluster_weights(labels, part.weights, k)
+        weights = self._weights(k)
         stand_ins, rows_each = self._stand_ins
         labelled = stand_ins.labelled(assigner.assign)
         names = self.result.names_at(k)
@@ -127,6 +128,28 @@ class Description:
             rows = cluster_weights(labelled.sources[0][1], rows_each, k)
         profile.sizes = rows.round().astype(int)
         return profile
+
+    def _weights(self, k: int) -> np.ndarray | None:
+        """Of each cluster, by labelling as few rows as will do. None where a sample must serve."""
+        dataset, assigner = self.result.dataset, self.result.assigner(k)
+        fitted = self.result.fitted.weights(k)
+        if self.approximate or (fitted is not None and dataset.row_filter.keeps_all):
+            return fitted
+        if fitted is None or assigner.fitted_labels is not None:
+            [(part, labels)] = assigner.label(dataset).sources
+            return cluster_weights(labels, part.weights, k)
+        rows, as_fitted = self._irregular
+        labelled = cluster_weights(assigner.assign(rows.encoded), rows.weights, k)
+        return fitted + labelled - cluster_weights(assigner.assign(as_fitted.X), as_fitted.weights, k)
+
+    @cached_property
+    def _irregular(self) -> tuple[Values, Chunk]:
+        """The strays and the rows with gaps, and what the fit had in their place."""
+        dataset = self.result.dataset
+        [part] = dataset.parts.sources
+        kept, gappy = dataset.row_filter.select(part)
+        rows = encoded(dataset.encoder, part.take(np.union1d(np.flatnonzero(~kept), gappy)))
+        return rows, dataset.row_filter.chunk(rows, 0)
 
     @cached_property
     def _stand_ins(self) -> tuple[Dataset, np.ndarray]:

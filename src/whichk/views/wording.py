@@ -64,7 +64,7 @@ ARBITRARY = (
     "The data has no natural clusters, so the borders between these segments are arbitrary. "
     "They can be useful, but they are not kinds."
 )
-APPROXIMATE = "The sizes are the fit’s, so the labels may differ by the strays and the rows with gaps."
+APPROXIMATE = "At other k than the first shown, the sizes are estimates, and the labels may differ from them."
 _KINDS = {
     "stretched": " They are stretched: some directions set them apart better than others.",
     "connected": " They are shapes that hang together, and need not be round.",

@@ -81,7 +81,8 @@ function watchPython(model, article, words) {
   function tell(text) {
     notice.textContent = text;
     notice.hidden = !text;
-    controls.inert = text === words.disconnected;
+    const choosers = article.querySelectorAll(".controls, .curve-chart, .levels, input.name");
+    for (const node of choosers) node.inert = text === words.disconnected;
     article.classList.toggle("disconnected", controls.inert);
   }
   function ask(message) {
