@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io import spelling
 from whichk.io.numbers import levels
-from whichk.io.numbers.scan import Facts, count_texts, find_misfits, read_matrix
+from whichk.io.numbers.scan import Facts, count_texts, find_misfits, read_matrix, scanned
 from whichk.io.spelling import Levels, Reader, Spelling
 from whichk.io.table import Table, TextCounts
 from whichk.rows.base import LARGEST_VALUE
@@ -48,6 +49,12 @@ class Numbers:
         )
         return np.where(np.abs(values) > LARGEST_VALUE, np.nan, values)
 
+    def blank(self, rows: np.ndarray, names: Sequence[str], run: Run) -> None:
+        """Empties these columns of some rising rows."""
+        parts = self.matrix.parts
+        parts = parts.then(partial(_blanked, places=self.places(names)), parts.within(rows))
+        self.matrix, self.facts = scanned(parts, list(self.readers), run)
+
     def notes_on(self, names: Sequence[str], limit: int = 4) -> list[str]:
         noted = [name for name in names if name in self.notes]
         more = [f"The like goes for {listing(noted[limit:])}."] if noted[limit:] else []
@@ -63,6 +70,7 @@ def read_numbers(
     missing: Collection[str] = (),
     usual: str | None = None,
     known: Mapping[str, Levels] | None = None,
+    alike: bool = False,
 ) -> Numbers:
     """`decimal` is the user's word, and `missing` lists further words for "no answer".
 
@@ -83,7 +91,7 @@ def read_numbers(
         _spell(numbers, table, cells, decimal, usual)
         if not numbers.readers:
             return numbers
-        numbers.matrix, numbers.facts = read_matrix(table, numbers.readers, run)
+        numbers.matrix, numbers.facts = read_matrix(table, numbers.readers, run, alike)
         misfits = _misfits(table, numbers, run)
         # Read again, once for each column, if the hint failed or a rare way of writing numbers turned up.
         doubtful = [
@@ -99,6 +107,12 @@ def read_numbers(
     for name, found in misfits.items():
         _note_misfits(numbers, name, found, lenient=known is not None)
     return numbers
+
+
+def _blanked(part: np.ndarray, rows: np.ndarray, places: list[int]) -> np.ndarray:
+    part = part.copy(order="K")
+    part[rows[:, None], places] = np.nan
+    return part
 
 
 def _filled(cells: Sequence[str]) -> list[str]:
@@ -143,7 +157,9 @@ def _plan(
             | ordered
         )
         words = [
-            name for name in answers if name not in known and not _are_numbers(counts[name], cells[name])
+            name
+            for name in answers
+            if name not in known and not _are_numbers(counts[name], cells[name], answers[name])
         ]
     else:
         words = [name for name in answers if answers[name] and not any(map(spelling.is_number, cells[name]))]
@@ -156,10 +172,13 @@ def _plan(
     return Numbers({name: reader for name, reader in readers.items() if reader}, others, counts)
 
 
-def _are_numbers(counts: TextCounts, cells: list[str]) -> bool:
+def _are_numbers(counts: TextCounts, cells: list[str], answers: list[str]) -> bool:
     """Whether a column is numbers in one unit, but for a few different words."""
     words, distinct = spelling.non_numbers(cells), len(set(cells))
     if len(words) > max(2, distinct // 20) or 0 < len(words) == distinct:
+        return False
+    meant = [counts.rows[text] for text in answers if text.strip() in words]
+    if 3 * len(meant) >= distinct and 10 * sum(meant) > counts.total:  # a category, such as S, M, 2XL, 3XL
         return False
     rows = sum(n for text, n in counts.rows.items() if text.strip() in words)
     return 2 * rows < counts.total or distinct > 3 * len(words) + 10 or not words
