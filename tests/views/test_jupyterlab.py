@@ -130,7 +130,10 @@ def lab(browser, server):
 def test_keys_reach_the_controls_and_not_the_notebook(lab):
     widget, keys, cells = lab.widget(0), lab.page.keyboard, lab.page.locator(".jp-Cell")
     before = cells.count()
-    widget.get_by_label("Rule").select_option("kneedle")
+    # The focus must enter at the list, and then move on within the shadow root, where JupyterLab is blind.
+    widget.get_by_label("Rule").click()
+    keys.type("kneedle", delay=30)
+    keys.press("Enter")
     widget.get_by_label("Max k").click(click_count=3, position={"x": 12, "y": 12})
     keys.type("50", delay=30)
     lab.until("chooser.rule, chooser.max_k", "('kneedle', 50)")
