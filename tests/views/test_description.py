@@ -144,6 +144,12 @@ def test_the_leading_columns_agree_with_the_whole_profile(result):
         np.testing.assert_allclose(tints, whole[key][1], atol=0.02)
 
 
+def test_a_column_of_dates_shows_its_median_day(table):
+    days = pd.Timestamp("2024-03-01") + pd.to_timedelta(np.arange(300), "D")
+    result = whichk.choose_k(table.assign(joined=days), "calinski_harabasz")
+    assert len(re.findall(r'class="t0">2024-\d\d-\d\d<', clusters_at(result, 4)["slots"]["table"])) == 4
+
+
 def test_outliers_are_those_of_the_clustering():
     result = whichk.choose_k(RANDOM.standard_t(3, (500, 3)), "chord", keep_strays=True)
     found = Description(result).outliers(3)

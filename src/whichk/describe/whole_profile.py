@@ -81,10 +81,12 @@ def _dates(profile: Profile) -> list[ColumnProfile]:
         return []
     from whichk.io.joining import as_sql
 
-    whole, weights, found = as_sql(table), tally.member_weights(), []
+    weights, rows, found = tally.member_weights(), tally.members.positions, []
     for name in names:
         try:
-            days = days_at(whole, name, tally.members.positions)
+            if (key := (name, rows.tobytes())) not in dataset.days:  # a report asks again at every k
+                dataset.days[key] = days_at(as_sql(table), name, rows)
+            days = dataset.days[key]
         except ValueError:  # times of day, durations, or days that cannot be told from months
             continue
         if not (known := days == days).any():

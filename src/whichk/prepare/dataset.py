@@ -48,6 +48,7 @@ class Dataset:
     source: str = "the array"
     frame: Any = None  # the data frame that the rows came from
     _texts: dict[str, list[str]] = field(default_factory=dict)
+    days: dict[tuple[str, bytes], np.ndarray] = field(default_factory=dict)  # by column and rows, once read
 
     @property
     def encoder(self) -> Encoder:

@@ -75,24 +75,30 @@ class Figures:
 
     def _line(self, column: ColumnProfile, each: Figure) -> Line:
         values, overall = each.by_cluster, each.overall
-        if each.is_share:
-            tints = (values - overall) / np.sqrt(overall * (1 - overall) + 0.02) / 1.6
-        elif self._profile.dataset.sparse:
-            tints = (values - overall) / (np.abs(values - overall).max() or 1)
+        if isinstance(overall, str):  # a date, which is neither high nor low
+            texts, tints = [day or "-" for day in (*values, overall)], np.zeros(len(values))
         else:
-            ranked = self._ranked(column.name)[:2]
-            tints = 2 * (np.interp(values, *ranked) - np.interp(overall, *ranked))
-        text = percent if each.is_share else _spelling(each, column.use == YEAR.name)
+            text = percent if each.is_share else _spelling(each, column.use == YEAR.name)
+            texts = list(map(text, [*values.tolist(), overall]))
+            tints = self._tints(column.name, each.is_share, values, overall)
         return Line(
             printable(column.name),
             printable(each.name),
             each.is_share,
             column.use == "clustered",
             column.separation,
-            list(map(text, values.tolist())),
-            text(overall),
+            texts[:-1],
+            texts[-1],
             np.nan_to_num(tints).clip(-1, 1),
         )
+
+    def _tints(self, name: str, is_share: bool, values: np.ndarray, overall: float) -> np.ndarray:
+        if is_share:
+            return (values - overall) / np.sqrt(overall * (1 - overall) + 0.02) / 1.6
+        if self._profile.dataset.sparse:
+            return (values - overall) / (np.abs(values - overall).max() or 1)
+        ranked = self._ranked(name)[:2]
+        return 2 * (np.interp(values, *ranked) - np.interp(overall, *ranked))
 
     def _ranked(self, name: str) -> np.ndarray:
         """A column's distinct values, and the shares of the rows below the middle and the end of each."""
