@@ -14,10 +14,14 @@ from whichk.describe.profile import Profile
 from whichk.describe.tally import cluster_weights
 from whichk.kmeans.fits import Sample
 from whichk.prepare.dataset import Dataset, encoded
+from whichk.prepare.values import Values
+from whichk.rows.base import Chunk
 from whichk.rows.parts import HeldParts
 from whichk.words import count, figure, printable
 
-_PROFILED_ROWS = 5000  # at any k but the one on show, a larger table is profiled from a sample
+PROFILED_ROWS = 5000  # at any k but the one on show, a larger table is profiled from a sample
+_COUNTED_ROWS = 50_000  # in more, clusters that are not round get their sizes from that sample too
+_CELLS = 16  # across the plane, in which points count as lying together
 
 
 class Description:
@@ -36,7 +40,10 @@ class Description:
     @property
     def data(self) -> str:
         rows, features = count(self.result.n_rows, "row"), count(len(self.features), "feature")
-        return f"{printable(self.result.source)}: {rows}, {features}"
+        source = printable(self.result.source)
+        return (
+            f"{source if self.result.dataset.inputs else source[0].upper() + source[1:]}: {rows}, {features}"
+        )
 
     @property
     def is_series(self) -> bool:
@@ -48,11 +55,10 @@ class Description:
 
     @cached_property
     def plane(self) -> Plane:
-        # Discriminants would make the segments of one group look apart.
-        apart = self.result.geometry in ("stretched", "connected") and not self.answer.one_group
-        return lay_out(
-            self.sample, self.result.dataset.encoder, self.labels(self.answer.shown) if apart else None
-        )
+        # A plane that is chosen to part them would make the segments of one group look apart.
+        natural = self.answer.probable and not self.answer.one_group
+        assigner = self.result.assigner(self.answer.shown) if natural else None
+        return lay_out(self.sample, self.result.dataset, assigner)
 
     @property
     def sampled(self) -> str:
@@ -70,10 +76,11 @@ class Description:
 
     @property
     def approximate(self) -> bool:
-        """Whether the sizes at other k are just the fit's, which spares passes over a stream."""
+        """Whether the sizes at other k are the fit's or a sample's, which spares passes over many rows."""
         dataset = self.result.dataset
-        exact = dataset.row_filter.keeps_all and self.result.fitted.weights(self.shown) is not None
-        return dataset.parts.streamed and dataset.n_rows > _PROFILED_ROWS and not exact
+        if self.result.fitted.weights(self.shown) is None:
+            return dataset.n_rows > (PROFILED_ROWS if dataset.parts.streamed else _COUNTED_ROWS)
+        return dataset.parts.streamed and dataset.n_rows > PROFILED_ROWS and not dataset.row_filter.keeps_all
 
     def needs_log(self, k: int) -> bool:
         """Whether the curve has fallen so far before k that a plain scale would hide its bend."""
@@ -103,37 +110,77 @@ class Description:
                 )
         return [colour(number) for number in numbers[k]]
 
+    def is_whole(self, k: int) -> bool:
+        """Whether the profile at k comes from all the rows."""
+        return k == self.shown or self.result.dataset.n_rows <= PROFILED_ROWS
+
     def profile(self, k: int) -> Profile:
         dataset, assigner = self.result.dataset, self.result.assigner(k)
-        if k == self.shown or dataset.n_rows <= _PROFILED_ROWS:
+        if self.is_whole(k):
             return self.result.profile_at(k)
-        weights = self.result.fitted.weights(k)
-        if not dataset.parts.streamed and (weights is None or not dataset.row_filter.keeps_all):
+        weights = self._weights(k)
+        stand_ins, rows_each = self._stand_ins
+        labelled = stand_ins.labelled(assigner.assign)
+        names = self.result.names_at(k)
+        profile = Profile(dataset, assigner, labelled, is_series=self.is_series, names=names, weights=weights)
+        rows = profile.tally.weights
+        if self.sweep.weighted:
+            rows = cluster_weights(labelled.sources[0][1], rows_each, k)
+        profile.sizes = rows.round().astype(int)
+        return profile
+
+    def _weights(self, k: int) -> np.ndarray | None:
+        """Of each cluster, by labelling as few rows as will do. None where a sample must serve."""
+        dataset, assigner = self.result.dataset, self.result.assigner(k)
+        fitted = self.result.fitted.weights(k)
+        if self.approximate or (fitted is not None and dataset.row_filter.keeps_all):
+            return fitted
+        if fitted is None or assigner.fitted_labels is not None:
             [(part, labels)] = assigner.label(dataset).sources
-            weights = cluster_weights(labels, part.weights, k)
-        labelled = self._stand_ins.labelled(assigner.assign)
-        return Profile(
-            dataset,
-            assigner,
-            labelled,
-            is_series=self.is_series,
-            names=self.result.names_at(k),
-            weights=weights,
-        )
+            return cluster_weights(labels, part.weights, k)
+        rows, as_fitted = self._irregular
+        labelled = cluster_weights(assigner.assign(rows.encoded), rows.weights, k)
+        return fitted + labelled - cluster_weights(assigner.assign(as_fitted.X), as_fitted.weights, k)
 
     @cached_property
-    def _stand_ins(self) -> Dataset:
-        rows = self.result.profile_at(self.shown).tally.stand_ins(_PROFILED_ROWS)
+    def _irregular(self) -> tuple[Values, Chunk]:
+        """The strays and the rows with gaps, and what the fit had in their place."""
         dataset = self.result.dataset
-        return replace(dataset, parts=HeldParts([encoded(dataset.encoder, rows)], [len(rows)]))
+        [part] = dataset.parts.sources
+        kept, gappy = dataset.row_filter.select(part)
+        rows = encoded(dataset.encoder, part.take(np.union1d(np.flatnonzero(~kept), gappy)))
+        return rows, dataset.row_filter.chunk(rows, 0)
+
+    @cached_property
+    def _stand_ins(self) -> tuple[Dataset, np.ndarray]:
+        """Some rows with weights that stand for all, and how many rows each stands for."""
+        tally, dataset = self.result.profile_at(self.shown).tally, self.result.dataset
+        rows = encoded(dataset.encoder, tally.stand_ins(PROFILED_ROWS))
+        labels = self.result.assigner(self.shown).assign(rows.encoded)
+        rows_each = (tally.sizes / cluster_weights(labels, None, self.shown).clip(1))[labels]
+        return replace(dataset, parts=HeldParts([rows], [len(rows)])), rows_each
+
+    def outliers(self, k: int) -> np.ndarray:
+        """Whether each of the sample's rows is far from every cluster."""
+        assigner, rows, labels = self.result.assigner(k), self.sample.unprojected, self.labels(k)
+        if assigner.limits is None:
+            return assigner.membership(rows, labels)[1]
+        return assigner.remoteness(rows, labels) > assigner.limits[labels]  # a third of the work
 
     def spots(self, k: int) -> np.ndarray:
-        """The middle of each cluster, or just above one so tight that its number would cover it."""
-        labels, weights, points = self.labels(k), self.sample.weights, self.plane.points
-        totals = np.bincount(labels, weights, k)
+        """Where to write each cluster's number: on its most central point that lies among its own.
+
+        A cluster so tight that the number would cover it has its spot just above.
+        """
+        labels, weights, spans = self.labels(k), self.sample.weights, self.plane.spans
+        points, totals = self.plane.points / spans, np.bincount(labels, weights, k)
         shares = weights / totals[labels]
-        spots = np.column_stack([np.bincount(labels, shares * column, k) for column in points.T])
-        spans = self.plane.spans
-        spreads = np.bincount(labels, shares * (((points - spots[labels]) / spans) ** 2).sum(axis=1), k)
-        spots[spreads < 0.02**2, 1] += 0.035 * spans[1]
-        return np.where(totals[:, None] > 0, spots, np.nan)
+        means = np.column_stack([np.bincount(labels, shares * column, k) for column in points.T])
+        costs = ((points - means[labels]) ** 2).sum(axis=1)
+        cells = np.unique(np.floor(points * _CELLS) @ [1, 2 * _CELLS], return_inverse=True)[1]
+        own = np.bincount(pairs := cells * k + labels)[pairs]
+        unfit = (own < 0.8 * np.bincount(cells)[cells]) * 2 + (own < 3)
+        order = np.lexsort((costs, unfit, labels))
+        spots = points[order[np.searchsorted(labels[order], np.arange(k)).clip(max=len(order) - 1)]]
+        spots[np.bincount(labels, shares * costs, k) < 0.02**2, 1] += 0.035
+        return np.where(totals[:, None] > 0, spots * spans, np.nan)

@@ -46,7 +46,7 @@ def whole_profile(profile: Profile) -> list[ColumnProfile]:
     schema = profile.dataset.schema
     found = [
         *(_words if profile.dataset.sparse else _measures)(profile),
-        *(_category(profile, n) for n in schema.levels),
+        *(category_profile(profile, n) for n in schema.levels),
     ]
     found += _dates(profile)
     described = {each.name for each in found}
@@ -62,7 +62,7 @@ def _use(profile: Profile, name: str) -> str:
     return profile.dataset.schema.left_out.get(name, "clustered")
 
 
-def _category(profile: Profile, name: str) -> ColumnProfile:
+def category_profile(profile: Profile, name: str) -> ColumnProfile:
     weights, totals = profile.tally.levels[name], profile.tally.levels[name].sum(axis=1, keepdims=True)
     shares, overall = weights / np.where(totals > 0, totals, np.nan), weights.sum(axis=0) / totals.sum()
     between = profile.shares @ np.nansum((shares - overall) ** 2, axis=1)
@@ -81,10 +81,12 @@ def _dates(profile: Profile) -> list[ColumnProfile]:
         return []
     from whichk.io.joining import as_sql
 
-    whole, weights, found = as_sql(table), tally.member_weights(), []
+    weights, rows, found = tally.member_weights(), tally.members.positions, []
     for name in names:
         try:
-            days = days_at(whole, name, tally.members.positions)
+            if (key := (name, rows.tobytes())) not in dataset.days:  # a report asks again at every k
+                dataset.days[key] = days_at(as_sql(table), name, rows)
+            days = dataset.days[key]
         except ValueError:  # times of day, durations, or days that cannot be told from months
             continue
         if not (known := days == days).any():

@@ -1,0 +1,143 @@
+"""The profile as a page shows it: one figure for each column or level, and how far it is from the usual."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whichk.describe.description import Description
+from whichk.describe.profile import Profile
+from whichk.describe.whole_profile import ColumnProfile, Figure, category_profile
+from whichk.prepare.roles.table import YEAR
+from whichk.views.wording import percent
+from whichk.words import figure, printable
+
+_FEW_VALUES = 12  # in a column of so few, such as ratings, the mean says more than the median
+_RANKED_ROWS = 5000
+_NOTABLE = 0.3  # the tint from which a figure can stand on a cluster's card
+
+
+@dataclass(frozen=True)
+class Line:
+    column: str
+    figure: str  # "mean", "median" or a level
+    is_share: bool
+    clustered: bool
+    separation: float
+    texts: list[str]  # for each cluster
+    overall: str
+    tints: np.ndarray  # from -1, far below the overall figure, to 1
+
+
+class Figures:
+    """A tint is a distance in percentiles, so it follows the number shown and no logarithm can bend it."""
+
+    def __init__(self, view: Description) -> None:
+        self._profile = view.profile(view.shown)
+        self._ranks: dict[str, np.ndarray] = {}
+
+    def lines(self, columns: list[ColumnProfile]) -> list[Line]:
+        return [self._line(column, each) for column in columns for each in self._telling(column)]
+
+    def leading(self, profile: Profile, limit: int, left_out: bool = True) -> list[ColumnProfile]:
+        """A few columns of the whole profile, at a small part of its cost."""
+        schema = profile.dataset.schema
+        names = [each.name for each in schema.categories][: 5 * limit]
+        names += [name for name in profile.telling_categories(limit // 2) if left_out and name not in names]
+        found = [category_profile(profile, name) for name in names if name in schema.levels]
+        if profile.features and not (schema.vector and left_out):
+            places = profile.telling_features(limit)
+            found += [
+                self._median(profile, *pair) for pair in zip(places, profile.medians(places).T, strict=True)
+            ]
+        return sorted(found, key=lambda each: -np.nan_to_num(each.separation))[:limit]
+
+    def _median(self, profile: Profile, place: int, values: np.ndarray) -> ColumnProfile:
+        name, between = profile.features[place], profile.shares @ profile.deviations[:, place] ** 2
+        if profile.dataset.sparse:
+            middle = Figure("mean", False, values, profile.shares @ values)
+        else:
+            known, _, below = self._ranked(name)
+            middle = Figure("median", False, values, known[min(np.searchsorted(below, 0.5), len(known) - 1)])
+        return ColumnProfile(
+            name, "clustered", np.nan if profile.dataset.sparse else min(between, 1), [middle]
+        )
+
+    def _telling(self, column: ColumnProfile) -> list[Figure]:
+        """Every share but that of a flag's 0, and one of the mean and the median."""
+        middles = [each for each in column.figures if not each.is_share]
+        if len(middles) > 1:
+            middles = middles[:1] if len(self._ranked(column.name)[0]) <= _FEW_VALUES else middles[1:]
+        shares = [each for each in column.figures if each.is_share]
+        is_flag = [each.name for each in shares] == ["0", "1"]
+        return middles + shares[is_flag:]
+
+    def _line(self, column: ColumnProfile, each: Figure) -> Line:
+        values, overall = each.by_cluster, each.overall
+        if isinstance(overall, str):  # a date, which is neither high nor low
+            texts, tints = [day or "-" for day in (*values, overall)], np.zeros(len(values))
+        else:
+            text = percent if each.is_share else _spelling(each, column.use == YEAR.name)
+            texts = list(map(text, [*values.tolist(), overall]))
+            tints = self._tints(column.name, each.is_share, values, overall)
+        return Line(
+            printable(column.name),
+            printable(each.name),
+            each.is_share,
+            column.use == "clustered",
+            column.separation,
+            texts[:-1],
+            texts[-1],
+            np.nan_to_num(tints).clip(-1, 1),
+        )
+
+    def _tints(self, name: str, is_share: bool, values: np.ndarray, overall: float) -> np.ndarray:
+        if is_share:
+            return (values - overall) / np.sqrt(overall * (1 - overall) + 0.02) / 1.6
+        if self._profile.dataset.sparse:
+            return (values - overall) / (np.abs(values - overall).max() or 1)
+        ranked = self._ranked(name)[:2]
+        return 2 * (np.interp(values, *ranked) - np.interp(overall, *ranked))
+
+    def _ranked(self, name: str) -> np.ndarray:
+        """A column's distinct values, and the shares of the rows below the middle and the end of each."""
+        if name not in self._ranks:
+            columns, weights = self._rows
+            known = ~np.isnan(columns[name])
+            values, places = np.unique(columns[name][known], return_inverse=True)
+            shares = np.bincount(places, weights[known]) / (weights[known].sum() or 1)
+            ranks = [values, shares.cumsum() - shares / 2, shares.cumsum()]
+            self._ranks[name] = np.array(ranks) if len(values) else np.full((3, 1), np.nan)
+        return self._ranks[name]
+
+    @cached_property
+    def _rows(self) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        rows, encoder = self._profile.tally.stand_ins(_RANKED_ROWS), self._profile.dataset.encoder
+        own = dict(zip(self._profile.features, encoder.blanked(rows.features).T, strict=True))
+        return {**rows.others, **own}, np.asarray(rows.weights)
+
+
+def facts(lines: list[Line], k: int, limit: int) -> list[list[Line]]:
+    """For each cluster, the few lines that set it apart most, each from another column."""
+    tints = np.reshape(
+        [line.tints.clip(0) if line.is_share else np.abs(line.tints) for line in lines], (-1, k)
+    )
+    merits = tints * np.array([0.5 + np.nan_to_num(line.separation) for line in lines])[:, None]
+    found = []
+    for cluster in range(k):
+        by_column: dict[str, Line] = {}
+        for place in np.argsort(-merits[:, cluster], kind="stable")[: 4 * limit]:
+            if tints[place, cluster] >= _NOTABLE:
+                by_column.setdefault(lines[place].column, lines[place])
+        found.append(list(by_column.values())[:limit])
+    return found
+
+
+def _spelling(each: Figure, is_year: bool) -> Callable[[float], str]:
+    """The means of one line all get the decimals that give its largest three digits."""
+    largest = np.fmax.reduce(np.abs(each.by_cluster), initial=0)
+    if not is_year and (each.name != "mean" or not 1e-4 < largest < 1000):
+        return figure
+    decimals = 0 if is_year else 2 - int(np.floor(np.log10(largest)))
+    return lambda value: f"{value:z.{decimals}f}" if value == value else figure(value)
