@@ -199,3 +199,13 @@ def test_the_command_names_profiles_and_scores(customers, tmp_path, monkeypatch)
 def test_ordinary_batches_show_no_drift(customers, size):
     model = whichk.choose_k(customers, categories="use").at(3).model
     assert not any(model.score(customers.sample(size, random_state=seed)).drift for seed in range(8))
+
+
+def test_rings_and_long_questions_read_well():
+    X, inner = make_circles((500, 300), factor=0.4, noise=0.04, random_state=0)
+    assert whichk.choose_k(X).profile().phrases == ["outermost", "innermost"]
+    answers = pd.DataFrame({"I trust known brands": X[:, 0] + 9 * inner, "age": X[:, 1]})
+    assert (
+        whichk.choose_k(answers, geometry="round", scale="none").at(2).profile().phrases[1]
+        == 'high on "I trust known brands"'
+    )

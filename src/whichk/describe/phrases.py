@@ -8,6 +8,7 @@ import numpy as np
 
 from whichk.words import figure
 
+AVERAGE = "near the average"
 _NOTABLE = 0.4  # standard deviations from the overall mean
 _TRAITS = 3
 _STEEP = 0.08  # a series rises where a third of it gains this share of the range of all the clusters
@@ -21,13 +22,22 @@ def traits(
     def trait(place: int, size: float) -> str:
         if place >= len(measures):
             return levels[place - len(measures)]
-        return f"{'high' if size > 0 else 'low'} {measures[place]}"
+        name = measures[place]
+        return f"{'high' if size > 0 else 'low'} " + (f'on "{name}"' if name.count(" ") > 2 else name)
 
     return [
-        ", ".join(trait(i, signed[i]) for i in leading(np.abs(signed), _TRAITS, _NOTABLE))
-        or "near the average"
+        ", ".join(trait(i, signed[i]) for i in leading(np.abs(signed), _TRAITS, _NOTABLE)) or AVERAGE
         for signed in np.hstack([deviations, lifts.clip(0)])
     ]
+
+
+def rings(phrases: list[str], radii: np.ndarray) -> list[str]:
+    """Clusters around one middle differ by how far out they lie. `radii` are their typical distances."""
+    around = sorted((i for i, phrase in enumerate(phrases) if phrase == AVERAGE), key=radii.__getitem__)
+    if len(around) < 2 or not (radii[around[1:]] > 1.2 * radii[around[:-1]]).all():
+        return phrases
+    words = ["innermost", *(f"ring {n} from the middle" for n in range(2, len(around))), "outermost"]
+    return [words[around.index(i)] if i in around else phrase for i, phrase in enumerate(phrases)]
 
 
 def terms(names: Sequence[str], deviations: np.ndarray) -> list[str]:

@@ -22,6 +22,7 @@ from whichk.words import count, figure, shorten
 TOO_FEW = "too few rows to describe"
 _NAMED_ROWS = 50_000  # the members of a larger table are not named
 _OVERALL_ROWS = 20_000  # for the medians of a table whose clusters were sampled
+_RADIUS_ROWS = 200  # of each cluster
 _READ_TEXTS = 6000  # for keywords
 
 
@@ -239,7 +240,20 @@ class Profile(Sequence[ClusterProfile]):
             return phrases.ranges(self.features[0], np.array(self.order), self.breaks)
         if schema.vector and (telling := self.telling_categories(1)):
             return [f"{telling[0]}: {self.commonest(telling[0], i)}" for i in range(len(self))]
-        return phrases.traits(self.features, self.deviations, self._level_names, self.lifts)
+        found = phrases.traits(self.features, self.deviations, self._level_names, self.lifts)
+        return (
+            found
+            if self.dataset.sparse or found.count(phrases.AVERAGE) < 2
+            else phrases.rings(found, self._radii())
+        )
+
+    def _radii(self) -> np.ndarray:
+        """The median distance of each cluster's rows from the middle of all."""
+        few = self.tally.thinned(_RADIUS_ROWS)
+        offsets = self.dataset.encoder.encode(few.members.features) - self.shares @ self._centers
+        return grouped_medians(np.linalg.norm(offsets, axis=1, keepdims=True), few.labels, None, len(self))[
+            :, 0
+        ]
 
     @cached_property
     def _level_names(self) -> list[str]:
