@@ -96,7 +96,8 @@ def _of_k_means(sweep: Sweep, weighed: Weighed, asked: str) -> Opinion:
 def _of_contest(contest: Contest, sweep: Sweep, asked: str) -> Opinion:
     probabilities, winner, ks = contest.probabilities, contest.ranking.winner, contest.candidates.ks
     k = 1 if _is_one_group(probabilities[0], probabilities[ks[winner] - 1]) else int(ks[winner])
-    winner = winner if k > 1 else contest.best_segments(MOST_SEGMENTS, LEAST_SEGMENT)
+    if k == 1:  # past the curve's bend, segments of one group seldom come back in another sample
+        winner = contest.best_segments(_segments(sweep), LEAST_SEGMENT)
     moved = contest.moved_by_k_means(winner)
     coarser = _coarser_level(weigh(sweep), k) if moved is not None and moved < 0.05 else None
     geometry = contest.geometry(winner)

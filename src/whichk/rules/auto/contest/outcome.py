@@ -63,15 +63,18 @@ class Contest:
         """The best candidate with at most so many clusters, and none smaller than this share.
 
         The surer it is that there is one group, the more another geometry must offer to beat round segments.
+        A graph's communities come last: within one group they are loose, and hard to describe or hand over.
         """
         ks, none = self.candidates.ks, self.probabilities[0]
         shares = np.exp(self.inputs.rows[:, self.inputs.names.index("smallest")]) / ks
         whole = self.candidates.labels.max(axis=1) + 1 == ks
         lead = _ROUND_SEGMENTS * none / (1 - none + 1e-9)
-        best = self._best(
-            (ks <= most) & (shares >= least_share) & whole, lead * (self.candidates.variants == ROUND)
-        )
-        return self.ranking.winner if best is None else best
+        usable = (ks <= most) & (shares >= least_share) & whole
+        connected = [name for name, each in self.variants.all.items() if each.name == "connected"]
+        for among in (usable & ~np.isin(self.candidates.variants, connected), usable):
+            if (best := self._best(among, lead * (self.candidates.variants == ROUND))) is not None:
+                return best
+        return self.ranking.winner
 
     def levels(self, candidate: int) -> list[int]:
         """The counts of its variant that have fair odds, and differ from each other by more than a detail."""
