@@ -171,6 +171,14 @@ def is_single(_: Any, array: Any) -> Any:
 
 
 @intrinsic
+def has_wide_registers(_: Any) -> Any:
+    """Whether the code is compiled for AVX-512, whose registers hold four times as much as any others."""
+    return types.boolean(), lambda context, *_: ir.IntType(1)(
+        "+avx512f" in context.codegen().magic_tuple()[2]
+    )
+
+
+@intrinsic
 def transpose(_: Any, rows: Any, index: Any, tiles: Any, target: Any) -> Any:
     """Copy the 4 x 4 block at `index` to `target`, rows becoming columns."""
 

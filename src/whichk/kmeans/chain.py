@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from whichk.compute.memory import aligned
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.kernels.layout import lay_tiles, tour
 from whichk.kmeans.kernels.lloyd import Assignment, Clusters, Points, assign_once
@@ -41,11 +42,11 @@ def lay_out(
     lines[:n_rows, :n_features] = frame.enter(rows).take(order, axis=0)
     lines[n_rows:] = lines[n_rows - 1]
     lines[:, -1] = 1
-    tile_weights = np.zeros(len(lines), frame.dtype)
+    tile_weights = aligned((len(lines),), frame.dtype)
     tile_weights[:n_rows] = weights[order] / weight_unit(weights)
     tiles, hubs = (
-        np.empty((n_tiles, length, TILE), frame.dtype),
-        np.empty((n_groups, length, TILE), frame.dtype),
+        aligned((n_tiles, length, TILE), frame.dtype),
+        aligned((n_groups, length, TILE), frame.dtype),
     )
     reach = np.zeros(n_groups * TILE, frame.dtype)
     lay_tiles(lines, tiles, np.zeros((n_groups * TILE, length)), hubs, reach)
@@ -86,7 +87,7 @@ class Chain:
         self.clusters = Clusters(
             centers=np.zeros((most + 1, length)),
             packed=np.zeros((most, length), dtype),
-            sums=np.zeros((most, length)),
+            sums=aligned((most, length)),
             velocity=np.zeros((most, length)),
             moved=np.ones(most, bool),
             gains=np.zeros(most),
@@ -95,19 +96,20 @@ class Chain:
         self.clusters.centers[:, -1] = 1
         self.clusters.sums[0] = np.einsum("i,ij->j", points.weights, points.lines, dtype=np.float64)
         self.state = Assignment(
-            labels=np.zeros(n_rows, np.int32),
-            costs=np.zeros(n_rows, dtype),
+            labels=aligned((n_rows,), np.int32),
+            costs=aligned((n_rows,), dtype),
             tile_costs=np.zeros(n_tiles),
-            hub_distances=np.empty((n_groups, most, TILE), dtype),
+            hub_distances=aligned((n_groups, most, TILE), dtype),
             near=np.zeros((n_groups, most), np.int64),
-            known=np.empty((n_tiles if remember else 0, most, TILE), dtype),
+            known=aligned((n_tiles if remember else 0, most, TILE), dtype, np.empty),
             fresh=np.zeros((n_groups, most), np.int64),
             lists=np.empty((3, most + 1), np.int64),
             previous=np.empty(TILE, np.int32),
+            table=aligned((1, most, TILE), dtype),
         )
         self._trials = Trials(
             gains=np.zeros(most),
-            halves=np.zeros((2 * most, length)),
+            halves=aligned((2 * most, length)),
             rows=np.empty(n_rows + 1, np.int64),
             values=np.empty((2, _TRIAL_ROWS)),
             direction=np.empty((1, length)),

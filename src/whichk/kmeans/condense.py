@@ -5,6 +5,7 @@ A search on the clumps costs as much as one on a sample of their number, but it 
 
 import numpy as np
 
+from whichk.compute.memory import aligned
 from whichk.compute.threads import Run
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.kernels.condense import sum_clumps
@@ -23,9 +24,7 @@ def condense(
     n_cells = int(np.sqrt(len(seeds)) * 0.75) + 1
     seeds = run.random(8).permutation(seeds)
     anchors = X[seeds[:n_cells]]  # each becomes the first seed of its cell
-    cells = np.concatenate(
-        ArrayRows(X).map(lambda chunk: nearest_in_frame(chunk.X, anchors, frame)[0], run, n_cells)
-    )
+    cells = ArrayRows(X).labels(lambda chunk: nearest_in_frame(chunk.X, anchors, frame)[0], run, n_cells)
     cells = cells.astype(np.int16)
     seeds = seeds[np.argsort(cells[seeds], kind="stable")]
     order = np.argsort(cells, kind="stable")
@@ -34,11 +33,11 @@ def condense(
     )
     seed_lines = as_lines(X[seeds])
     length = seed_lines.shape[1]
-    sums, packed = np.zeros(seed_lines.shape), np.empty(seed_lines.shape, frame.dtype)
+    sums, packed = aligned(seed_lines.shape), np.empty(seed_lines.shape, frame.dtype)
 
     def sum_cells(part: slice) -> None:
-        tile = np.empty((1, length, TILE), frame.dtype)
-        scratch = np.zeros((TILE, length)), tile, packed, np.arange(len(seeds)), np.empty(TILE, np.int32)
+        tile = aligned((1, length, TILE), frame.dtype)
+        scratch = aligned((TILE, length)), tile, packed, np.arange(len(seeds)), np.empty(TILE, np.int32)
         sum_clumps(
             kernel_input(X),
             kernel_input(weights),

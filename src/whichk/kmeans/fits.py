@@ -9,7 +9,7 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.kmeans.nearest import label_all, nearest
-from whichk.kmeans.projection import project_sparse
+from whichk.kmeans.projection.sparse import project_sparse
 from whichk.kmeans.ranges import resolve_ks
 from whichk.kmeans.sampling import draw
 from whichk.rows.base import Rows

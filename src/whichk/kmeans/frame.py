@@ -34,6 +34,14 @@ class Frame:
         entered *= self.scale
         return entered
 
+    def enter_single(self, rows: np.ndarray) -> np.ndarray:
+        """The same in float32. Rows that are float32 already are spared a copy of twice their size."""
+        if rows.dtype != np.float32 or not 2.0**-100 < self.scale < 2.0**100:
+            return self.enter(rows).astype(np.float32)
+        entered = rows - self.origin.astype(np.float32)
+        entered *= self.scale
+        return entered
+
     def leave(self, rows: np.ndarray) -> np.ndarray:
         return rows / self.scale + self.origin
 

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
+from whichk.compute.memory import aligned
 from whichk.compute.threads import Run
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.kernels.lloyd_pass import Batch, Cells, Fits, pass_rows
@@ -15,6 +17,7 @@ from whichk.kmeans.sparse import sparse_sums
 from whichk.rows.base import Chunk, Rows, kernel_input
 
 _BATCH_VALUES = 2**14
+_CENTER_VALUES = 2**20  # of the fits that share a pass over rows in memory
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,23 @@ def lloyd_pass(
     """Measure several fits in one pass. `anchors` must fit the rows about as closely as the best of them."""
     if rows.sparse:
         return _sparse_pass(rows, centers, run)
+    # Where reading the rows again is cheap, fits go in groups whose centres and sums stay in cache.
+    groups: dict[int, dict[int, np.ndarray]] = {}
+    for k, values in zip(centers, accumulate(each.size for each in centers.values()), strict=True):
+        groups.setdefault(0 if rows.streamed else values // _CENTER_VALUES, {})[k] = centers[k]
+    measured: dict[int, Measurement] = {}
+    for group in groups.values():
+        measured |= _dense_pass(rows, group, anchors, frame, run)
+    return measured
+
+
+def _dense_pass(
+    rows: Rows, centers: Mapping[int, np.ndarray], anchors: np.ndarray, frame: Frame, run: Run
+) -> dict[int, Measurement]:
     stacked = np.concatenate(list(centers.values()))
     starts = np.cumsum([0, *map(len, centers.values())])
     task = partial(_pass_chunk, centers=as_lines(stacked), starts=starts, anchors=anchors, frame=frame)
-    pull, inertia = rows.fold(task, _added, run, len(stacked))
+    pull, inertia = rows.fold(task, added, run, len(stacked))
 
     sizes = np.maximum(pull[:, -1], 0)
     steps = pull[:, : rows.n_features] / (np.where(sizes > 0, sizes, np.inf) * frame.scale)[:, None]
@@ -66,7 +82,7 @@ def _sparse_pass(rows: Rows, centers: Mapping[int, np.ndarray], run: Run) -> dic
     return {k: found[k] for k in centers}
 
 
-def _added(first: tuple[np.ndarray, ...], second: tuple[np.ndarray, ...]) -> tuple[np.ndarray, np.ndarray]:
+def added(first: tuple[np.ndarray, ...], second: tuple[np.ndarray, ...]) -> tuple[np.ndarray, np.ndarray]:
     return first[0] + second[0], first[1] + second[1]
 
 
@@ -84,13 +100,13 @@ def _pass_chunk(
         packed=np.empty(centers.shape, frame.dtype),
         gaps=np.empty(n_centers),
         owners=np.empty(n_fits, np.int64),
-        taken=np.zeros((n_centers + 1, length)),
+        taken=aligned((n_centers + 1, length)),
     )
     n_tiles = min(max(_BATCH_VALUES // (length * TILE), 2), 8)
     batch = Batch(
-        lines=np.zeros((n_tiles * TILE, length)),
+        lines=aligned((n_tiles * TILE, length)),
         weights=np.empty(n_tiles * TILE),
-        tiles=np.empty((n_tiles, length, TILE), frame.dtype),
+        tiles=aligned((n_tiles, length, TILE), frame.dtype),
         labels=np.empty(TILE, np.int32),
         rivals=np.empty(n_centers + 1, np.int64),
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from whichk.compute.memory import aligned
 from whichk.compute.threads import Run
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.kernels.tiles import TILE, as_lines, label_rows
@@ -18,17 +19,25 @@ def nearest_in_frame(X: Any, centers: np.ndarray, frame: Frame) -> tuple[np.ndar
     if not isinstance(X, np.ndarray):
         labels, costs = nearest_sparse(X, centers)
         return labels, costs * frame.scale**2
-    lines = as_lines(centers)
-    length, padded = lines.shape[1], -(-len(X) // TILE) * TILE
+    labels, costs = nearest_in_fits(X, as_lines(centers), np.array([0, len(centers)]), frame)
+    return labels[0], costs[0]
+
+
+def nearest_in_fits(
+    X: np.ndarray, lines: np.ndarray, starts: np.ndarray, frame: Frame
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same for several fits, which lie between `starts` in `lines`. A label is a place in `lines`."""
+    length, shape = lines.shape[1], (len(starts) - 1, -(-len(X) // TILE) * TILE)
     scratch = (
-        np.zeros((TILE, length)),
-        np.empty((1, length, TILE), frame.dtype),
+        aligned((TILE, length)),
+        aligned((1, length, TILE), frame.dtype),
         np.empty(lines.shape, frame.dtype),
-        np.arange(len(centers)),
+        np.arange(len(lines)),
     )
-    labels, costs = np.empty(padded, np.int32), np.empty(padded, frame.dtype)
-    label_rows(kernel_input(X), lines, as_lines(frame.origin[None]), frame.scale, scratch, (labels, costs))
-    return labels[: len(X)], costs[: len(X)]
+    labels, costs = np.empty(shape, np.int32), np.empty(shape, frame.dtype)
+    origin = as_lines(frame.origin[None])
+    label_rows(kernel_input(X), lines, starts, origin, frame.scale, scratch, (labels, costs))
+    return labels[:, : len(X)], costs[:, : len(X)]
 
 
 def nearest_in_chunk(chunk: Chunk, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -25,12 +25,16 @@ class Effort:
 
 
 def polish(
-    rows: Rows, centers: Mapping[int, np.ndarray], frame: Frame, run: Run, effort: Effort
+    rows: Rows, centers: Mapping[int, np.ndarray], frame: Frame, run: Run, effort: Effort, anchor_k: int = 0
 ) -> dict[int, Fit]:
-    """Step each fit until it would gain too little or the passes run out, and keep its best step."""
+    """Step each fit until it would gain too little or the passes run out, and keep its best step.
+
+    Each pass groups the rows around the centres at `anchor_k`, by default the largest.
+    """
     best: dict[int, Measurement] = {}
     before: dict[int, Measurement] = {}
-    anchors = centers[max(centers)]
+    anchor_k = anchor_k or max(centers)
+    anchors = centers[anchor_k]
     for done in range(effort.passes):
         run.report("Fitting all rows", done, effort.passes)
         now = lloyd_pass(rows, centers, anchors, frame, run)
@@ -40,7 +44,7 @@ def polish(
         unsettled = [k for k in now if best[k].gain > effort.tolerance * best[k].inertia]
         if not unsettled or done + 1 == effort.passes:
             break
-        anchors = best[max(best)].means
+        anchors = best[anchor_k].means
         hurry = done > 0 and effort.tolerance >= CONVERGED
         centers = {
             k: _onward(now[k], before[k]) if hurry and best[k] is now[k] else best[k].means for k in unsettled

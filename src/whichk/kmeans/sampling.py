@@ -54,10 +54,12 @@ class _Pool:
     cell_weights: np.ndarray
     threshold: float
 
+    def bar(self, size: int) -> float:
+        """The priority that at most `size` rows exceed."""
+        return np.partition(self.priority, -size - 1)[-size - 1] if len(self.index) > size else self.threshold
+
     def head(self, size: int) -> Drawn:
-        bar = self.threshold
-        if len(self.index) > size:
-            bar = np.partition(self.priority, -size - 1)[-size - 1]
+        bar = self.bar(size)
         kept = np.flatnonzero(self.priority > bar)
         weights, cells = self.weights[kept] * np.maximum(1, bar / self.importance[kept]), self.cells[kept]
         # Rows that were sure to be drawn stand for themselves, and the others for the rest of their cell.
@@ -73,13 +75,23 @@ def draw(rows: Rows, size: int, run: Run) -> Drawn:
     """At most `size` rows of positive weight. The one pass that this may take also checks every value."""
     if rows.n_rows <= size:
         return _everything(rows.pilot(size, run))
+    drawn = _pool(rows, size, run).head(size)
+    return drawn if rows.streamed else replace(drawn, X=rows.take(drawn.index, run).X)
+
+
+def drawn_index(rows: Rows, size: int, run: Run) -> np.ndarray:
+    """Which rows `draw` gives, where `size` is less than their number."""
+    pool = _pool(rows, size, run)
+    return pool.index[pool.priority > pool.bar(size)]
+
+
+def _pool(rows: Rows, size: int, run: Run) -> _Pool:
     # Pools come in fixed sizes, so that a sample does not depend on which were asked for before it.
     pool_size = POOL_ROWS * 4 ** max(0, int(np.ceil(np.log2(size / POOL_ROWS) / 2)))
     key = pool_size, run.seed
     if key not in rows.pools:
         rows.pools[key] = _fill_pool(rows, pool_size, run)
-    drawn = rows.pools[key].head(size)
-    return drawn if rows.streamed else replace(drawn, X=rows.take(drawn.index, run).X)
+    return rows.pools[key]
 
 
 def _everything(chunk: Chunk) -> Drawn:

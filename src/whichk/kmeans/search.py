@@ -1,7 +1,7 @@
 """Finds good centres for each k, after choosing the precision, the projection and the clumps to search on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from whichk.compute.threads import Run
 from whichk.kmeans.condense import condense
 from whichk.kmeans.frame import Frame, single_precision_suffices
 from whichk.kmeans.projection import leading_directions
+from whichk.kmeans.projection.dense import Subspace
 from whichk.kmeans.split_merge import BEYOND, split_and_merge
 
 _LEAST_DIRECTIONS = 32
@@ -34,12 +35,13 @@ class Found:
     inertia: np.ndarray  # by k, in the search's own units
     frame: Frame
     direct: bool  # the search saw the rows themselves, in all their columns
+    subspace: Subspace | None = None  # if there is one, the centres are places in it
 
 
 def search(searched: SearchRows, ks: Sequence[int], run: Run) -> Found:
     """Search in float32, and again in float64 if that proves too coarse for these rows."""
     few = searched.X[searched.few]
-    found = _search_in(Frame.around(few, np.float32), searched, ks, run)
+    found = _search_in(Frame.around(few, np.float32), searched, few, ks, run)
     if single_precision_suffices(found.inertia[1], found.inertia[ks[-1]]):
         return found
 
@@ -52,8 +54,10 @@ def search(searched: SearchRows, ks: Sequence[int], run: Run) -> Found:
     )
     imperfect = ks[: len(ks) - len(perfect)]
     if imperfect and not single_precision_suffices(found.inertia[1], found.inertia[imperfect[-1]]):
-        found = _search_in(Frame.around(few, np.float64), searched, imperfect, run)
-    return Found(found.centers | perfect, found.inertia, found.frame, found.direct)
+        found = _search_in(Frame.around(few, np.float64), searched, few, imperfect, run)
+    subspace = found.subspace
+    centers = {k: subspace.rows_at(each) if subspace else each for k, each in found.centers.items()}
+    return replace(found, centers=centers | perfect, subspace=None)
 
 
 def _distinct_rows(X: np.ndarray, most: int) -> np.ndarray | None:
@@ -65,19 +69,17 @@ def _distinct_rows(X: np.ndarray, most: int) -> np.ndarray | None:
     return X[first].astype(np.float64) if len(first) <= most else None
 
 
-def _search_in(frame: Frame, searched: SearchRows, ks: Sequence[int], run: Run) -> Found:
+def _search_in(frame: Frame, searched: SearchRows, few: np.ndarray, ks: Sequence[int], run: Run) -> Found:
     X, weights = searched.X, searched.weights
     # k centres span fewer than k directions, and a few rows span no more than their number.
     width = len(X) if len(X) <= 4 * _LEAST_DIRECTIONS else max(_LEAST_DIRECTIONS, ks[-1] + BEYOND)
-    directions, inner = None, frame
+    subspace, inner = None, frame
     if frame.dtype == np.float32 and X.shape[1] >= _WIDE * max(width, _LEAST_DIRECTIONS):
-        centred = frame.enter(X[searched.few]).astype(np.float32)
-        directions = leading_directions(centred, weights[searched.few], width, run.random(3))
-        X = X @ directions.astype(X.dtype)
-        inner = Frame(frame.origin @ directions, frame.scale, np.float32)
+        centred = frame.enter_single(few)
+        subspace = Subspace(frame, leading_directions(centred, weights[searched.few], width, run.random(3)))
+        X, inner = subspace.places(X), subspace.inner
     if searched.seeds is not None:
         X, weights = condense(X, weights, searched.seeds, inner, run)
     records = split_and_merge(X, weights, inner, ks, run)
-    found = {k: records.centers(k) if directions is None else records.centers(k) @ directions.T for k in ks}
-    centers = {k: frame.leave(each) for k, each in found.items()}
-    return Found(centers, records.inertia, frame, directions is None and searched.seeds is None)
+    centers = {k: inner.leave(records.centers(k)) for k in ks}
+    return Found(centers, records.inertia, frame, subspace is None and searched.seeds is None, subspace)

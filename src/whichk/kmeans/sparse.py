@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from whichk.compute.memory import aligned
 from whichk.kmeans.kernels.sparse import LANES, Compressed, Targets, add_sparse, label_sparse, lay_targets
 from whichk.rows.base import kernel_input
-
-_CACHE_LINE = 64
 
 
 def nearest_sparse(X: Any, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -46,16 +45,10 @@ def _nearest(rows: Compressed, targets: Targets) -> tuple[np.ndarray, np.ndarray
     return labels, costs
 
 
-def aligned_zeros(shape: tuple[int, int], dtype: Any) -> np.ndarray:
-    """Lanes that start on a cache line are fetched in one piece."""
-    room = np.zeros(shape[0] * shape[1] + _CACHE_LINE, dtype)
-    return room[-room.ctypes.data % _CACHE_LINE // room.itemsize :][: shape[0] * shape[1]].reshape(shape)
-
-
 def _targets(centers: np.ndarray) -> Targets:
     (k, width), centers = centers.shape, kernel_input(np.asarray(centers, np.float64))
     padded = -(-k // LANES) * LANES
-    by_column = aligned_zeros((width, padded), np.float64)
+    by_column = aligned((width, padded), np.float64)
     grids = np.ldexp(2.0, np.frexp(np.einsum("ij,ij->i", centers, centers))[1])
     targets = Targets(by_column, grids, np.zeros(k), np.zeros(k), np.empty(padded))
     lay_targets(centers, targets)

@@ -10,22 +10,33 @@ from whichk.kmeans.fits import Fit
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.nearest import nearest
 from whichk.kmeans.polish import Effort, polish
-from whichk.kmeans.projection import project_sparse
-from whichk.kmeans.sampling import POOL_ROWS, draw
+from whichk.kmeans.projection.sparse import project_sparse
+from whichk.kmeans.sampling import POOL_ROWS, draw, drawn_index
 from whichk.kmeans.search import Found, SearchRows, search
 from whichk.rows.base import ArrayRows, Rows, dense
 
 _MOST_CLUMPS = 48_000
+_WIDE_PASS = 32  # columns
+_GROUP_ROWS = 1024
+_COARSEST = 16  # times the least inertia; a coarser fit's groups would cost the pass its precision
 
 
 class Walk:
     def fit(self, rows: Rows, ks: Sequence[int], run: Run, known: Mapping[int, Fit]) -> dict[int, Fit]:
         searched, found = (_search_sparse if rows.sparse else _search_dense)(rows, ks, run)
-        fits = polish(rows, found.centers, found.frame, run, _effort(rows, found.direct))
+        centers, effort = found.centers, _effort(rows, found.direct)
+        if found.subspace is not None:
+            centers, effort = (
+                found.subspace.lift(rows, centers, run),
+                replace(effort, passes=effort.passes - 1),
+            )
+        fits = polish(rows, centers, found.frame, run, effort, _anchor_k(rows, ks, found.inertia))
         before = known[max(known)] if known else fits[ks[0]]
         for k in ks:
             if fits[k].inertia > before.inertia:
-                fits[k] = _grown(before, k, rows, searched, found.frame, run)
+                fits[k] = _grown(
+                    before, k, rows, searched, found.frame, run, min(effort.passes, 3) + found.direct
+                )
             before = fits[k]
         return fits
 
@@ -50,9 +61,9 @@ def _search_rows(rows: Rows, k_max: int, run: Run) -> SearchRows:
     if rows.n_rows <= 1.75 * clumps:
         everything = draw(rows, rows.n_rows, run)
         return SearchRows(everything.X, everything.weights)
-    seeds = draw(rows, clumps, run)
+    seeds = drawn_index(rows, clumps, run)
     pool = draw(rows, POOL_ROWS * (1 if 4 * clumps <= POOL_ROWS else 4), run)
-    return SearchRows(pool.X, pool.weights, np.flatnonzero(np.isin(pool.index, seeds.index, kind="table")))
+    return SearchRows(pool.X, pool.weights, np.flatnonzero(np.isin(pool.index, seeds, kind="table")))
 
 
 def _effort(rows: Rows, direct: bool) -> Effort:
@@ -67,9 +78,18 @@ def _effort(rows: Rows, direct: bool) -> Effort:
     return Effort(passes=5 if values <= 2**19 else 3 if values <= 2**22 else 2)
 
 
-def _grown(before: Fit, k: int, rows: Rows, searched: SearchRows, frame: Frame, run: Run) -> Fit:
+def _anchor_k(rows: Rows, ks: Sequence[int], inertia: np.ndarray) -> int:
+    """The fit around whose centres a pass groups the rows. Small groups of wide rows do not pay."""
+    if rows.n_features < _WIDE_PASS or rows.sparse:
+        return ks[-1]
+    close = [k for k in ks if inertia[k] <= _COARSEST * inertia[ks[-1]]] or ks[-1:]
+    return max(k for k in close if k == close[0] or k * _GROUP_ROWS <= rows.n_rows)
+
+
+def _grown(before: Fit, k: int, rows: Rows, searched: SearchRows, frame: Frame, run: Run, passes: int) -> Fit:
     """A fit that cannot be worse than the one before it: the same, with its costliest rows as new centres."""
-    costs = nearest(searched.X, before.centers, run.n_jobs)[1] * searched.weights
-    extra = dense(searched.X[np.resize(np.argsort(-costs), k - len(before.centers))])
-    fit = polish(rows, {k: np.concatenate([before.centers, extra])}, frame, run, Effort(3))[k]
+    X = searched.X[searched.few]
+    costs = nearest(X, before.centers, run.n_jobs)[1] * searched.weights[searched.few]
+    extra = dense(X[np.resize(np.argsort(-costs), k - len(before.centers))])
+    fit = polish(rows, {k: np.concatenate([before.centers, extra])}, frame, run, Effort(passes))[k]
     return replace(fit, inertia=min(fit.inertia, before.inertia))  # any excess is rounding

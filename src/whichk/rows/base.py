@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, TypeVar
@@ -73,7 +73,7 @@ class ArrayRows(Rows):
     def take(self, rows: np.ndarray | slice, run: Run) -> Chunk:
         return self._take(rows)
 
-    def map(self, task: Task[Outcome], run: Run, n_centers: int) -> list[Outcome]:
+    def map(self, task: Task[Outcome], run: Run, n_centers: int) -> Iterator[Outcome]:
         # The chunks do not depend on the number of threads, so neither does any rounding.
         work = self.n_rows * (self.n_features + 8) * (n_centers + 8)
         least, most = _CHUNK_WORK
@@ -84,9 +84,12 @@ class ArrayRows(Rows):
             1,
         )
         size = -(-self.n_rows // (count + count % 2 * (count > 1)))
-        return run.map(
-            lambda start: task(self._take(slice(start, start + size), start)), range(0, self.n_rows, size)
-        )
+        starts, wave = range(0, self.n_rows, size), 8 * run.n_jobs
+        for first in range(0, len(starts), wave):  # in waves, so that a fold holds few outcomes at once
+            yield from run.map(
+                lambda start: task(self._take(slice(start, start + size), start)),
+                starts[first : first + wave],
+            )
 
     def _take(self, index: Any, start: int = 0) -> Chunk:
         X = self.X[index] if isinstance(index, slice) else self.X.take(index, axis=0)

@@ -5,7 +5,7 @@ import numpy as np
 from whichk.compute.jit import lean_kernel
 from whichk.compute.lanes import load, spread, store, total, where
 from whichk.kmeans.kernels.lloyd import Points
-from whichk.kmeans.kernels.tiles import STEP, TILE, Array, distances, fill_tile, separation
+from whichk.kmeans.kernels.tiles import STEP, TILE, Array, as_distances, fill_tile, separation, two_scores
 
 
 @lean_kernel
@@ -46,7 +46,8 @@ def cheapest_addition(points: Points, packed: Array, costs: Array, totals: Array
     for t in range(len(tiles)):
         cost, weight = load(costs, (t * TILE,), TILE), load(points.weights, (t * TILE,), TILE)
         for a in range(0, len(packed), 2):
-            to_a, to_b = distances(tiles, t, packed, a, min(a + 1, last), points.n_features)
+            to_a, to_b = two_scores(tiles, t, packed, a, min(a + 1, last), points.n_features)
+            to_a, to_b = as_distances(tiles, t, to_a), as_distances(tiles, t, to_b)
             totals[a] += total(where(to_a < cost, to_a, cost) * weight)
             totals[a + 1] += total(where(to_b < cost, to_b, cost) * weight)
     best = 0
@@ -54,6 +55,6 @@ def cheapest_addition(points: Points, packed: Array, costs: Array, totals: Array
         best = a if totals[a] < totals[best] else best
     for t in range(len(tiles)):
         cost = load(costs, (t * TILE,), TILE)
-        to_best, _ = distances(tiles, t, packed, best, best, points.n_features)
+        to_best = as_distances(tiles, t, two_scores(tiles, t, packed, best, best, points.n_features)[0])
         store(costs, (t * TILE,), where(to_best < 0, 0, where(to_best < cost, to_best, cost)))
     return best

@@ -11,7 +11,7 @@ import numpy as np
 
 from whichk.compute.jit import lean_kernel, routine
 from whichk.compute.lanes import bits, is_single, load, lowest_bit, root, spread, store, total, where
-from whichk.kmeans.kernels.tiles import STEP, TILE, Array, add_line, closest, distances, integer, pack
+from whichk.kmeans.kernels.tiles import STEP, TILE, Array, add_line, closest, integer, nearer, pack, tabulate
 
 # Lloyd creeps along shallow valleys, so centres step past their means and keep some of their speed.
 OVERSHOOT = 1.3
@@ -51,6 +51,7 @@ class Assignment(NamedTuple):
     fresh: Array  # [group, centre] bits: the tiles for which `known` is up to date
     lists: Array  # scratch: three lists of centres
     previous: Array  # scratch: one tile's labels
+    table: Array  # scratch: one page like those of `known`
 
 
 @routine
@@ -61,11 +62,7 @@ def find_disturbed(points: Points, clusters: Clusters, state: Assignment, group:
     for j in range(k):
         movers[count] = j
         count += moved[j]
-    for pair in range(0, count, 2):
-        a, b = movers[pair], movers[min(pair + 1, count - 1)]
-        to_a, to_b = distances(points.hubs, group, clusters.packed, a, b, points.n_features)
-        store(hub_distances, (group, a, 0), to_a)
-        store(hub_distances, (group, b, 0), to_b)
+    tabulate(points.hubs, group, clusters.packed, movers, count, points.n_features, hub_distances, group)
     least = load(hub_distances, (group, 0, 0), TILE)
     for j in range(1, k):
         other = load(hub_distances, (group, j, 0), TILE)
@@ -109,18 +106,10 @@ def assign(points: Points, clusters: Clusters, state: Assignment, k: int) -> int
                     stale[n_stale] = rivals[at]
                     n_stale += ~fresh[group, rivals[at]] >> bit & 1
                     fresh[group, rivals[at]] |= 1 << bit
-                for pair in range(0, n_stale, 2):
-                    a, b = stale[pair], stale[min(pair + 1, n_stale - 1)]
-                    to_a, to_b = distances(tiles, t, packed, a, b, n_features)
-                    store(known, (t, a, 0), to_a)
-                    store(known, (t, b, 0), to_b)
+                tabulate(tiles, t, packed, stale, n_stale, n_features, known, t)
                 labels, costs = spread(0, np.int32, TILE), spread(np.inf, tiles.dtype, TILE)
                 for at in range(n_rivals):
-                    other = load(known, (t, rivals[at], 0), TILE)
-                    labels, costs = (
-                        where(other < costs, rivals[at], labels),
-                        where(other < costs, other, costs),
-                    )
+                    labels, costs = nearer(labels, costs, rivals[at], load(known, (t, rivals[at], 0), TILE))
             else:
                 labels, costs = closest(tiles, t, packed, rivals, n_rivals, n_features)
 

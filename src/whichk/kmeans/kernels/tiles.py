@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.jit import inlined, lean_kernel, routine
-from whichk.compute.lanes import is_single, load, spread, store, total, transpose, where
+from whichk.compute.lanes import has_wide_registers, is_single, load, spread, store, total, transpose, where
+from whichk.compute.memory import aligned
 
 TILE = 32
 STEP = 4
@@ -25,7 +26,7 @@ def line_length(n_features: int) -> int:
 
 
 def as_lines(rows: Array, dtype: Any = np.float64) -> Array:
-    lines = np.zeros((len(rows), line_length(rows.shape[1])), dtype)
+    lines = aligned((len(rows), line_length(rows.shape[1])), dtype)
     lines[:, : rows.shape[1]] = rows
     return lines
 
@@ -49,7 +50,7 @@ def separation(first: Array, a: int, second: Array, b: int) -> float:
 
 @inlined
 def pack(packed: Array, j: int, centers: Array, origins: Array, origin: int, scale: float) -> float:
-    """Put a centre in the form that `distances` reads, seen from an origin. Returns its squared norm."""
+    """Put a centre in the form in which it is scored, seen from an origin. Returns its squared norm."""
     squares = spread(0, np.float64, STEP)
     for at in range(0, packed.shape[1], STEP):
         offset = (load(centers, (j, at), STEP) - load(origins, (origin, at), STEP)) * scale
@@ -94,35 +95,93 @@ def differences(tiles: Array, t: int, packed: Array, a: int, n_features: int) ->
 
 
 @inlined
-def distances(tiles: Array, t: int, packed: Array, a: int, b: int, n_features: int) -> Any:
-    """Squared distances from a tile to two centres. In float32 they share each load of the tile."""
+def two_scores(tiles: Array, t: int, packed: Array, a: int, b: int, n_features: int) -> Any:
+    """Values that order two centres as their distances from a tile do. They share each load of the tile."""
     if is_single(tiles):
         last = tiles.shape[1] - 1
-        norms = load(tiles, (t, last, 0), TILE)
-        to_a, to_b = norms + packed[a, last], norms + packed[b, last]
+        to_a, to_b = spread(packed[a, last], tiles.dtype, TILE), spread(packed[b, last], tiles.dtype, TILE)
         for f in range(n_features):
             x = load(tiles, (t, f, 0), TILE)
             to_a, to_b = to_a - x * packed[a, f], to_b - x * packed[b, f]
-        return to_a + to_a, to_b + to_b
+        return to_a, to_b
     # In float64, two sums at once would not fit AVX2's registers.
     return differences(tiles, t, packed, a, n_features), differences(tiles, t, packed, b, n_features)
 
 
 @inlined
+def four_scores(tiles: Array, t: int, packed: Array, a: int, b: int, c: int, d: int, n_features: int) -> Any:
+    """The same for four centres, in float32. Two sums leave AVX-512 waiting half of the time."""
+    last = tiles.shape[1] - 1
+    to_a, to_b = spread(packed[a, last], tiles.dtype, TILE), spread(packed[b, last], tiles.dtype, TILE)
+    to_c, to_d = spread(packed[c, last], tiles.dtype, TILE), spread(packed[d, last], tiles.dtype, TILE)
+    for f in range(n_features):
+        x = load(tiles, (t, f, 0), TILE)
+        to_a, to_b = to_a - x * packed[a, f], to_b - x * packed[b, f]
+        to_c, to_d = to_c - x * packed[c, f], to_d - x * packed[d, f]
+    return to_a, to_b, to_c, to_d
+
+
+@inlined
+def as_distances(tiles: Array, t: int, scores: Any) -> Any:
+    return (scores + load(tiles, (t, tiles.shape[1] - 1, 0), TILE)) * 2 if is_single(tiles) else scores
+
+
+@inlined
+def nearer(labels: Any, best: Any, j: int, scores: Any) -> Any:
+    return where(scores < best, j, labels), where(scores < best, scores, best)
+
+
+@inlined
 def closest(tiles: Array, t: int, packed: Array, among: Array, count: int, n_features: int) -> Any:
     """For each row of a tile, the nearest of the centres `among[:count]` and the squared distance to it."""
-    best, labels = spread(np.inf, tiles.dtype, TILE), spread(among[0], np.int32, TILE)
-    for pair in range(0, count, 2):
-        a, b = among[pair], among[min(pair + 1, count - 1)]
-        to_a, to_b = distances(tiles, t, packed, a, b, n_features)
-        labels, best = where(to_a < best, a, labels), where(to_a < best, to_a, best)
-        labels, best = where(to_b < best, b, labels), where(to_b < best, to_b, best)
-    return labels, best
+    best, labels, at = spread(np.inf, tiles.dtype, TILE), spread(among[0], np.int32, TILE), 0
+    while has_wide_registers() and is_single(tiles) and at + 2 < count:
+        a, b, c, d = among[at], among[at + 1], among[at + 2], among[at + 2 + (at + 3 < count)]
+        to_a, to_b, to_c, to_d = four_scores(tiles, t, packed, a, b, c, d, n_features)
+        labels, best = nearer(labels, best, a, to_a)
+        labels, best = nearer(labels, best, b, to_b)
+        labels, best = nearer(labels, best, c, to_c)
+        labels, best = nearer(labels, best, d, to_d)
+        at += 4
+    while at < count:
+        a, b = among[at], among[at + (at + 1 < count)]
+        to_a, to_b = two_scores(tiles, t, packed, a, b, n_features)
+        labels, best = nearer(labels, best, a, to_a)
+        labels, best = nearer(labels, best, b, to_b)
+        at += 2
+    return labels, as_distances(tiles, t, best)
+
+
+@inlined
+def tabulate(
+    tiles: Array, t: int, packed: Array, among: Array, count: int, n_features: int, table: Array, page: int
+) -> None:
+    """Write the squared distances from a tile to each centre j of `among[:count]` to `table[page, j]`."""
+    at = 0
+    while has_wide_registers() and is_single(tiles) and at + 2 < count:
+        a, b, c, d = among[at], among[at + 1], among[at + 2], among[at + 2 + (at + 3 < count)]
+        to_a, to_b, to_c, to_d = four_scores(tiles, t, packed, a, b, c, d, n_features)
+        store(table, (page, a, 0), as_distances(tiles, t, to_a))
+        store(table, (page, b, 0), as_distances(tiles, t, to_b))
+        store(table, (page, c, 0), as_distances(tiles, t, to_c))
+        store(table, (page, d, 0), as_distances(tiles, t, to_d))
+        at += 4
+    while at < count:
+        a, b = among[at], among[at + (at + 1 < count)]
+        to_a, to_b = two_scores(tiles, t, packed, a, b, n_features)
+        store(table, (page, a, 0), as_distances(tiles, t, to_a))
+        store(table, (page, b, 0), as_distances(tiles, t, to_b))
+        at += 2
 
 
 @lean_kernel
-def label_rows(X: Array, centers: Array, origin: Array, scale: float, scratch: Any, out: Any) -> None:
-    """Write each row's nearest centre and scaled squared distance to `out`, which is padded to tiles."""
+def label_rows(
+    X: Array, centers: Array, starts: Array, origin: Array, scale: float, scratch: Any, out: Any
+) -> None:
+    """Write each row's nearest centre and scaled squared distance to `out`, which is padded to tiles.
+
+    `starts` holds the bounds of one or more fits among the centres, and `out` has a row for each fit.
+    """
     lines, tile, packed, everyone = scratch
     labels, costs = out
     zero = integer(0)
@@ -132,6 +191,8 @@ def label_rows(X: Array, centers: Array, origin: Array, scale: float, scratch: A
         for row in range(min(TILE, len(X) - first)):
             read_row(lines, row, X, first + row, origin, zero, scale)
         fill_tile(tile, zero, lines, zero)
-        nearest, cost = closest(tile, zero, packed, everyone, len(centers), X.shape[1])
-        store(labels, (first,), nearest)
-        store(costs, (first,), cost)
+        for fit in range(len(labels)):
+            count = starts[fit + 1] - starts[fit]
+            nearest, cost = closest(tile, zero, packed, everyone[starts[fit] :], count, X.shape[1])
+            store(labels, (fit, first), nearest)
+            store(costs, (fit, first), cost)

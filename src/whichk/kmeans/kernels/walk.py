@@ -7,7 +7,17 @@ import numpy as np
 from whichk.compute.jit import inlined, lean_kernel, routine
 from whichk.compute.lanes import bits, load, lowest_bit, spread, store, total, where
 from whichk.kmeans.kernels.lloyd import Assignment, Clusters, Points, lloyd
-from whichk.kmeans.kernels.tiles import STEP, TILE, Array, add_line, integer, separation
+from whichk.kmeans.kernels.tiles import (
+    STEP,
+    TILE,
+    Array,
+    add_line,
+    integer,
+    nearer,
+    pack,
+    separation,
+    tabulate,
+)
 
 BINS = 16
 TRIAL_STEPS = 3
@@ -204,36 +214,57 @@ def merge(
 
 
 @routine
+def restless(points: Points, clusters: Clusters, state: Assignment, t: int, k: int) -> int:
+    """The rows of a tile that seem to gain by moving, as bits. Their targets go to `state.previous`."""
+    tiles, sums, everyone, zero = points.tiles, clusters.sums, state.lists[0], integer(0)
+    for j in range(k):
+        everyone[j] = j
+    tabulate(tiles, t, clusters.packed, everyone, k, points.n_features, state.table, zero)
+    own, weights = load(state.labels, (t * TILE,), TILE), load(points.weights, (t * TILE,), TILE)
+    targets, least, relief = own, spread(np.inf, tiles.dtype, TILE), spread(0, tiles.dtype, TILE)
+    for j in range(k):
+        size = sums[j, sums.shape[1] - 1]
+        cost = load(state.table, (0, j, 0), TILE) * size / (where(own == j, weights * -1, weights) + size)
+        relief = where(own == j, cost, relief)
+        targets, least = nearer(targets, least, j, where(own == j, np.inf, cost))
+    store(state.previous, (0,), targets)
+    return bits(least < relief)
+
+
+@routine
 def hartigan(points: Points, clusters: Clusters, state: Assignment, k: int) -> float:
     """Move single rows for as long as that pays, counting the shift of both means. Returns what it saved.
 
     This escapes fits in which Lloyd is stuck when clusters have few rows.
     """
     centers, sums, lines, labels = clusters.centers, clusters.sums, points.lines, state.labels
-    last = sums.shape[1] - 1
+    last, n_tiles = sums.shape[1] - 1, len(points.tiles)
     for j in range(k):
         if sums[j, last] > points.lightest:
             move(clusters, j, sums, j)
-    saved, i, unmoved = 0.0, integer(0), 0
-    for _ in range(MOST_LLOYD_STEPS * len(lines)):
-        own, weight = integer(labels[i]), np.float64(points.weights[i])
-        if weight > 0 and sums[own, last] - weight > points.lightest:
-            relief = separation(centers, own, lines, i) * sums[own, last] / (sums[own, last] - weight)
-            target, least = own, relief * (1 - 1e-9)
+    saved, calm = 0.0, 0
+    for visit in range(MOST_LLOYD_STEPS * n_tiles):
+        t = visit % n_tiles
+        if calm == 0:
             for j in range(k):
-                cost = separation(centers, j, lines, i) * sums[j, last]
-                if cost < least * (sums[j, last] + weight) and j != own:
-                    target, least = j, cost / (sums[j, last] + weight)
-            if target != own:
-                labels[i], unmoved = target, 0
-                saved += weight * (relief - least)
-                state.near[i // TILE // TILE, target] |= 1 << i // TILE % TILE
+                pack(clusters.packed, j, centers, centers, len(centers) - 1, np.float64(1))
+        rows, calm = restless(points, clusters, state, t, k), calm + 1
+        while rows:
+            i = t * TILE + lowest_bit(rows)
+            rows &= rows - 1
+            own, target = integer(labels[i]), integer(state.previous[i % TILE])
+            weight = np.float64(points.weights[i])
+            relief = separation(centers, own, lines, i) * sums[own, last] / (sums[own, last] - weight)
+            cost = separation(centers, target, lines, i) * sums[target, last] / (sums[target, last] + weight)
+            if weight > 0 and sums[own, last] - weight > points.lightest and cost < relief * (1 - 1e-9):
+                labels[i], calm = target, 0
+                saved += weight * (relief - cost)
+                state.near[t // TILE, target] |= 1 << t % TILE
                 add_line(sums, own, lines, i, -weight)
                 add_line(sums, target, lines, i, weight)
                 move(clusters, own, sums, own)
                 move(clusters, target, sums, target)
-        i, unmoved = (i + 1 if i + 1 < len(lines) else 0), unmoved + 1
-        if unmoved > len(lines):
+        if calm == n_tiles:
             break
     return saved
 

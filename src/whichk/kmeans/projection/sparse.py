@@ -1,4 +1,4 @@
-"""The leading principal directions of wide rows, in which a search costs a fraction and loses little."""
+"""Sparse rows along their leading directions, and the way back to centres in all columns."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,29 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from whichk.compute.memory import aligned
 from whichk.compute.threads import Run
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.kernels.sparse import STRIP, multiply
 from whichk.kmeans.nearest import nearest_in_frame
 from whichk.kmeans.sampling import POOL_ROWS, Drawn, draw
-from whichk.kmeans.sparse import aligned_zeros, compressed, sparse_means
+from whichk.kmeans.sparse import compressed, sparse_means
 from whichk.rows.base import Rows
 
 _WIDTH = 32
 _SPARE = 8  # directions beyond the largest k
 _ROUNDS = 3
-
-
-def leading_directions(
-    rows: Any, weights: np.ndarray, width: int, random: np.random.Generator, rounds: int = 1
-) -> np.ndarray:
-    """Orthonormal columns, by subspace iteration on centred rows, started from random sums of them."""
-    weights = (weights / weights.max()).astype(rows.dtype)[:, None]
-    start = rows.T @ (random.standard_normal((rows.shape[0], width), dtype=rows.dtype) * weights)
-    directions = np.linalg.qr(start)[0]
-    for _ in range(rounds):
-        directions = np.linalg.qr(rows.T @ (rows @ directions * weights))[0]
-    return directions
 
 
 @dataclass(frozen=True)
@@ -95,7 +84,7 @@ def _strips(matrix: np.ndarray) -> list[np.ndarray]:
 
 
 def _product(X: Any, strip: np.ndarray, backwards: bool = False) -> np.ndarray:
-    by_row, by_column = (aligned_zeros((length, STRIP), strip.dtype) for length in X.shape)
+    by_row, by_column = (aligned((length, STRIP), strip.dtype) for length in X.shape)
     (by_row if backwards else by_column)[:] = strip
     multiply(compressed(X), by_column, by_row, backwards)
     return by_column if backwards else by_row
