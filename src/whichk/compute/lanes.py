@@ -47,7 +47,7 @@ def _as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes)
     return builder.fpext(value, vector) if widening else builder.fptrunc(value, vector)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, lanes: Lanes) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, held: Any) -> Any:
     # Code on lanes is vectorised already. Left alone, LLVM would unroll its short loops at great cost.
     builder.function.attributes.add("optsize")
     array_type, index_type = signature.args[:2]
@@ -57,7 +57,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, lanes: Lanes
         for value, kind in zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)
     ]
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
-    return builder.bitcast(pointer, context.get_value_type(lanes).as_pointer())
+    return builder.bitcast(pointer, context.get_value_type(held).as_pointer())
 
 
 def _define_operator(operation: Callable[..., Any], emit: Callable[..., Any], compares: bool = False) -> None:
@@ -98,6 +98,47 @@ def load(_: Any, array: Any, index: Any, width: Any) -> Any:
         return builder.load(_address(context, builder, signature, args, lanes), align=4)
 
     return lanes(array, index, width), lower
+
+
+@intrinsic(prefer_literal=True)
+def load_rest(_: Any, array: Any, index: Any, width: Any) -> Any:
+    """The same at the end of a row of floats. Lanes past its end are zero, and their memory is not touched."""
+    lanes = Lanes(array.dtype, width.literal_value)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        end = builder.extract_value(
+            context.make_array(array)(context, builder, args[0]).shape, array.ndim - 1
+        )
+        left = builder.sub(end, builder.extract_value(args[1], array.ndim - 1))
+        bound = _as_lanes(context, builder, left, types.intp, Lanes(types.intp, lanes.width))
+        inside = builder.icmp_signed("<", ir.Constant(bound.type, list(range(lanes.width))), bound)
+        zeros = ir.Constant(context.get_value_type(lanes), None)
+        given = [_address(context, builder, signature, args, lanes), _LANE_INDEX(4), inside, zeros]
+        kind = ir.FunctionType(zeros.type, [each.type for each in given])
+        name = f"llvm.masked.load.v{lanes.width}f{array.dtype.bitwidth}.p0"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), given)
+
+    return lanes(array, index, width), lower
+
+
+@intrinsic
+def item(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]` for a tuple of places that are not negative, which numba would test each time."""
+    return array.dtype(array, index), lambda context, builder, signature, args: builder.load(
+        _address(context, builder, signature, args, array.dtype)
+    )
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to fetch a value that will soon be read."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        given = [_address(context, builder, signature, args, types.int8), *map(_LANE_INDEX, (0, 3, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given)
+
+    return types.void(array, index), lower
 
 
 @intrinsic

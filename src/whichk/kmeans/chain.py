@@ -103,7 +103,7 @@ class Chain:
             near=np.zeros((n_groups, most), np.int64),
             known=aligned((n_tiles if remember else 0, most, TILE), dtype, np.empty),
             fresh=np.zeros((n_groups, most), np.int64),
-            lists=np.empty((3, most + 1), np.int64),
+            lists=np.empty((4, most + 1), np.int64),
             previous=np.empty(TILE, np.int32),
             table=aligned((1, most, TILE), dtype),
         )

@@ -33,7 +33,8 @@ def condense(
     )
     seed_lines = as_lines(X[seeds])
     length = seed_lines.shape[1]
-    sums, packed = aligned(seed_lines.shape), np.empty(seed_lines.shape, frame.dtype)
+    means, sizes = aligned(seed_lines.shape), np.zeros(len(seeds))
+    packed = np.empty(seed_lines.shape, frame.dtype)
 
     def sum_cells(part: slice) -> None:
         tile = aligned((1, length, TILE), frame.dtype)
@@ -47,10 +48,9 @@ def condense(
             seed_ends[part],
             frame.scale,
             scratch,
-            sums,
+            (means, sizes),
         )
 
     run.map(sum_cells, [slice(first, first + 9) for first in range(0, n_cells, 8)])
-    used = np.flatnonzero(sums[:, -1])
-    origins = seed_lines[np.repeat(seed_ends[:-1], np.diff(seed_ends))[used], : X.shape[1]]
-    return origins + sums[used, : X.shape[1]] / (sums[used, -1:] * frame.scale), sums[used, -1]
+    used = np.flatnonzero(sizes)
+    return means.take(used, axis=0)[:, : X.shape[1]], sizes[used]

@@ -22,6 +22,7 @@ class Frame:
         few = rows[:: max(1, len(rows) // 256)]
         origin = few.mean(axis=0, dtype=np.float64) if dtype == np.float32 else np.median(few, axis=0)
         # Columns of any offset may be narrow, so the extent is taken after centring.
+        rows = np.asfortranarray(rows) if rows.shape[1] < 32 else rows  # NumPy is slow across short rows
         extent = np.abs([rows.min(axis=0) - origin, rows.max(axis=0) - origin]).max()
         return cls(origin.astype(np.float64), 2.0 ** -int(np.clip(np.frexp(extent)[1], -500, 500)), dtype)
 

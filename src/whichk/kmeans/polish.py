@@ -13,6 +13,7 @@ from whichk.rows.base import Rows
 
 _MOMENTUM = 0.6
 _OVERSHOOT = 0.3
+_ROUNDING = 1 + 1e-13  # the last step to the means saves less than the inertia can show
 CONVERGED = 1e-4  # a fit has converged when a step would save less than this share of its inertia
 
 
@@ -39,7 +40,9 @@ def polish(
         run.report("Fitting all rows", done, effort.passes)
         now = lloyd_pass(rows, centers, anchors, frame, run)
         best |= {
-            k: measured for k, measured in now.items() if k not in best or measured.inertia <= best[k].inertia
+            k: measured
+            for k, measured in now.items()
+            if k not in best or measured.inertia <= best[k].inertia * _ROUNDING
         }
         unsettled = [k for k in now if best[k].gain > effort.tolerance * best[k].inertia]
         if not unsettled or done + 1 == effort.passes:

@@ -3,8 +3,18 @@
 from typing import Any
 
 from whichk.compute.jit import lean_kernel
-from whichk.compute.lanes import store
-from whichk.kmeans.kernels.tiles import TILE, Array, add_line, closest, fill_tile, integer, pack, read_row
+from whichk.compute.lanes import load, store
+from whichk.kmeans.kernels.tiles import (
+    STEP,
+    TILE,
+    Array,
+    add_line,
+    closest,
+    fill_tile,
+    integer,
+    pack,
+    read_row,
+)
 
 
 @lean_kernel
@@ -17,14 +27,16 @@ def sum_clumps(
     seed_ends: Array,
     scale: float,
     scratch: Any,
-    sums: Array,
+    out: Any,
 ) -> None:
-    """Add each row, as seen from its cell's first seed, to the sum of the nearest seed of its cell.
+    """Give each row to the nearest seed of its cell, and turn `out` from zeros into their means and weights.
 
-    `ends` and `seed_ends` hold the bounds of the cells in `order` and in `seeds`.
+    `ends` and `seed_ends` hold the bounds of the cells in `order` and in `seeds`. Rows are summed as seen from
+    the first seed of their cell.
     """
     lines, tile, packed, everyone, labels = scratch
-    zero, last = integer(0), lines.shape[1] - 1
+    sums, sizes = out
+    zero = integer(0)
     for cell in range(len(ends) - 1):
         origin, count = seed_ends[cell], seed_ends[cell + 1] - seed_ends[cell]
         for j in range(origin, origin + count):
@@ -33,10 +45,16 @@ def sum_clumps(
             filled = min(TILE, ends[cell + 1] - first)
             for row in range(filled):
                 read_row(lines, row, X, order[first + row], seeds, origin, scale)
-                lines[row, last] = 0
             fill_tile(tile, zero, lines, zero)
             store(labels, (0,), closest(tile, zero, packed, everyone[origin:], count, X.shape[1])[0])
             for row in range(filled):
-                lines[row, last] = 1
-            for row in range(filled):
-                add_line(sums, integer(labels[row]), lines, row, weights[order[first + row]])
+                j, weight = integer(labels[row]), weights[order[first + row]]
+                add_line(sums, j, lines, row, weight)
+                sizes[j] += weight
+        for j in range(origin, origin + count):
+            for at in range(0, lines.shape[1], STEP):
+                store(
+                    sums,
+                    (j, at),
+                    load(seeds, (origin, at), STEP) + load(sums, (j, at), STEP) / (sizes[j] * scale),
+                )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whichk.compute.jit import lean_kernel, routine
-from whichk.compute.lanes import bits, is_single, load, lowest_bit, root, spread, store, total, where
+from whichk.compute.lanes import bits, is_single, item, load, lowest_bit, root, spread, store, total, where
 from whichk.kmeans.kernels.tiles import STEP, TILE, Array, add_line, closest, integer, nearer, pack, tabulate
 
 # Lloyd creeps along shallow valleys, so centres step past their means and keep some of their speed.
@@ -49,7 +49,7 @@ class Assignment(NamedTuple):
     near: Array  # [group, centre] bits: the tiles in which the centre may have rows
     known: Array  # [tile, centre, row] distances, or empty where recomputing is cheaper than remembering
     fresh: Array  # [group, centre] bits: the tiles for which `known` is up to date
-    lists: Array  # scratch: three lists of centres
+    lists: Array  # scratch: four lists, with a place for each centre
     previous: Array  # scratch: one tile's labels
     table: Array  # scratch: one page like those of `known`
 
@@ -84,32 +84,34 @@ def assign(points: Points, clusters: Clusters, state: Assignment, k: int) -> int
     """Give every row its nearest centre, and keep the sums in step. Returns how many rows changed."""
     tiles, weights, n_features = points.tiles, points.weights, points.n_features
     packed, near, known, fresh = clusters.packed, state.near, state.known, state.fresh
-    nearby, rivals, stale = state.lists[0], state.lists[1], state.lists[2]
+    nearby, masks, rivals, stale = state.lists[0], state.lists[1], state.lists[2], state.lists[3]
     changes = 0
     for group in range(len(points.hubs)):
         disturbed = find_disturbed(points, clusters, state, group, k)
         n_nearby = 0
         for j in range(k):
-            nearby[n_nearby] = j
+            nearby[n_nearby], masks[n_nearby] = j, near[group, j]
             n_nearby += near[group, j] & disturbed != 0
-        while disturbed:
-            bit = lowest_bit(disturbed)
-            disturbed &= disturbed - 1
+        waiting = disturbed
+        while waiting:
+            bit = lowest_bit(waiting)
+            waiting &= waiting - 1
             t, n_rivals = group * TILE + bit, 0
             for at in range(n_nearby):
-                rivals[n_rivals] = nearby[at]
-                n_rivals += near[group, nearby[at]] >> bit & 1
+                rivals[n_rivals] = item(nearby, (at,))
+                n_rivals += item(masks, (at,)) >> bit & 1
 
             if len(known):
                 n_stale = 0
                 for at in range(n_rivals):
-                    stale[n_stale] = rivals[at]
-                    n_stale += ~fresh[group, rivals[at]] >> bit & 1
-                    fresh[group, rivals[at]] |= 1 << bit
+                    j = item(rivals, (at,))
+                    stale[n_stale] = j
+                    n_stale += ~item(fresh, (group, j)) >> bit & 1
                 tabulate(tiles, t, packed, stale, n_stale, n_features, known, t)
                 labels, costs = spread(0, np.int32, TILE), spread(np.inf, tiles.dtype, TILE)
                 for at in range(n_rivals):
-                    labels, costs = nearer(labels, costs, rivals[at], load(known, (t, rivals[at], 0), TILE))
+                    j = item(rivals, (at,))
+                    labels, costs = nearer(labels, costs, j, load(known, (t, j, 0), TILE))
             else:
                 labels, costs = closest(tiles, t, packed, rivals, n_rivals, n_features)
 
@@ -123,10 +125,18 @@ def assign(points: Points, clusters: Clusters, state: Assignment, k: int) -> int
             while changed:
                 row = lowest_bit(changed)
                 changed &= changed - 1
-                weight = np.float64(weights[first + row])
+                weight = np.float64(item(weights, (first + row,)))
                 add_line(clusters.sums, integer(state.previous[row]), points.lines, first + row, -weight)
-                add_line(clusters.sums, integer(state.labels[first + row]), points.lines, first + row, weight)
+                add_line(
+                    clusters.sums,
+                    integer(item(state.labels, (first + row,))),
+                    points.lines,
+                    first + row,
+                    weight,
+                )
                 changes += 1 if weight > 0 else 0
+        for j in range(k):
+            fresh[group, j] |= near[group, j] & disturbed
     for j in range(k):
         clusters.moved[j] = False
     return changes

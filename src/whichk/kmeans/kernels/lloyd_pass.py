@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whichk.compute.jit import lean_kernel, routine
-from whichk.compute.lanes import bits, load, lowest_bit, spread, store, total
+from whichk.compute.lanes import bits, item, load, lowest_bit, prefetch, spread, store, total
 from whichk.kmeans.kernels.tiles import (
     STEP,
     TILE,
@@ -23,6 +23,8 @@ from whichk.kmeans.kernels.tiles import (
     pack,
     read_row,
 )
+
+AHEAD = 12  # rows; those of a cell lie all over the chunk, so the processor cannot foresee them
 
 
 class Cells(NamedTuple):
@@ -86,24 +88,19 @@ def pass_rows(
         for first in range(begin, ends[cell], len(lines)):
             count = min(len(lines), ends[cell] - first)
             for row in range(count):
-                read_row(lines, row, X, order[first + row], anchors, cell, scale)
-                row_weights[row] = weights[order[first + row]] if len(weights) else 1.0
+                ahead = item(order, (min(first + row + AHEAD, len(order) - 1),))
+                prefetch(X, (ahead, 0))
+                prefetch(X, (ahead, X.shape[1] - 1))
+                i = item(order, (first + row,))
+                read_row(lines, row, X, i, anchors, cell, scale)
+                row_weights[row] = item(weights, (i,)) if len(weights) else 1.0
+            scatter += sum_batch(batch, count, taken, whole)
             farthest = 0.0
-            for row in range(count):
-                squares = spread(0, np.float64, STEP)
-                lines[row, last] = 0
-                for at in range(0, last, STEP):
-                    x = load(lines, (row, at), STEP)
-                    squares = squares + x * x
-                farthest = max(farthest, total(squares))
-                scatter += row_weights[row] * total(squares)
-            for row in range(count):
-                lines[row, last] = 1
-            for row in range(count):
-                add_line(taken, whole, lines, row, row_weights[row])
             for t in range((count + TILE - 1) // TILE):
                 fill_tile(tiles, t, lines, t * TILE)
-            contest(fits, batch, count, 2 * np.sqrt(farthest), X.shape[1])
+            for row in range(count):
+                farthest = max(farthest, item(tiles, (row // TILE, last, row % TILE)))
+            contest(fits, batch, count, 2.001 * np.sqrt(2 * farthest), X.shape[1])
 
         settle(fits, anchors, cell, scale, scatter, pull, inertia)
         begin = ends[cell]
@@ -123,15 +120,37 @@ def group_rows(labels: Array, order: Array, ends: Array) -> None:
 
 
 @routine
+def sum_batch(batch: Batch, count: int, sums: Array, target: int) -> float:
+    """Add the batch to a sum, and end each of its lines in 1. Returns their weighted squared norms."""
+    lines, weights, _, _, _ = batch
+    last, squares, weight = lines.shape[1] - 1, spread(0, np.float64, STEP), 0.0
+    for row in range(count, (count + 3) & -4):
+        weights[row] = 0
+    for row in range(0, count, 4):  # four rows at once, or each addition would wait for the one before
+        u, v = item(weights, (row,)), item(weights, (row + 1,))
+        w, z = item(weights, (row + 2,)), item(weights, (row + 3,))
+        weight += (u + v) + (w + z)
+        for at in range(0, last, STEP):
+            a, b = load(lines, (row, at), STEP), load(lines, (row + 1, at), STEP)
+            c, d = load(lines, (row + 2, at), STEP), load(lines, (row + 3, at), STEP)
+            store(sums, (target, at), load(sums, (target, at), STEP) + ((a * u + b * v) + (c * w + d * z)))
+            squares = squares + ((a * u * a + b * v * b) + (c * w * c + d * z * d))
+    sums[target, last] += weight
+    for row in range(count):
+        lines[row, last] = 1
+    return total(squares)
+
+
+@routine
 def contest(fits: Fits, batch: Batch, count: int, reach: float, n_features: int) -> None:
     """In every fit, credit the owner's rivals with the rows of the batch that are nearer to them."""
     _, starts, packed, gaps, owners, taken = fits
     lines, weights, tiles, labels, rivals = batch
     for fit in range(len(owners)):
-        owner, n_rivals = owners[fit], 0
+        owner, limit, n_rivals = owners[fit], gaps[owners[fit]] + reach, 0
         for j in range(starts[fit], starts[fit + 1]):
             rivals[n_rivals] = j
-            n_rivals += gaps[j] <= gaps[owner] + reach
+            n_rivals += item(gaps, (j,)) <= limit
         if n_rivals < 2:
             continue
         for first in range(0, count, TILE):
@@ -141,7 +160,7 @@ def contest(fits: Fits, batch: Batch, count: int, reach: float, n_features: int)
             while lost:
                 row = lowest_bit(lost)
                 lost &= lost - 1
-                add_line(taken, integer(labels[row]), lines, first + row, weights[first + row])
+                add_line(taken, integer(labels[row]), lines, first + row, item(weights, (first + row,)))
 
 
 @routine

@@ -12,11 +12,22 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.jit import inlined, lean_kernel, routine
-from whichk.compute.lanes import has_wide_registers, is_single, load, spread, store, total, transpose, where
-from whichk.compute.memory import aligned
+from whichk.compute.lanes import (
+    has_wide_registers,
+    is_single,
+    item,
+    load,
+    load_rest,
+    spread,
+    store,
+    total,
+    transpose,
+    where,
+)
 
 TILE = 32
 STEP = 4
+STRIDE = 4 * STEP  # for the bulk of a long line
 Array = np.ndarray
 integer: Any = np.int64  # a literal or a narrower integer would compile the callees again
 
@@ -26,14 +37,18 @@ def line_length(n_features: int) -> int:
 
 
 def as_lines(rows: Array, dtype: Any = np.float64) -> Array:
-    lines = aligned((len(rows), line_length(rows.shape[1])), dtype)
+    lines = np.zeros((len(rows), line_length(rows.shape[1])), dtype)
     lines[:, : rows.shape[1]] = rows
     return lines
 
 
 @inlined
 def add_line(sums: Array, target: int, lines: Array, source: int, weight: float) -> None:
-    for at in range(0, sums.shape[1], STEP):
+    bulk = sums.shape[1] & -STRIDE
+    for at in range(0, bulk, STRIDE):
+        many = spread(load(lines, (source, at), STRIDE), np.float64, STRIDE)
+        store(sums, (target, at), load(sums, (target, at), STRIDE) + many * weight)
+    for at in range(bulk, sums.shape[1], STEP):
         line = spread(load(lines, (source, at), STEP), np.float64, STEP)
         store(sums, (target, at), load(sums, (target, at), STEP) + line * weight)
 
@@ -75,13 +90,15 @@ def fill_tile(tiles: Array, t: int, lines: Array, first: int) -> None:
 
 @inlined
 def read_row(lines: Array, target: int, X: Array, i: int, origins: Array, origin: int, scale: float) -> None:
-    """Copy a row of the input into a line, seen from an origin."""
-    whole = X.shape[1] // STEP * STEP
-    for at in range(0, whole, STEP):
-        x = spread(load(X, (i, at), STEP), np.float64, STEP)
-        store(lines, (target, at), (x - load(origins, (origin, at), STEP)) * scale)
-    for f in range(whole, min(X.shape[1], whole + STEP - 1)):  # the bound keeps LLVM from vectorising
-        lines[target, f] = (X[i, f] - origins[origin, f]) * scale
+    """Copy a row of the input into a line, seen from an origin. Like the origin, it ends in zero."""
+    bulk, rest = X.shape[1] & -STRIDE, X.shape[1] & -STEP
+    for at in range(0, bulk, STRIDE):
+        store(lines, (target, at), (load(origins, (origin, at), STRIDE) - load(X, (i, at), STRIDE)) * -scale)
+    for at in range(bulk, rest, STEP):
+        store(lines, (target, at), (load(origins, (origin, at), STEP) - load(X, (i, at), STEP)) * -scale)
+    store(
+        lines, (target, rest), (load(origins, (origin, rest), STEP) - load_rest(X, (i, rest), STEP)) * -scale
+    )
 
 
 @inlined
@@ -89,7 +106,7 @@ def differences(tiles: Array, t: int, packed: Array, a: int, n_features: int) ->
     """Squared distances from a tile to one centre, with nothing lost to cancellation."""
     squares = spread(0, tiles.dtype, TILE)
     for f in range(n_features):
-        difference = load(tiles, (t, f, 0), TILE) - packed[a, f]
+        difference = load(tiles, (t, f, 0), TILE) - item(packed, (a, f))
         squares = squares + difference * difference
     return squares
 
@@ -99,10 +116,13 @@ def two_scores(tiles: Array, t: int, packed: Array, a: int, b: int, n_features: 
     """Values that order two centres as their distances from a tile do. They share each load of the tile."""
     if is_single(tiles):
         last = tiles.shape[1] - 1
-        to_a, to_b = spread(packed[a, last], tiles.dtype, TILE), spread(packed[b, last], tiles.dtype, TILE)
+        to_a, to_b = (
+            spread(item(packed, (a, last)), tiles.dtype, TILE),
+            spread(item(packed, (b, last)), tiles.dtype, TILE),
+        )
         for f in range(n_features):
             x = load(tiles, (t, f, 0), TILE)
-            to_a, to_b = to_a - x * packed[a, f], to_b - x * packed[b, f]
+            to_a, to_b = to_a - x * item(packed, (a, f)), to_b - x * item(packed, (b, f))
         return to_a, to_b
     # In float64, two sums at once would not fit AVX2's registers.
     return differences(tiles, t, packed, a, n_features), differences(tiles, t, packed, b, n_features)
@@ -112,18 +132,30 @@ def two_scores(tiles: Array, t: int, packed: Array, a: int, b: int, n_features: 
 def four_scores(tiles: Array, t: int, packed: Array, a: int, b: int, c: int, d: int, n_features: int) -> Any:
     """The same for four centres, in float32. Two sums leave AVX-512 waiting half of the time."""
     last = tiles.shape[1] - 1
-    to_a, to_b = spread(packed[a, last], tiles.dtype, TILE), spread(packed[b, last], tiles.dtype, TILE)
-    to_c, to_d = spread(packed[c, last], tiles.dtype, TILE), spread(packed[d, last], tiles.dtype, TILE)
+    to_a, to_b = (
+        spread(item(packed, (a, last)), tiles.dtype, TILE),
+        spread(item(packed, (b, last)), tiles.dtype, TILE),
+    )
+    to_c, to_d = (
+        spread(item(packed, (c, last)), tiles.dtype, TILE),
+        spread(item(packed, (d, last)), tiles.dtype, TILE),
+    )
     for f in range(n_features):
         x = load(tiles, (t, f, 0), TILE)
-        to_a, to_b = to_a - x * packed[a, f], to_b - x * packed[b, f]
-        to_c, to_d = to_c - x * packed[c, f], to_d - x * packed[d, f]
+        to_a, to_b = to_a - x * item(packed, (a, f)), to_b - x * item(packed, (b, f))
+        to_c, to_d = to_c - x * item(packed, (c, f)), to_d - x * item(packed, (d, f))
     return to_a, to_b, to_c, to_d
 
 
 @inlined
 def as_distances(tiles: Array, t: int, scores: Any) -> Any:
     return (scores + load(tiles, (t, tiles.shape[1] - 1, 0), TILE)) * 2 if is_single(tiles) else scores
+
+
+@inlined
+def pair_at(among: Array, at: int, count: int) -> tuple[int, int]:
+    """The next two of a list of centres, or its last one twice."""
+    return item(among, (at,)), item(among, (at + (at + 1 < count),))
 
 
 @inlined
@@ -136,7 +168,8 @@ def closest(tiles: Array, t: int, packed: Array, among: Array, count: int, n_fea
     """For each row of a tile, the nearest of the centres `among[:count]` and the squared distance to it."""
     best, labels, at = spread(np.inf, tiles.dtype, TILE), spread(among[0], np.int32, TILE), 0
     while has_wide_registers() and is_single(tiles) and at + 2 < count:
-        a, b, c, d = among[at], among[at + 1], among[at + 2], among[at + 2 + (at + 3 < count)]
+        a, b = pair_at(among, at, count)
+        c, d = pair_at(among, at + 2, count)
         to_a, to_b, to_c, to_d = four_scores(tiles, t, packed, a, b, c, d, n_features)
         labels, best = nearer(labels, best, a, to_a)
         labels, best = nearer(labels, best, b, to_b)
@@ -144,7 +177,7 @@ def closest(tiles: Array, t: int, packed: Array, among: Array, count: int, n_fea
         labels, best = nearer(labels, best, d, to_d)
         at += 4
     while at < count:
-        a, b = among[at], among[at + (at + 1 < count)]
+        a, b = pair_at(among, at, count)
         to_a, to_b = two_scores(tiles, t, packed, a, b, n_features)
         labels, best = nearer(labels, best, a, to_a)
         labels, best = nearer(labels, best, b, to_b)
@@ -159,7 +192,8 @@ def tabulate(
     """Write the squared distances from a tile to each centre j of `among[:count]` to `table[page, j]`."""
     at = 0
     while has_wide_registers() and is_single(tiles) and at + 2 < count:
-        a, b, c, d = among[at], among[at + 1], among[at + 2], among[at + 2 + (at + 3 < count)]
+        a, b = pair_at(among, at, count)
+        c, d = pair_at(among, at + 2, count)
         to_a, to_b, to_c, to_d = four_scores(tiles, t, packed, a, b, c, d, n_features)
         store(table, (page, a, 0), as_distances(tiles, t, to_a))
         store(table, (page, b, 0), as_distances(tiles, t, to_b))
@@ -167,7 +201,7 @@ def tabulate(
         store(table, (page, d, 0), as_distances(tiles, t, to_d))
         at += 4
     while at < count:
-        a, b = among[at], among[at + (at + 1 < count)]
+        a, b = pair_at(among, at, count)
         to_a, to_b = two_scores(tiles, t, packed, a, b, n_features)
         store(table, (page, a, 0), as_distances(tiles, t, to_a))
         store(table, (page, b, 0), as_distances(tiles, t, to_b))

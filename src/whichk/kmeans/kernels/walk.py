@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whichk.compute.jit import inlined, lean_kernel, routine
-from whichk.compute.lanes import bits, load, lowest_bit, spread, store, total, where
+from whichk.compute.lanes import bits, item, load, lowest_bit, spread, store, total, where
 from whichk.kmeans.kernels.lloyd import Assignment, Clusters, Points, lloyd
 from whichk.kmeans.kernels.tiles import (
     STEP,
@@ -68,16 +68,19 @@ def draw_members(points: Points, clusters: Clusters, state: Assignment, trials: 
     The first one is drawn by cost alone. Returns how many were drawn.
     """
     rows, values, weights = trials.rows, trials.values, points.weights
-    count, cost = 0, 0.0
+    count, costs = 0, spread(0, state.costs.dtype, TILE)
     for t in range(len(points.tiles)):
         if state.near[t // TILE, j] >> t % TILE & 1:
-            members = bits(load(state.labels, (t * TILE,), TILE) == j)
+            weight = where(load(state.labels, (t * TILE,), TILE) != j, 0, load(weights, (t * TILE,), TILE))
+            own = load(state.costs, (t * TILE,), TILE)
+            costs = costs + where(own < 0, 0, own) * weight
+            members = bits(weight <= 0) ^ (1 << TILE) - 1
             while members:
                 i = t * TILE + lowest_bit(members)
                 members &= members - 1
                 rows[count] = i
-                cost += weights[i] * max(state.costs[i], 0.0)
-                count += weights[i] > 0
+                count += 1
+    cost = np.float64(total(costs))
     if count < 2 or cost <= 0:
         return 0
     typical = cost / clusters.sums[j, clusters.sums.shape[1] - 1]
@@ -85,15 +88,15 @@ def draw_members(points: Points, clusters: Clusters, state: Assignment, trials: 
     due, seed_due = uniform(trials.random), uniform(trials.random) * cost
     drawn, seed = 0, rows[0]
     for at in range(count):
-        i = rows[at]
+        i = item(rows, (at,))
+        mass, spent = item(weights, (i,)), item(state.costs, (i,))
         seed = i if seed_due > 0 else seed
-        seed_due -= weights[i] * state.costs[i]
-        chance = min(1.0, rate * weights[i] * (max(state.costs[i], 0.0) + typical))
+        seed_due -= mass * spent
+        chance = rate * mass * (spent + typical if spent > 0 else typical)
+        chance = chance if chance < 1 else 1.0
+        rows[drawn], values[0, drawn] = i, mass / chance
         due += chance
-        rows[drawn], values[0, drawn] = i, weights[i] / chance
-        if due >= 1 and drawn < values.shape[1] - 1:
-            due -= 1
-            drawn += 1
+        drawn = min(integer(due), values.shape[1] - 1)
     for at in range(0, points.lines.shape[1], STEP):
         line = spread(load(points.lines, (seed, at), STEP), np.float64, STEP)
         store(trials.direction, (0, at), line - load(clusters.centers, (j, at), STEP))
