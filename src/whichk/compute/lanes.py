@@ -102,7 +102,7 @@ def load(_: Any, array: Any, index: Any, width: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def load_rest(_: Any, array: Any, index: Any, width: Any) -> Any:
-    """The same at the end of a row of floats. Lanes past its end are zero, and their memory is not touched."""
+    """The same at the end of a row of floats. Lanes past it are zero, and their memory is not touched."""
     lanes = Lanes(array.dtype, width.literal_value)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -23,6 +23,7 @@ class SearchRows:
     X: np.ndarray
     weights: np.ndarray
     seeds: np.ndarray | None = None
+    whole: bool = False  # these are all the rows of a source in memory, in order
 
     @property
     def few(self) -> np.ndarray | slice:
@@ -78,6 +79,7 @@ def _search_in(frame: Frame, searched: SearchRows, few: np.ndarray, ks: Sequence
         centred = frame.enter_single(few)
         subspace = Subspace(frame, leading_directions(centred, weights[searched.few], width, run.random(3)))
         X, inner = subspace.places(X), subspace.inner
+        subspace = replace(subspace, known=X if searched.whole else None)
     if searched.seeds is not None:
         X, weights = condense(X, weights, searched.seeds, inner, run)
     records = split_and_merge(X, weights, inner, ks, run)

@@ -43,6 +43,7 @@ class Walk:
 
 def _search_dense(rows: Rows, ks: Sequence[int], run: Run) -> tuple[SearchRows, Found]:
     searched = _search_rows(rows, ks[-1], run)
+    searched = replace(searched, whole=len(searched.X) == rows.n_rows and not rows.streamed)
     return searched, search(searched, ks, run)
 
 

@@ -53,8 +53,5 @@ def sum_clumps(
                 sizes[j] += weight
         for j in range(origin, origin + count):
             for at in range(0, lines.shape[1], STEP):
-                store(
-                    sums,
-                    (j, at),
-                    load(seeds, (origin, at), STEP) + load(sums, (j, at), STEP) / (sizes[j] * scale),
-                )
+                offset = load(sums, (j, at), STEP) / (sizes[j] * scale)
+                store(sums, (j, at), load(seeds, (origin, at), STEP) + offset)

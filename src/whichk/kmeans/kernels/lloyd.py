@@ -17,6 +17,7 @@ from whichk.kmeans.kernels.tiles import STEP, TILE, Array, add_line, closest, in
 OVERSHOOT = 1.3
 MOMENTUM = 0.75
 LAZINESS = 0.4
+HOPE = 8  # a fit is given up if this many more steps like its last would not make it the best
 
 
 class Points(NamedTuple):
@@ -173,10 +174,17 @@ def measure(points: Points, clusters: Clusters, state: Assignment, k: int) -> tu
 
 @routine
 def lloyd(
-    points: Points, clusters: Clusters, state: Assignment, k: int, tolerance: float, most_steps: int
+    points: Points,
+    clusters: Clusters,
+    state: Assignment,
+    k: int,
+    tolerance: float,
+    record: float,
+    most_steps: int,
 ) -> tuple[float, int]:
     """Iterate until a step would save under `tolerance` of one cluster's share of the inertia.
 
+    It stops sooner where the fit falls too slowly to beat the `record`.
     Returns the inertia around the clusters' means, and how many rows the last step reassigned.
     """
     centers, sums, velocity = clusters.centers, clusters.sums, clusters.velocity
@@ -194,7 +202,8 @@ def lloyd(
         worthwhile = tolerance * inertia / k
         # With momentum, a fit can still be falling fast where a plain step would gain little.
         slowed = gain <= worthwhile and (step == 1 or saved <= 3 * worthwhile)
-        if slowed or gain <= worthwhile / 100 or step >= most_steps:
+        hopeless = reached - HOPE * (max(saved, gain) if step > 1 else gain) > record
+        if slowed or hopeless or gain <= worthwhile / 100 or step >= most_steps:
             return reached, changes
         hurry = step > 1 and changes > 0
         stride, momentum = OVERSHOOT if hurry else 1.0, MOMENTUM if hurry and step > 2 and saved > 0 else 0.0
@@ -214,4 +223,4 @@ def lloyd(
 
 @lean_kernel
 def assign_once(points: Points, clusters: Clusters, state: Assignment, k: int) -> int:
-    return lloyd(points, clusters, state, k, np.float64(0), integer(1))[1]
+    return lloyd(points, clusters, state, k, np.float64(0), np.float64(0), integer(1))[1]

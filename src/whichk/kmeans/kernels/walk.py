@@ -22,7 +22,9 @@ from whichk.kmeans.kernels.tiles import (
 BINS = 16
 TRIAL_STEPS = 3
 RETRY = 0.05  # a split is tried again once the centre's moves have gained this share of its own gain
-TOLERANCE = 4e-3
+TOLERANCE = (2.5e-3, 4e-3)  # with few columns and with many, where fits differ less
+MANY_COLUMNS = 12
+FEW_ROWS, FEW_VALUES = 512, 2**14  # up to which single rows are moved as well
 MOST_LLOYD_STEPS = 100
 
 
@@ -285,10 +287,11 @@ def walk(
 ) -> None:
     """Go from k clusters to `goal`, recording every fit on the way that beats the best so far."""
     sums, last = clusters.sums, clusters.sums.shape[1] - 1
+    tolerance = TOLERANCE[1] if points.n_features >= MANY_COLUMNS else TOLERANCE[0]
     while True:
-        inertia, _ = lloyd(points, clusters, state, k, np.float64(TOLERANCE), integer(MOST_LLOYD_STEPS))
-        few_rows = len(points.lines) <= max(192, 16 * k) and points.lines.size <= 2**14
-        if few_rows and (inertia < best.inertia[k] * 1.03 or len(points.lines) <= 4 * k):
+        inertia, _ = lloyd(points, clusters, state, k, tolerance, best.inertia[k], integer(MOST_LLOYD_STEPS))
+        few_rows = len(points.lines) <= max(FEW_ROWS, 16 * k) and points.lines.size <= FEW_VALUES
+        if few_rows and (inertia < best.inertia[k] * 1.01 or len(points.lines) <= 4 * k):
             inertia -= hartigan(points, clusters, state, k)
         if inertia < best.inertia[k] and best.starts[k] >= 0:
             best.inertia[k] = inertia

@@ -20,6 +20,7 @@ from whichk.rows.base import Chunk, Rows, kernel_input
 class Subspace:
     frame: Frame  # of the rows in all their columns
     directions: np.ndarray  # orthonormal columns
+    known: np.ndarray | None = None  # the places of all rows, where the search has needed them
 
     @property
     def inner(self) -> Frame:
@@ -60,7 +61,8 @@ class Subspace:
         self, chunk: Chunk, lines: np.ndarray, starts: np.ndarray, inner: Frame
     ) -> tuple[np.ndarray, np.ndarray]:
         X, frame = kernel_input(chunk.X), self.frame
-        labels = nearest_in_fits(self.places(X), lines, starts, inner)[0].T.copy()
+        places = self.places(X) if self.known is None else self.known[chunk.start :][: len(X)]
+        labels = nearest_in_fits(places, lines, starts, inner)[0].T.copy()
         weights = np.ones(len(X)) if chunk.weights is None else chunk.weights
         unit = weights.max() or 1.0  # keeps the sums within float32
         sums, sizes = aligned((-(-X.shape[1] // TILE), len(lines), TILE), np.float32), np.zeros(len(lines))
