@@ -41,24 +41,20 @@ def tell(message: str) -> None:
 
 @contextmanager
 def working() -> Iterator[Callable[[str, float, float], None] | None]:
-    """Says when kernels are compiling. On a terminal, gives a callback that draws a bar for long work."""
+    """Shares any compiling with a second process. On a terminal, gives a callback that draws a bar."""
     from whichk.compute.jit import on_compile
 
-    with ExitStack() as stack, on_compile(cache(lambda: _begin_compiling(stack))):
+    with ExitStack() as stack, on_compile(cache(lambda: _share_compiling(stack))):
         yield _Bar(stack).update if sys.stderr.isatty() else None
 
 
-def _begin_compiling(stack: ExitStack) -> None:
+def _share_compiling(stack: ExitStack) -> None:
     from subprocess import DEVNULL, Popen
 
-    from whichk.compute.jit import can_cache
+    from whichk.compute.pipeline import can_cache
     from whichk.compute.threads import Run
 
-    if not can_cache():
-        tell("Compiling kernels. To do so only once, set NUMBA_CACHE_DIR to a folder that you can write to.")
-        return
-    tell("Compiling kernels for this processor. Later runs reuse them.")
-    if Run.of().n_jobs > 1:  # a process, because numba compiles on one thread at a time
+    if can_cache() and Run.of().n_jobs > 1:  # a process, because numba compiles on one thread at a time
         command = [sys.executable, "-P", "-m", "whichk.cli.precompile"]
         stack.callback(
             stack.enter_context(Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)).kill

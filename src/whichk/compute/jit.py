@@ -11,6 +11,8 @@ from typing import Any
 import numba
 from numba.core import caching, event
 
+from whichk.compute.pipeline import KernelCompiler, LeanCompiler, RoutineCompiler
+
 if vars(numba.config)["DISABLE_JIT"]:
     raise ValueError(
         "whichk's kernels use vector instructions that Python cannot run: unset NUMBA_DISABLE_JIT."
@@ -63,7 +65,7 @@ class _Cache(caching.FunctionCache):
 
 def kernel(function: Callable[..., Any], allocates: bool = True) -> Any:
     """Compile a loop that Python calls. It releases the GIL and is cached where a folder is writable."""
-    dispatcher = _jit(function, _nrt=allocates)
+    dispatcher = _jit(function, _nrt=allocates, pipeline_class=KernelCompiler if allocates else LeanCompiler)
     with suppress(RuntimeError):
         dispatcher._cache = _Cache(function, allocates)
     return dispatcher
@@ -76,21 +78,14 @@ def lean_kernel(function: Callable[..., Any]) -> Any:
 
 def routine(function: Callable[..., Any]) -> Any:
     """Compile a function that only lean kernels call."""
-    return _jit(function, _nrt=False, no_cpython_wrapper=True)
+    return _jit(function, _nrt=False, no_cpython_wrapper=True, pipeline_class=RoutineCompiler)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A routine that is always inlined, so that its vectors stay in registers."""
-    return _jit(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
-
-
-def can_cache() -> bool:
-    """Whether numba finds a folder that it can write to."""
-    try:
-        _Cache(can_cache)
-    except RuntimeError:
-        return False
-    return True
+    return _jit(
+        function, _nrt=False, no_cpython_wrapper=True, pipeline_class=RoutineCompiler, forceinline=True
+    )
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """A clustering of tiled rows that can be restarted, run to convergence, and split or merged to another k."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from whichk.kmeans.kernels.layout import lay_tiles, tour
 from whichk.kmeans.kernels.lloyd import Assignment, Clusters, Points, assign_once
 from whichk.kmeans.kernels.tiles import TILE, as_lines, line_length
 from whichk.kmeans.kernels.walk import BINS, Best, Trials, walk
+from whichk.kmeans.lloyd_pass import FEW_ROWS
 from whichk.kmeans.nearest import nearest_in_frame
 
 _TRIAL_ROWS = 96
@@ -33,7 +35,9 @@ def lay_out(
     if n_rows > 16 * TILE and n_seeds > 2:
         seeds = as_lines(rows[random.integers(n_rows, size=n_seeds)])
         tour(seeds)
-        cells, _ = nearest_in_frame(rows, seeds[:, :n_features], frame)
+        # A few rows use the float64 kernel, which every run compiles anyway.
+        precision = frame if n_rows > FEW_ROWS else replace(frame, dtype=np.float64)
+        cells, _ = nearest_in_frame(rows, seeds[:, :n_features], precision)
         order = np.argsort(cells.astype(np.int16), kind="stable")
 
     n_tiles, length = -(-n_rows // TILE), line_length(n_features)

@@ -10,12 +10,14 @@ import numpy as np
 from whichk.compute.memory import aligned
 from whichk.compute.threads import Run
 from whichk.kmeans.frame import Frame
-from whichk.kmeans.kernels.lloyd_pass import Batch, Cells, Fits, pass_rows
+from whichk.kmeans.kernels.lloyd_pass import Batch, Cells, Fits, pass_rows, sum_pulls
 from whichk.kmeans.kernels.tiles import TILE, as_lines
-from whichk.kmeans.nearest import nearest_in_frame
+from whichk.kmeans.nearest import nearest_in_fits, nearest_in_frame
 from whichk.kmeans.sparse import sparse_sums
 from whichk.rows.base import Chunk, Rows, kernel_input
 
+FEW_ROWS = 2048
+_LITTLE_WORK = 2**23  # multiplications
 _BATCH_VALUES = 2**14
 _CENTER_VALUES = 2**20  # of the fits that share a pass over rows in memory
 
@@ -52,7 +54,11 @@ def _dense_pass(
 ) -> dict[int, Measurement]:
     stacked = np.concatenate(list(centers.values()))
     starts = np.cumsum([0, *map(len, centers.values())])
-    task = partial(_pass_chunk, centers=as_lines(stacked), starts=starts, anchors=anchors, frame=frame)
+    # Grouping a few rows saves nothing, and its kernel takes a second to compile.
+    if rows.n_rows <= FEW_ROWS and rows.n_rows * stacked.size <= _LITTLE_WORK:
+        task = partial(_pass_plainly, centers=as_lines(stacked), starts=starts, scale=frame.scale)
+    else:
+        task = partial(_pass_chunk, centers=as_lines(stacked), starts=starts, anchors=anchors, frame=frame)
     pull, inertia = rows.fold(task, added, run, len(stacked))
 
     sizes = np.maximum(pull[:, -1], 0)
@@ -84,6 +90,19 @@ def _sparse_pass(rows: Rows, centers: Mapping[int, np.ndarray], run: Run) -> dic
 
 def added(first: tuple[np.ndarray, ...], second: tuple[np.ndarray, ...]) -> tuple[np.ndarray, np.ndarray]:
     return first[0] + second[0], first[1] + second[1]
+
+
+def _pass_plainly(
+    chunk: Chunk, centers: np.ndarray, starts: np.ndarray, scale: float
+) -> tuple[np.ndarray, np.ndarray]:
+    X, weights = chunk.X, np.ones(len(chunk.X)) if chunk.weights is None else chunk.weights
+    labels, costs = nearest_in_fits(X, centers, starts, Frame(np.zeros(X.shape[1]), scale, np.float64))
+    lines, pull = as_lines(X), np.zeros(centers.shape)
+    lines[:, -1] = 1
+    sum_pulls(lines, kernel_input(weights), labels.copy(), centers, pull)
+    pull[:, :-1] *= scale
+    weighed = weights > 0  # the others may lie too far out to square
+    return pull, np.einsum("ij,j->i", costs[:, weighed], weights[weighed])
 
 
 def _pass_chunk(

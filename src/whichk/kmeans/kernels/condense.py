@@ -31,8 +31,8 @@ def sum_clumps(
 ) -> None:
     """Give each row to the nearest seed of its cell, and turn `out` from zeros into their means and weights.
 
-    `ends` and `seed_ends` hold the bounds of the cells in `order` and in `seeds`. Rows are summed as seen from
-    the first seed of their cell.
+    `ends` and `seed_ends` hold the bounds of the cells in `order` and in `seeds`. Rows are summed as seen
+    from the first seed of their cell.
     """
     lines, tile, packed, everyone, labels = scratch
     sums, sizes = out

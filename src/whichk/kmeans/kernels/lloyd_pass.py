@@ -106,6 +106,17 @@ def pass_rows(
         begin = ends[cell]
 
 
+@lean_kernel
+def sum_pulls(lines: Array, weights: Array, labels: Array, centers: Array, pull: Array) -> None:
+    """Add up the same pull, unscaled, from each fit's row of labels. The lines end in 1, the centres in 0."""
+    for fit in range(len(labels)):
+        for i in range(len(lines)):
+            j = item(labels, (fit, i))
+            for at in range(0, lines.shape[1], STEP):
+                offset = load(lines, (i, at), STEP) - load(centers, (j, at), STEP)
+                store(pull, (j, at), load(pull, (j, at), STEP) + offset * item(weights, (i,)))
+
+
 @routine
 def group_rows(labels: Array, order: Array, ends: Array) -> None:
     """A counting sort."""

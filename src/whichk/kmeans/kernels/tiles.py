@@ -166,7 +166,7 @@ def nearer(labels: Any, best: Any, j: int, scores: Any) -> Any:
 @inlined
 def closest(tiles: Array, t: int, packed: Array, among: Array, count: int, n_features: int) -> Any:
     """For each row of a tile, the nearest of the centres `among[:count]` and the squared distance to it."""
-    best, labels, at = spread(np.inf, tiles.dtype, TILE), spread(among[0], np.int32, TILE), 0
+    best, labels, at = spread(np.inf, tiles.dtype, TILE), spread(among[0], np.int32, TILE), integer(0)
     while has_wide_registers() and is_single(tiles) and at + 2 < count:
         a, b = pair_at(among, at, count)
         c, d = pair_at(among, at + 2, count)
@@ -190,7 +190,7 @@ def tabulate(
     tiles: Array, t: int, packed: Array, among: Array, count: int, n_features: int, table: Array, page: int
 ) -> None:
     """Write the squared distances from a tile to each centre j of `among[:count]` to `table[page, j]`."""
-    at = 0
+    at = integer(0)
     while has_wide_registers() and is_single(tiles) and at + 2 < count:
         a, b = pair_at(among, at, count)
         c, d = pair_at(among, at + 2, count)
