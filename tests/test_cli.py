@@ -240,7 +240,7 @@ def test_the_first_run_says_that_it_compiles_and_the_next_uses_the_cache(tmp_pat
     python("whichk.cli.precompile")
     early = cached()
     first, second = python("whichk", "demo"), python("whichk", "demo")
-    assert "Compiling" in first.stderr and not second.stderr and first.stdout == second.stdout
+    assert first.stderr.startswith("Compiling") and not second.stderr and first.stdout == second.stdout
     assert {name.split("-")[0] for name in cached() - early} == {"layout.lay_tiles", "walk.walk"}
 
 

@@ -28,6 +28,18 @@ def means(X, centers, weights):
     )
 
 
+def scatter(X, labels, weights):
+    """The inertia of a partition around its own means."""
+    parts = [(X[labels == j], weights[labels == j]) for j in set(labels)]
+    return sum(inertia(rows, np.average(rows, axis=0, weights=w)[None], w) for rows, w in parts)
+
+
+def best_single_move(X, labels, weights, k):
+    """The least inertia that giving one row another label can reach."""
+    moved = (np.where(np.arange(len(X)) == i, j, labels) for i in range(len(X)) for j in range(k))
+    return min(scatter(X, each, weights) for each in moved)
+
+
 def optimal_1d(values, k_max):
     """The least possible inertia for k = 1..k_max, by dynamic programming."""
     x = np.sort(values)

@@ -1,10 +1,13 @@
-"""The cache of compiled kernels is never a reason for a run to fail."""
+"""The cache of compiled kernels is never a reason for a run to fail, and compiling is never silent."""
+
+import gc
 
 import numba
 import pytest
 from numba.core import caching
 
-from whichk.compute.jit import lean_kernel
+from whichk.compute import pipeline
+from whichk.compute.jit import kernel, lean_kernel
 
 
 def doubled(x):
@@ -12,9 +15,9 @@ def doubled(x):
 
 
 def was_cached():
-    kernel = lean_kernel(doubled)
-    assert kernel(21) == 42
-    return bool(kernel.stats.cache_hits)
+    compiled = lean_kernel(doubled)
+    assert compiled(21) == 42
+    return bool(compiled.stats.cache_hits)
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +34,18 @@ def test_a_damaged_file_is_replaced(pattern, damage, tmp_path):
     [file] = tmp_path.rglob(pattern)
     file.write_bytes(damage(file.read_bytes()))
     assert [was_cached(), was_cached()] == [False, True]
+
+
+@pytest.mark.parametrize("compiled", [kernel, lean_kernel])
+def test_compiling_is_announced_once_and_again_after_a_pause(compiled, caplog, monkeypatch):
+    monkeypatch.setattr(pipeline.KernelCompiler, "last_ended", None)
+    monkeypatch.setattr(pipeline, "_PAUSE", 1e9)
+    assert compiled(doubled)(1) == compiled(doubled)(1.0) == 2
+    monkeypatch.setattr(pipeline, "_PAUSE", -1)
+    compiled(doubled)(1)  # from the cache
+    compiled(doubled)(1j)
+    assert [message.split()[:2] for message in caplog.messages] == [["Compiling", "kernels"], ["Compiling", "more"]]
+    assert gc.isenabled()
 
 
 def test_a_full_disk_only_costs_time(monkeypatch):

@@ -5,12 +5,14 @@ import pytest
 
 from tests.kmeans import naive
 from whichk.compute.threads import Run
+from whichk.kmeans import lloyd_pass as passes
 from whichk.kmeans.chain import Chain, Records, lay_out
 from whichk.kmeans.condense import condense
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.lloyd_pass import lloyd_pass
 from whichk.kmeans.nearest import nearest
 from whichk.kmeans.projection import leading_directions
+from whichk.kmeans.projection.dense import Subspace
 from whichk.rows.base import ArrayRows
 
 pytestmark = pytest.mark.parametrize("seed", range(12))
@@ -33,11 +35,14 @@ def test_nearest(seed):
 
 
 @precisions
-def test_lloyd_pass(seed, dtype):
+@pytest.mark.parametrize("limits", [{}, {"FEW_ROWS": 0}, {"FEW_ROWS": 0, "_CENTER_VALUES": 20}])
+def test_lloyd_pass(seed, dtype, limits, monkeypatch):
+    for name, limit in limits.items():  # plainly where the rows are few, in cells, and a few fits at a time
+        monkeypatch.setattr(passes, name, limit)
     X, weights, random = problem(seed)
     weights[::7] = 0
     fits = {k: X[random.choice(len(X), k, replace=False)] + 0.01 for k in (1, 2, 5, 9)}
-    by_k = lloyd_pass(ArrayRows(X, weights), fits, fits[9], Frame.around(X, dtype), Run())
+    by_k = lloyd_pass(ArrayRows(X, weights), fits, fits[(9, 2, 1)[seed % 3]], Frame.around(X, dtype), Run())
     for k, centers in fits.items():
         measured = by_k[k]
         assert measured.inertia == pytest.approx(naive.inertia(X, centers, weights), rel=1e-10)
@@ -68,6 +73,29 @@ def test_carried_state_is_what_a_fresh_assignment_would_give(seed, dtype):
     for k in records.ks:
         assert naive.inertia(rows, records.centers(k), row_weights) <= records.inertia[k] * 1.001
         assert naive.inertia(rows, records.centers(k), row_weights) >= records.inertia[k] * 0.97
+
+
+@precisions
+def test_no_single_row_of_a_few_gains_by_moving(seed, dtype):
+    X, weights, random = problem(seed)
+    X, weights, k = X[:50], weights[:50], 3 + seed % 4
+    points = lay_out(X, weights, Frame.around(X, dtype), k, random)
+    chain = Chain(points, k, random)
+    chain.walk(k, Records([k], points), randomness=1.0)
+    rows, row_weights = points.lines[: len(X), : X.shape[1]].astype(float), points.weights[: len(X)].astype(float)
+    labels = chain.state.labels[: len(X)]
+    least = naive.best_single_move(rows, labels, row_weights, k)
+    assert least >= naive.scatter(rows, labels, row_weights) * (1 - 1e-5)
+
+
+def test_lifting_gives_the_means_in_all_columns(seed):
+    random = np.random.default_rng(seed)
+    X, weights = naive.blobs(300, 96 + 5 * seed, 4, seed) + 1000, random.uniform(0, 3, 300)
+    subspace = Subspace(Frame.around(X, np.float32), np.linalg.qr(random.normal(size=(X.shape[1], 7)))[0])
+    places = {k: subspace.places(X[:k]) for k in (1, 3, 6)}
+    places[6][-1] += 500  # a centre without rows stays where it is
+    for k, means in subspace.lift(ArrayRows(X, weights), places, Run()).items():
+        np.testing.assert_allclose(means, naive.means(X, subspace.rows_at(places[k]), weights), atol=1e-4)
 
 
 def test_clumps_keep_the_weight_the_mean_and_most_of_the_spread(seed):

@@ -145,6 +145,27 @@ def test_fits_are_as_good_as_ten_starts():
     assert ratios.max() < 1.005
 
 
+@pytest.mark.parametrize("n", [600, 7000])
+@pytest.mark.parametrize(("offset", "scale", "unit"), [(0, 1, 1), (1e7, 1, 1e-60), (0, 1e-60, 1e60)])
+def test_wide_rows_with_weights_offsets_and_scales(n, offset, scale, unit):
+    X, weights = naive.blobs(n, 100, 3, width=8), np.arange(n) % 4 * unit
+    means = np.array([np.average(X[j::3], axis=0, weights=weights[j::3]) for j in range(3)])
+    inertia = check(X * scale + offset, 4, weights).inertia[2] / scale**2
+    assert inertia == pytest.approx(naive.inertia(X, means, weights), rel=1e-6)
+
+
+def test_wide_rows_that_repeat_are_fitted_perfectly():
+    inertia = check(np.random.default_rng(0).normal(size=(3, 200))[np.arange(900) % 3], 5).inertia
+    assert (inertia[2:] == 0).all() and inertia[1] > 0
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_passes_end_once_each_centre_is_its_mean(seed):
+    stages = []
+    whichk.sweep(naive.blobs(178, 13, 3, seed, width=5), 12, progress=lambda stage, *_: stages.append(stage))
+    assert stages.count("Fitting all rows") < 6
+
+
 def test_lists_ranges_cuts_and_extension():
     X = naive.blobs(2000, 2, 9)
     assert whichk.sweep(X, ks=[9, 3, 40, 3]).ks.tolist() == [3, 9, 40]
@@ -165,8 +186,8 @@ def test_k_max_is_lowered_to_the_rows_with_a_note():
     assert "only 5 rows" in sweep.notes[0]
 
 
-@pytest.mark.parametrize("n", [50, 90_000])
-@pytest.mark.parametrize(("value", "message"), [(np.nan, "NaN"), (-np.inf, "infinity"), (1e200, "too large")])
+@pytest.mark.parametrize("n", [50, 20_000, 90_000])
+@pytest.mark.parametrize(("value", "message"), [(np.nan, "NaN"), (-np.inf, "infinity"), (1e200, "too large"), (1e145, "too large")])
 def test_bad_values_are_named_with_their_place(n, value, message):
     X = naive.blobs(n, 2, 3)
     X[n - 3, 1] = value
@@ -203,6 +224,11 @@ def test_bad_arguments(X, options, message):
 def fingerprint(n_jobs=None):
     sweep = whichk.sweep(naive.blobs(70_000, 5, 6, width=3), 9, n_jobs=n_jobs)
     return sweep.inertia.tobytes() + sweep.centers(9).tobytes()
+
+
+def test_wide_rows_give_the_same_result_on_any_threads():
+    X = naive.blobs(9000, 120, 6, width=30).astype(np.float32)
+    assert len({whichk.sweep(X, 12, n_jobs=n_jobs).inertia.tobytes() for n_jobs in (1, 2, 5)}) == 1
 
 
 def test_the_result_is_the_same_on_any_threads_and_from_several_at_once():

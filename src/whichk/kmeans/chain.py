@@ -16,7 +16,7 @@ from whichk.kmeans.nearest import nearest_in_frame
 
 _TRIAL_ROWS = 96
 _WORK_PER_CALL = 2**29  # multiplications, at one round of Lloyd for each k: few enough to keep Ctrl-C prompt
-_REMEMBER_FROM_FEATURES = 12  # below this, a distance is quicker to compute than to look up
+_REMEMBER_FROM_FEATURES = 24  # below this, a distance is quicker to compute than to look up
 _REMEMBER_UP_TO = 2**24  # distances
 
 

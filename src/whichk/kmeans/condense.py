@@ -13,6 +13,8 @@ from whichk.kmeans.kernels.tiles import TILE, as_lines
 from whichk.kmeans.nearest import nearest_in_frame
 from whichk.rows.base import ArrayRows, kernel_input
 
+_TASK_VALUES = 2**17
+
 
 def condense(
     X: np.ndarray, weights: np.ndarray, seeds: np.ndarray, frame: Frame, run: Run
@@ -51,6 +53,8 @@ def condense(
             (means, sizes),
         )
 
-    run.map(sum_cells, [slice(first, first + 9) for first in range(0, n_cells, 8)])
+    # Threads take cells in runs, each with enough work to repay its call.
+    step = max(8, n_cells * _TASK_VALUES // (len(X) * (X.shape[1] + 8)))
+    run.map(sum_cells, [slice(first, first + step + 1) for first in range(0, n_cells, step)])
     used = np.flatnonzero(sizes)
     return means.take(used, axis=0)[:, : X.shape[1]], sizes[used]

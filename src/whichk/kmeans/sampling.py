@@ -15,7 +15,7 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.kmeans.frame import Frame, single_precision_suffices
 from whichk.kmeans.nearest import nearest_in_chunk, nearest_in_frame
-from whichk.rows.base import Chunk, Rows, check_finite, dense, stacked
+from whichk.rows.base import LARGEST_VALUE, Chunk, Rows, check_finite, dense, stacked
 
 _PILOT_ROWS = 1024
 _ANCHORS = 32
@@ -61,20 +61,21 @@ class _Pool:
     def head(self, size: int) -> Drawn:
         bar = self.bar(size)
         kept = np.flatnonzero(self.priority > bar)
-        weights, cells = self.weights[kept] * np.maximum(1, bar / self.importance[kept]), self.cells[kept]
+        weights, cells = self.weights.take(kept), self.cells.take(kept).astype(np.intp)
+        stands_for = bar / self.importance.take(kept)
         # Rows that were sure to be drawn stand for themselves, and the others for the rest of their cell.
-        unsure = self.importance[kept] < bar
-        found, known = (np.bincount(cells, weights * part, _ANCHORS) for part in (unsure, ~unsure))
+        weights *= np.maximum(1, stands_for)
+        cells += _ANCHORS * (stands_for <= 1)
+        found, known = np.bincount(cells, weights, 2 * _ANCHORS).reshape(2, -1)
         correction = np.clip((self.cell_weights - known) / np.where(found > 0, found, 1), 0.25, 4)
-        return Drawn(
-            self.X[kept], np.where(unsure, weights * correction[cells], weights), self.index[kept], False
-        )
+        weights *= np.append(correction, np.ones(_ANCHORS)).take(cells)
+        return Drawn(self.X[kept], weights, self.index.take(kept), False)
 
 
 def draw(rows: Rows, size: int, run: Run) -> Drawn:
     """At most `size` rows of positive weight. The one pass that this may take also checks every value."""
     if rows.n_rows <= size:
-        return _everything(rows.pilot(size, run))
+        return _everything(rows.pilot(size, run), checked=(POOL_ROWS, run.seed) in rows.pools)
     drawn = _pool(rows, size, run).head(size)
     return drawn if rows.streamed else replace(drawn, X=rows.take(drawn.index, run).X)
 
@@ -94,8 +95,9 @@ def _pool(rows: Rows, size: int, run: Run) -> _Pool:
     return rows.pools[key]
 
 
-def _everything(chunk: Chunk) -> Drawn:
-    check_finite(chunk)
+def _everything(chunk: Chunk, checked: bool) -> Drawn:
+    if not checked:
+        check_finite(chunk)
     if chunk.weights is None:
         return Drawn(chunk.X, np.ones(chunk.X.shape[0]), np.arange(chunk.X.shape[0]), True)
     index = np.flatnonzero(chunk.weights)
@@ -130,11 +132,12 @@ def _plan(rows: Rows, size: int, run: Run) -> _Plan:
     except ValueError:
         list(rows.map(check_finite, run, 1))  # names the row by its place in the source
     X, random = pilot.X.astype(np.float64, copy=False), run.random(1)
-    anchors = _spread_anchors(X, random)
-    cells, costs = nearest_in_chunk(Chunk(X), anchors)
+    anchors, cells, costs = _spread_anchors(X, random)
     frame = Frame.exact(rows.n_features)
     if not rows.sparse:
-        single = single_precision_suffices(X.var(axis=0).sum(), costs.mean())
+        offsets = anchors - np.bincount(cells, minlength=len(anchors)) @ anchors / len(cells)
+        between = np.einsum("ij,ij->i", offsets, offsets)[cells].mean()
+        single = single_precision_suffices(between + costs.mean(), costs.mean())
         frame = Frame.around(X, np.float32 if single else np.float64)
     costs *= frame.scale**2
     # The top hundredth is left out of the typical cost, or one wild row would set it.
@@ -147,16 +150,23 @@ def _plan(rows: Rows, size: int, run: Run) -> _Plan:
     return _Plan(anchors, frame, floors, threshold, run.seed, copy_rows=rows.streamed)
 
 
-def _spread_anchors(X: Any, random: np.random.Generator) -> np.ndarray:
-    """Half at random, then the rest in two rounds by distance from those before."""
+def _spread_anchors(X: Any, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Half at random, then the rest in two rounds by distance. Also gives each row's anchor and cost."""
     anchors = dense(X[random.integers(X.shape[0], size=_ANCHORS // 2)])
+    cells, costs = nearest_in_chunk(Chunk(X), anchors)
     for _ in range(2):
-        odds = np.cumsum(nearest_in_chunk(Chunk(X), anchors)[1])
-        far = X[np.searchsorted(odds, random.random(_ANCHORS // 4) * odds[-1])]
-        anchors = np.concatenate([anchors, dense(far)])
+        odds = np.cumsum(costs)
+        far = dense(X[np.searchsorted(odds, random.random(_ANCHORS // 4) * odds[-1])])
+        far_cells, far_costs = nearest_in_chunk(Chunk(X), far)
+        cells, costs = np.where(far_costs < costs, far_cells + len(anchors), cells), np.minimum(far_costs, costs)
+        anchors = np.concatenate([anchors, far])
     # An anchor inside a tiny cluster would make its rows look ordinary.
-    counts = np.bincount(nearest_in_chunk(Chunk(X), anchors)[0], minlength=len(anchors))
-    return anchors[counts >= min(4, counts.max())]
+    counts = np.bincount(cells, minlength=len(anchors))
+    kept = counts >= min(4, counts.max())
+    strays, cells = np.flatnonzero(~kept[cells]), (np.cumsum(kept) - 1)[cells]
+    if len(strays):
+        cells[strays], costs[strays] = nearest_in_chunk(Chunk(X[strays]), anchors[kept])
+    return anchors[kept], cells, costs
 
 
 def _threshold(importance: np.ndarray, share: float) -> float:
@@ -172,7 +182,9 @@ def _threshold(importance: np.ndarray, share: float) -> float:
 
 def _pool_of_chunk(chunk: Chunk, plan: _Plan) -> list[_Pool]:
     cells, costs = nearest_in_frame(chunk.X, plan.anchors, plan.frame)
-    if not np.isfinite(costs.max()):  # a bad value, or a row too far out for float32
+    # A bad value, or a row too far out for float32.
+    if not float(costs.max()) / plan.frame.scale**2 < LARGEST_VALUE:
+        check_finite(chunk)
         cells, costs = nearest_in_chunk(chunk, plan.anchors)
         costs = np.minimum(costs * plan.frame.scale**2, 1e250)
     weights = np.ones(len(costs)) if chunk.weights is None else chunk.weights

@@ -64,7 +64,7 @@ def _search_rows(rows: Rows, k_max: int, run: Run) -> SearchRows:
         return SearchRows(everything.X, everything.weights)
     seeds = drawn_index(rows, clumps, run)
     pool = draw(rows, POOL_ROWS * (1 if 4 * clumps <= POOL_ROWS else 4), run)
-    return SearchRows(pool.X, pool.weights, np.flatnonzero(np.isin(pool.index, seeds, kind="table")))
+    return SearchRows(pool.X, pool.weights, np.searchsorted(pool.index, seeds))
 
 
 def _effort(rows: Rows, direct: bool) -> Effort:
