@@ -47,7 +47,9 @@ def race(name: str, workload: Workload, seed: int, n_jobs: int | None) -> float:
     """Print one workload, and return the speed-up over the quicker peer."""
     X, k_max = workload.make(), workload.k_max
     ours, sweep = timed(lambda: whichk.sweep(X, k_max, n_jobs=n_jobs), patience=2)
-    peers = [peer_time(fit, np.ascontiguousarray(X, np.float32), k_max) for fit in (with_faiss, with_superkmeans)]
+    peers = [
+        peer_time(fit, np.ascontiguousarray(X, np.float32), k_max) for fit in (with_faiss, with_superkmeans)
+    ]
     ratios, gain = against_ten_starts(X, sweep.inertia, seed), min(peers)[0] / ours
     fits = f"{np.mean(ratios):.4f}, {max(ratios):.4f} ({len(ratios)})" if ratios else "not run"
     times = ["≈ " * estimated + duration(seconds) for seconds, estimated in peers]
@@ -66,7 +68,14 @@ def main() -> None:
     with threadpool_limits(options.jobs):
         for title, drawn in (("corners", corners), ("drawn afresh", fresh)):
             print_header(
-                *(f"{title}, seed {options.seed}", "k to", "whichk", "faiss", "SuperKMeans", "× quicker peer"),
+                *(
+                    f"{title}, seed {options.seed}",
+                    "k to",
+                    "whichk",
+                    "faiss",
+                    "SuperKMeans",
+                    "× quicker peer",
+                ),
                 "inertia ÷ 10 starts: mean, worst (values of k)",
             )
             gains = [race(*each, options.seed, options.jobs) for each in drawn(options.seed).items()]

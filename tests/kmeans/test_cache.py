@@ -44,7 +44,10 @@ def test_compiling_is_announced_once_and_again_after_a_pause(compiled, caplog, m
     monkeypatch.setattr(pipeline, "_PAUSE", -1)
     compiled(doubled)(1)  # from the cache
     compiled(doubled)(1j)
-    assert [message.split()[:2] for message in caplog.messages] == [["Compiling", "kernels"], ["Compiling", "more"]]
+    assert [message.split()[:2] for message in caplog.messages] == [
+        ["Compiling", "kernels"],
+        ["Compiling", "more"],
+    ]
     assert gc.isenabled()
 
 

@@ -82,7 +82,10 @@ def test_no_single_row_of_a_few_gains_by_moving(seed, dtype):
     points = lay_out(X, weights, Frame.around(X, dtype), k, random)
     chain = Chain(points, k, random)
     chain.walk(k, Records([k], points), randomness=1.0)
-    rows, row_weights = points.lines[: len(X), : X.shape[1]].astype(float), points.weights[: len(X)].astype(float)
+    rows, row_weights = (
+        points.lines[: len(X), : X.shape[1]].astype(float),
+        points.weights[: len(X)].astype(float),
+    )
     labels = chain.state.labels[: len(X)]
     least = naive.best_single_move(rows, labels, row_weights, k)
     assert least >= naive.scatter(rows, labels, row_weights) * (1 - 1e-5)

@@ -187,7 +187,9 @@ def test_k_max_is_lowered_to_the_rows_with_a_note():
 
 
 @pytest.mark.parametrize("n", [50, 20_000, 90_000])
-@pytest.mark.parametrize(("value", "message"), [(np.nan, "NaN"), (-np.inf, "infinity"), (1e200, "too large"), (1e145, "too large")])
+@pytest.mark.parametrize(
+    ("value", "message"), [(np.nan, "NaN"), (-np.inf, "infinity"), (1e200, "too large"), (1e145, "too large")]
+)
 def test_bad_values_are_named_with_their_place(n, value, message):
     X = naive.blobs(n, 2, 3)
     X[n - 3, 1] = value

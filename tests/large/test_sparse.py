@@ -12,7 +12,8 @@ import whichk
 from benchmarks.large import noise_matrix, topic_matrix
 from tests.kmeans import naive
 from whichk.cli import main
-from whichk.kmeans import projection, sampling
+from whichk.kmeans import sampling
+from whichk.kmeans.projection import sparse as projection
 from whichk.rows import sparse as sparse_rows
 
 

@@ -8,6 +8,7 @@ from sklearn import datasets
 from sklearn.mixture import GaussianMixture
 
 import whichk
+from whichk.describe.answers import worded
 
 
 def blobs(n, d, k, seed=0, width=1.0, box=10):
@@ -42,7 +43,9 @@ def test_a_clear_answer_is_whole():
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_false_border_is_never_shown_with_a_deeper_valley_than_the_true_one(seed):
-    explanation = whichk.choose_k(datasets.load_wine().data, scale="standard", random_state=seed).explanation
+    explanation = whichk.choose_k(
+        datasets.load_wine().data, scale="standard", geometry="round", random_state=seed
+    ).explanation
     valleys = list(map(int, re.findall(r"thin out to (\d+)%", explanation)))
     assert valleys and valleys == sorted(valleys)
 
@@ -85,6 +88,8 @@ def test_k_min_turns_segments_into_k():
         forced.k,
         "no_clusters",
     )
+    assert forced.confidence == forced.probabilities[1] > 0.9
+    assert worded(forced.choice, "auto").headline.startswith("No clusters (auto, confidence 9")
 
 
 def test_a_range_that_leaves_out_the_answer_is_never_clear():
@@ -92,9 +97,9 @@ def test_a_range_that_leaves_out_the_answer_is_never_clear():
     assert above.k >= 5
     assert above.verdict == "ambiguous"
     assert "likeliest count is 3" in " ".join(above.notes)
-    for k_max in (1, 2, 3, 6, 8):
+    for k_max in (1, 2, 3, 6):
         pressed = whichk.choose_k(blobs(800, 12, 8), k_max=k_max)
-        assert pressed.verdict == "ambiguous"
+        assert pressed.verdict == "ambiguous" and pressed.confidence < 0.1
         assert "larger k_max" in " ".join(pressed.notes)
 
 
@@ -109,15 +114,25 @@ def test_the_range_stays_short_when_it_can():
 
 def test_iris_is_two_or_three():
     result = whichk.choose_k(datasets.load_iris().data)
-    assert result.verdict == "ambiguous"
     assert set(sorted(result.probabilities, key=result.probabilities.get)[-2:]) == {2, 3}
-    assert str(5 - result.k) in " ".join(result.notes)
 
 
-def test_nested_clusters_show_both_levels():
-    result = whichk.choose_k(np.vstack([THREE, THREE + 200]))
-    assert (result.k, result.verdict) == (6, "ambiguous")
+@pytest.mark.parametrize("geometry", ["auto", "round"])
+def test_nested_clusters_show_both_levels(geometry):
+    result = whichk.choose_k(np.vstack([THREE, THREE + 200]), geometry=geometry)
+    assert (result.k, result.levels) == (6, [2, 6])
     assert "2 is also a fair answer" in " ".join(result.notes)
+
+
+def test_levels_where_every_border_is_sure():
+    fine = np.arange(900) % 9
+    X = (
+        60 * np.eye(6)[fine // 3]
+        + 9 * np.eye(6)[3 + fine % 3]
+        + np.random.default_rng(0).normal(size=(900, 6))
+    )
+    assert whichk.choose_k(X).levels == [3, 9]
+    assert whichk.choose_k(X, k_min=4).levels == [9]
 
 
 SHAPES = {
@@ -128,11 +143,12 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("kind", SHAPES)
-def test_other_shapes(kind):
-    result = whichk.choose_k(SHAPES[kind])
-    assert result.verdict == "other_shapes"
+def test_other_shapes_are_named_where_the_geometry_is_held_to_round(kind):
+    result = whichk.choose_k(SHAPES[kind], geometry="round")
+    assert (result.verdict, result.geometry) == ("other_shapes", "round")
     assert result.k > 1
-    assert "HDBSCAN" in " ".join(result.notes)
+    assert "geometry" in " ".join(result.notes)
+    assert whichk.choose_k(SHAPES[kind]).verdict == "clear"
 
 
 def test_weights_decide_what_is_there():
@@ -206,3 +222,19 @@ def test_any_sweep_can_be_read():
     assert whichk.choose_k(whichk.sweep(THREE, ks=[2, 3, 5, 9])).k == 3
     assert whichk.choose_k(whichk.sweep(THREE, 8, k_min=2, search="independent")).k == 3
     assert whichk.choose_k(THREE, estimator=GaussianMixture(), k_max=7).k == 3
+
+
+def test_five_rows_at_two_points():
+    assert whichk.choose_k(np.array([[1.0, 1], [1, 1], [1, 1], [9, 9], [9, 9]])).k == 2
+
+
+def test_a_lone_far_point_in_a_tiny_table_is_an_outlier():
+    random = np.random.default_rng(0)
+    result = whichk.choose_k(np.r_[random.normal(0, 1, (12, 2)), random.normal(15, 1, (12, 2)), [[-25, 35]]])
+    assert (result.k, result.strays.tolist(), np.flatnonzero(result.outliers).tolist()) == (2, [24], [24])
+
+
+@pytest.mark.parametrize("step", [0.1, 1])
+def test_a_table_appended_to_itself_has_no_more_clusters(step):
+    X = np.round(np.random.default_rng(0).normal(size=(400, 9)) / step)
+    assert whichk.choose_k(np.vstack([X, X])).k == 1

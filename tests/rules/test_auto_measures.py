@@ -6,27 +6,19 @@ import numpy as np
 import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 import whichk
 from training import __main__ as training
 from training.cases import make_case
+from whichk.geometry.graph import nearest_rows
 from whichk.rules.auto.kernels import BINS, climb
 from whichk.rules.auto.network import WEIGHTS, Inputs, trained
 from whichk.rules.auto.partition import Measurer
-from whichk.rules.auto.peaks import agreement, nearest_rows
+from whichk.rules.auto.peaks import agreement
 from whichk.rules.auto.sample import CleanSample
 
 seeds = pytest.mark.parametrize("seed", range(5))
-
-
-@seeds
-def test_nearest_rows(seed):
-    X = np.random.default_rng(seed).normal(size=(30 + 41 * seed, 1 + seed))
-    found, distances = nearest_rows(X, 7)
-    np.testing.assert_array_equal(found, np.argsort(cdist(X, X), axis=1)[:, 1:8])
-    np.testing.assert_allclose(distances, np.sort(cdist(X, X), axis=1)[:, 1:8])
 
 
 @seeds

@@ -16,6 +16,7 @@ from whichk.cli.options import (
     plot_option,
     reading_options,
     rule_option,
+    strength_columns,
     strength_option,
 )
 from whichk.kmeans.ranges import LARGEST_K
@@ -141,8 +142,8 @@ def choose(
 ) -> None:
     """How many clusters are in FILE?
 
-    FILE is delimited text (gzipped too), Parquet, xlsx, JSON Lines, .npy or a sparse .npz, a folder of
-    Parquet, CSV or JSON Lines files, or - for standard input.
+    FILE is delimited text, a workbook, Parquet, Feather, JSON, ARFF, SPSS, Stata, .h5ad, .npy or .npz. It
+    may be gzipped or zipped, a folder of files, or - for standard input.
     """
     check_outputs([labels, profile, sql, save, report, plot], [file])
     if profile and profile.suffix.lower() not in (".csv", ".xlsx"):
@@ -203,7 +204,7 @@ def _write(result: "Result", k: int | None, outputs: _Outputs) -> list[str]:
     if labels:
         from whichk.io.writers import write_labels
 
-        extras = {"strength": [clustering.strength], "outlier": [clustering.outliers]} if strength else {}
+        extras = strength_columns(clustering) if strength else {}
         assert result.dataset.table is not None
         column = write_labels(
             result.dataset.table, clustering.label_chunks(), labels, names=clustering.names, extras=extras

@@ -26,5 +26,5 @@ def _sweep(n_rows: int) -> Sweep:
 
 
 if __name__ == "__main__":
-    auto.read(_sweep(100))
+    auto.read(_sweep(100), geometry="auto")
     _sweep(FEW_ROWS + 1)  # in the time that is left, the pass that larger inputs take

@@ -158,7 +158,10 @@ def _spread_anchors(X: Any, random: np.random.Generator) -> tuple[np.ndarray, np
         odds = np.cumsum(costs)
         far = dense(X[np.searchsorted(odds, random.random(_ANCHORS // 4) * odds[-1])])
         far_cells, far_costs = nearest_in_chunk(Chunk(X), far)
-        cells, costs = np.where(far_costs < costs, far_cells + len(anchors), cells), np.minimum(far_costs, costs)
+        cells, costs = (
+            np.where(far_costs < costs, far_cells + len(anchors), cells),
+            np.minimum(far_costs, costs),
+        )
         anchors = np.concatenate([anchors, far])
     # An anchor inside a tiny cluster would make its rows look ordinary.
     counts = np.bincount(cells, minlength=len(anchors))

@@ -8,7 +8,6 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.kmeans.condense import condense
 from whichk.kmeans.frame import Frame, single_precision_suffices
-from whichk.kmeans.projection import leading_directions
 from whichk.kmeans.projection.dense import Subspace
 from whichk.kmeans.split_merge import BEYOND, split_and_merge
 
@@ -76,9 +75,8 @@ def _search_in(frame: Frame, searched: SearchRows, few: np.ndarray, ks: Sequence
     width = len(X) if len(X) <= 4 * _LEAST_DIRECTIONS else max(_LEAST_DIRECTIONS, ks[-1] + BEYOND)
     subspace, inner = None, frame
     if frame.dtype == np.float32 and X.shape[1] >= _WIDE * max(width, _LEAST_DIRECTIONS):
-        centred = frame.enter_single(few)
-        subspace = Subspace(frame, leading_directions(centred, weights[searched.few], width, run.random(3)))
-        X, inner = subspace.places(X), subspace.inner
+        subspace = Subspace.of(few, weights[searched.few], frame, width, run)
+        X, inner = subspace.all_places(X, run), subspace.inner
         subspace = replace(subspace, known=X if searched.whole else None)
     if searched.seeds is not None:
         X, weights = condense(X, weights, searched.seeds, inner, run)

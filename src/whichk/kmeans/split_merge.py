@@ -52,12 +52,13 @@ def _rounds(chain: Chain, records: Records, number: int, few: bool, run: Run) ->
     for turn, (up, down) in enumerate(_ROUNDS[number]):
         run.report("Searching", turn, len(_ROUNDS[number]))
         chain.walk(top, records, up)
-        last = turn > 0 and (few or top > 100 or chain.rivals() > 0.25 * top)
+        last = turn > 0 and not few and (top > 100 or chain.rivals() > 0.25 * top)
         chain.walk(bottom, records, down)
         if last:
             break
     if bottom < _SMALL_K:
-        for start in (_SMALL_K, max(_SMALL_K + 1, int(_RESTARTS[number] * min(top, _MOST_RESTARTED)))):
+        upper = max(_SMALL_K + 1, int(_RESTARTS[number] * min(top, _MOST_RESTARTED)))
+        for start in (_SMALL_K, upper, _SMALL_K, top, top)[: 5 if few else 2]:
             chain.scatter(min(top, start))
             chain.walk(bottom, records, 1.0)
 

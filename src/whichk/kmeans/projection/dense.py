@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.compute.memory import aligned
 from whichk.compute.threads import Run
 from whichk.kmeans.frame import Frame
@@ -13,7 +14,8 @@ from whichk.kmeans.kernels.lift import sum_strips
 from whichk.kmeans.kernels.tiles import TILE, as_lines
 from whichk.kmeans.lloyd_pass import added
 from whichk.kmeans.nearest import nearest_in_fits
-from whichk.rows.base import Chunk, Rows, kernel_input
+from whichk.kmeans.projection import leading_directions
+from whichk.rows.base import ArrayRows, Chunk, Rows, kernel_input
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Subspace:
     directions: np.ndarray  # orthonormal columns
     known: np.ndarray | None = None  # the places of all rows, where the search has needed them
 
+    @classmethod
+    def of(cls, few: np.ndarray, weights: np.ndarray, frame: Frame, width: int, run: Run) -> "Subspace":
+        with one_blas_thread():
+            return cls(frame, leading_directions(frame.enter_single(few), weights, width, run.random(3)))
+
     @property
     def inner(self) -> Frame:
         """The frame of the rows' places along the directions."""
@@ -29,6 +36,12 @@ class Subspace:
 
     def places(self, X: np.ndarray) -> np.ndarray:
         return X @ self.directions.astype(X.dtype, copy=False)
+
+    def all_places(self, X: np.ndarray, run: Run) -> np.ndarray:
+        """The same on the run's threads. BLAS's own would go on spinning through the search."""
+        with one_blas_thread():
+            parts = ArrayRows(X).map(lambda chunk: self.places(chunk.X), run, self.directions.shape[1])
+            return np.concatenate(list(parts))
 
     def rows_at(self, places: np.ndarray) -> np.ndarray:
         return self.frame.origin + (places - self.inner.origin) @ self.directions.T
@@ -42,7 +55,8 @@ class Subspace:
         starts = np.cumsum([0, *map(len, centers.values())])
         task = partial(self._sum_chunk, lines=as_lines(places), starts=starts, inner=self.inner)
         work = len(places) * places.shape[1] // rows.n_features + len(centers)
-        sums, sizes = rows.fold(task, added, run, work)
+        with one_blas_thread():
+            sums, sizes = rows.fold(task, added, run, work)
 
         def means(part: slice) -> np.ndarray:
             found, empty = np.empty((part.stop - part.start, rows.n_features)), sizes[part] == 0

@@ -16,7 +16,7 @@ from whichk.prepare.encoding.steps import STEPS, Blank, Globe, KeepColumns, Step
 from whichk.rows.base import is_sparse
 from whichk.stored import read_array, read_texts, require
 
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS, _FEWEST_ROWS = 24_000, 32
 S = TypeVar("S", bound=Step)
 
 
@@ -123,10 +123,10 @@ class Encoder:
         """The encoded rows, with NaN in the gaps. With nothing to do, `values` itself."""
         if self.categories:
             return one_hot(self.level_codes(values), self.categories, self.transform(values))
-        if is_sparse(values) or not self.steps or not len(values):
+        if is_sparse(values) or not len(values) or (not self.steps and values.flags.c_contiguous):
             return self.transform(values)
-        # A block at a time stays in cache.
-        size, first = max(1, _BLOCK_CELLS // values.shape[1]), self.transform(values[:1])
+        # A block at a time stays in cache, also where a frame's columns only turn into rows.
+        size, first = max(_FEWEST_ROWS, _BLOCK_CELLS // values.shape[1]), self.transform(values[:1])
         encoded = np.empty((len(values), first.shape[1]), first.dtype)
         for start in range(0, len(values), size):
             encoded[start : start + size] = self.transform(values[start : start + size])

@@ -78,8 +78,13 @@ def agreement(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     table = np.bincount(cells.ravel(), minlength=count * height * width).reshape(count, height, width)
     both = np.einsum("cij,cij->c", table, table) - n_rows
     rows, columns = ((table.sum(axis=axis) ** 2).sum(axis=1) - n_rows for axis in (2, 1))
-    chance = rows * (columns / (n_rows * (n_rows - 1)))
-    return (both - chance + 1e-6) / ((rows + columns) / 2 - chance + 1e-6)
+    return rand_index(both, rows, columns, n_rows)
+
+
+def rand_index(both: np.ndarray, first: np.ndarray, second: np.ndarray, n_rows: int) -> np.ndarray:
+    """The adjusted index, from the ordered pairs of rows that both labellings, and each, put together."""
+    chance = first * (second / (n_rows * (n_rows - 1)))
+    return (both - chance + 1e-6) / ((first + second) / 2 - chance + 1e-6)
 
 
 def _cut(neighbours: np.ndarray, density: np.ndarray, depth: float, least: int) -> np.ndarray:
