@@ -22,12 +22,14 @@ from whichk.rows.base import ArrayRows, Chunk, Rows, kernel_input
 class Subspace:
     frame: Frame  # of the rows in all their columns
     directions: np.ndarray  # orthonormal columns
+    unit: float = 1.0  # a typical weight. In this unit, weighted sums fit float32
     known: np.ndarray | None = None  # the places of all rows, where the search has needed them
 
     @classmethod
     def of(cls, few: np.ndarray, weights: np.ndarray, frame: Frame, width: int, run: Run) -> "Subspace":
         with one_blas_thread():
-            return cls(frame, leading_directions(frame.enter_single(few), weights, width, run.random(3)))
+            directions = leading_directions(frame.enter_single(few), weights, width, run.random(3))
+        return cls(frame, directions, weights.mean())
 
     @property
     def inner(self) -> Frame:
@@ -78,7 +80,6 @@ class Subspace:
         places = self.places(X) if self.known is None else self.known[chunk.start :][: len(X)]
         labels = nearest_in_fits(places, lines, starts, inner)[0].T.copy()
         weights = np.ones(len(X)) if chunk.weights is None else chunk.weights
-        unit = weights.max() or 1.0  # keeps the sums within float32
         sums, sizes = aligned((-(-X.shape[1] // TILE), len(lines), TILE), np.float32), np.zeros(len(lines))
-        sum_strips(X, weights / unit, labels, frame.origin, frame.scale, sums, sizes)
-        return sums * unit, sizes * unit
+        sum_strips(X, weights / self.unit, labels, frame.origin, frame.scale, sums, sizes)
+        return sums, sizes
