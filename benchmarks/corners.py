@@ -65,6 +65,7 @@ def main() -> None:
     for dtype in (np.float32, np.float64):  # so that no kernel is compiled or loaded on the clock
         for shape in ((100, 4), (40_000, 4), (7000, 100)):
             whichk.sweep(np.random.default_rng(0).random(shape, dtype), 3)
+    print("Other work on the machine slows the peers' threads most, and inflates the ratios.\n")
     with threadpool_limits(options.jobs):
         for title, drawn in (("corners", corners), ("drawn afresh", fresh)):
             print_header(

@@ -13,7 +13,8 @@ BEYOND = 2  # walking past both ends of the range lets every k be reached from a
 # For each of two chains, the randomness of each round on the way up and down. More threads add no chains.
 _ROUNDS = (((0.0, 0.0), (1.0, 3.0), (3.0, 1.0)), ((0.5, 0.3), (1.0, 5.0), (1.0, 1.0)))
 _RESTARTS = (0.5, 0.8)  # and where in the range it starts afresh
-_DOUBT = 1.003  # chains whose inertias differ by more than this ratio may both have missed the best fit
+_DOUBT = 0.003  # where the chains differ by more than this share, both may have missed the best fit
+_RUGGED = 0.007  # and if they never differ by this, further rounds would find next to nothing
 _MOST_DOUBTS = 4
 _FEW_VALUES = 2**11  # so few that a thread would cost more than it saves
 _SMALL_K = 6
@@ -29,46 +30,59 @@ def split_and_merge(X: np.ndarray, weights: np.ndarray, frame: Frame, ks: Sequen
 
     each = Run().map if few else run.map
 
-    def search(number: int) -> tuple[Chain, Records]:
+    def begin(number: int) -> tuple[Chain, Records]:
         chain, records = Chain(points, wanted[-1], run.random(5, number)), Records(wanted, points)
-        _rounds(chain, records, number, few, run if number == 0 else Run())
+        _rounds(chain, records, _ROUNDS[number][:1])
+        _restart(chain, records, _RESTARTS[number], few)
         return chain, records
 
-    (chain, records), (_, other) = searches = each(search, range(len(_ROUNDS)))
-    doubted = _doubted(records, other)
+    run.report("Searching", 0, 2)
+    (chain, records), (_, other) = searches = each(begin, range(len(_ROUNDS)))
+    gaps = _disagreement(records, other)
+    doubted = [k for k in sorted(gaps, key=lambda k: -gaps[k])[:_MOST_DOUBTS] if gaps[k] > _DOUBT]
+    rugged = few or max(gaps.values(), default=0) > _RUGGED
     records.absorb(other)
-    if doubted:
+
+    def go_on(number: int) -> None:
+        _rounds(*searches[number], _ROUNDS[number][1:] if rugged else (), few)
+        _detours(*searches[number], doubted)
+
+    if rugged or doubted:
+        run.report("Searching", 1, 2)
         other.absorb(records)
-        each(lambda both: _detours(*both, doubted), searches)
+        each(go_on, range(len(_ROUNDS)))
         records.absorb(other)
     if not few and (corner := _corner(records)):
         _regroup(chain, records, points, corner)
     return records
 
 
-def _rounds(chain: Chain, records: Records, number: int, few: bool, run: Run) -> None:
-    """Split up to the top and merge back down: twice, or more often where that is cheap. Then restart."""
+def _rounds(chain: Chain, records: Records, rounds: Sequence[tuple[float, float]], few: bool = False) -> None:
+    """Split up to the top and merge back down: once, or in each of the rounds where that is cheap."""
     bottom, top = max(1, records.ks[1] - BEYOND), records.ks[-1]
-    for turn, (up, down) in enumerate(_ROUNDS[number]):
-        run.report("Searching", turn, len(_ROUNDS[number]))
+    for up, down in rounds:
         chain.walk(top, records, up)
-        last = turn > 0 and not few and (top > 100 or chain.rivals() > 0.25 * top)
+        costly = not few and (top > 100 or chain.rivals() > 0.25 * top)
         chain.walk(bottom, records, down)
-        if last:
+        if costly:
             break
+
+
+def _restart(chain: Chain, records: Records, share: float, few: bool) -> None:
+    """Start from random rows and merge down, to reach fits that no splits lead to."""
+    bottom, top = max(1, records.ks[1] - BEYOND), records.ks[-1]
     if bottom < _SMALL_K:
-        upper = max(_SMALL_K + 1, int(_RESTARTS[number] * min(top, _MOST_RESTARTED)))
+        upper = max(_SMALL_K + 1, int(share * min(top, _MOST_RESTARTED)))
         for start in (_SMALL_K, upper, _SMALL_K, top, top)[: 5 if few else 2]:
             chain.scatter(min(top, start))
             chain.walk(bottom, records, 1.0)
 
 
-def _doubted(first: Records, second: Records) -> list[int]:
-    """The k at which two chains disagree most."""
-    ks = np.array(first.ks[1:-1], int)
-    low, high = np.sort([first.inertia[ks], second.inertia[ks]], axis=0)
-    agreement = np.maximum(low, 1e-300) / np.maximum(high, 1e-300)
-    return [int(ks[at]) for at in np.argsort(agreement)[:_MOST_DOUBTS] if agreement[at] * _DOUBT < 1]
+def _disagreement(first: Records, second: Records) -> dict[int, float]:
+    """For each k, by what share of the higher inertia the two chains differ."""
+    pairs = zip(first.inertia.tolist(), second.inertia.tolist(), strict=True)
+    gaps = [1 - max(min(pair), 1e-300) / max(*pair, 1e-300) for pair in pairs]
+    return {k: gaps[k] for k in first.ks[1:-1]}
 
 
 def _detours(chain: Chain, records: Records, ks: Sequence[int]) -> None:
