@@ -13,8 +13,9 @@ BEYOND = 2  # walking past both ends of the range lets every k be reached from a
 # For each of two chains, the randomness of each round on the way up and down. More threads add no chains.
 _ROUNDS = (((0.0, 0.0), (1.0, 3.0), (3.0, 1.0)), ((0.5, 0.3), (1.0, 5.0), (1.0, 1.0)))
 _RESTARTS = (0.5, 0.8)  # and where in the range it starts afresh
-_DOUBT = 0.003  # where the chains differ by more than this share, both may have missed the best fit
-_RUGGED = 0.007  # and if they never differ by this, further rounds would find next to nothing
+_DOUBT = 0.002  # where the chains differ by more than this share, both may have missed the best fit
+_RUGGED = 0.005  # and if they never differ by this, further rounds would find next to nothing
+_FEW_COLUMNS = 4  # in so few, both chains too often end in the same poor fit
 _MOST_DOUBTS = 4
 _FEW_VALUES = 2**11  # so few that a thread would cost more than it saves
 _SMALL_K = 6
@@ -40,7 +41,7 @@ def split_and_merge(X: np.ndarray, weights: np.ndarray, frame: Frame, ks: Sequen
     (chain, records), (_, other) = searches = each(begin, range(len(_ROUNDS)))
     gaps = _disagreement(records, other)
     doubted = [k for k in sorted(gaps, key=lambda k: -gaps[k])[:_MOST_DOUBTS] if gaps[k] > _DOUBT]
-    rugged = few or max(gaps.values(), default=0) > _RUGGED
+    rugged = few or points.n_features <= _FEW_COLUMNS or max(gaps.values(), default=0) > _RUGGED
     records.absorb(other)
 
     def go_on(number: int) -> None:
