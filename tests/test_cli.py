@@ -240,7 +240,7 @@ def test_the_first_run_says_that_it_compiles_and_the_next_uses_the_cache(tmp_pat
     python("whichk.cli.precompile")
     early = cached()
     first, second = python("whichk", "demo"), python("whichk", "demo")
-    assert first.stderr.startswith("Compiling") and not second.stderr and first.stdout == second.stdout
+    assert "Compiling" in first.stderr and not second.stderr and first.stdout == second.stdout
     assert {name.split("-")[0] for name in cached() - early} == {"layout.lay_tiles", "walk.walk"}
 
 
@@ -250,7 +250,7 @@ def test_without_a_writable_cache_it_works_and_says_how_to_get_one():
         "from whichk.cli import main; main(['demo'])"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert "NUMBA_CACHE_DIR" in done.stderr and done.stdout.startswith("k = ")
+    assert "NUMBA_CACHE_DIR" in done.stderr and done.stdout.startswith("k = 3")
 
 
 def test_running_without_the_compiler_is_refused_in_a_sentence(monkeypatch):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.geometry.base import Geometry
 from whichk.geometry.sampled.variants import Variants
 from whichk.kmeans.fits import Sweep
@@ -14,7 +15,7 @@ from whichk.rules.auto.contest.ranking import Ranking
 from whichk.rules.auto.network import CONTEST_WEIGHTS, Inputs, trained
 from whichk.rules.auto.weighing import weigh
 
-_ROUND_SEGMENTS = 0.03  # what it is worth to cut one group into plain, compact parts
+_ROUND_SEGMENTS = 0.005  # what it is worth to cut one group into plain, compact parts
 _FAIR = 0.1  # the odds from which another count can be a level
 _DISTINCT = 0.85  # the adjusted Rand index below which two partitions are two levels, and not one
 
@@ -28,6 +29,7 @@ class Contest:
     probabilities: np.ndarray  # of each k from 1
 
     @classmethod
+    @one_blas_thread()
     def of(cls, sweep: Sweep, variants: Variants, geometry: str) -> "Contest | None":
         """Among the candidates of one geometry, or of all for "auto". None if there are none."""
         candidates = Candidates.of(sweep, variants)
