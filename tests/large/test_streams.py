@@ -11,6 +11,7 @@ import pytest
 from sklearn.mixture import GaussianMixture
 
 import whichk
+from tests.kmeans import naive
 from whichk.cli import main
 from whichk.describe.description import Description
 from whichk.io.writers import write_labels
@@ -239,3 +240,11 @@ def test_a_signal_while_writing_keeps_the_old_output(number, groups, scratch, tm
     assert out.read_text() == "old"
     assert sorted(tmp_path.iterdir()) == [folder, out, scratch]
     assert not list(scratch.iterdir())
+
+
+def test_wide_rows_in_a_memory_map_fit_as_they_do_in_memory(tmp_path):
+    X = naive.blobs(36_000, 120, 4, width=8).astype(np.float32)
+    np.save(tmp_path / "wide.npy", X)
+    sweep = whichk.sweep(np.load(tmp_path / "wide.npy", mmap_mode="r"), 4)
+    assert sweep.rows.streamed
+    assert sweep.inertia[3] == pytest.approx(whichk.sweep(X, 4).inertia[3], rel=1e-6)
