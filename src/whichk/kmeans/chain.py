@@ -1,19 +1,22 @@
 """A clustering of tiled rows that can be restarted, run to convergence, and split or merged to another k."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from whichk.compute.memory import aligned
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.kernels.layout import lay_tiles, tour
 from whichk.kmeans.kernels.lloyd import Assignment, Clusters, Points, assign_once
 from whichk.kmeans.kernels.tiles import TILE, as_lines, line_length
 from whichk.kmeans.kernels.walk import BINS, Best, Trials, walk
+from whichk.kmeans.lloyd_pass import FEW_ROWS
 from whichk.kmeans.nearest import nearest_in_frame
 
 _TRIAL_ROWS = 96
 _WORK_PER_CALL = 2**29  # multiplications, at one round of Lloyd for each k: few enough to keep Ctrl-C prompt
-_REMEMBER_FROM_FEATURES = 12  # below this, a distance is quicker to compute than to look up
+_REMEMBER_FROM_FEATURES = 24  # below this, a distance is quicker to compute than to look up
 _REMEMBER_UP_TO = 2**24  # distances
 
 
@@ -32,7 +35,9 @@ def lay_out(
     if n_rows > 16 * TILE and n_seeds > 2:
         seeds = as_lines(rows[random.integers(n_rows, size=n_seeds)])
         tour(seeds)
-        cells, _ = nearest_in_frame(rows, seeds[:, :n_features], frame)
+        # A few rows use the float64 kernel, which every run compiles anyway.
+        precision = frame if n_rows > FEW_ROWS else replace(frame, dtype=np.float64)
+        cells, _ = nearest_in_frame(rows, seeds[:, :n_features], precision)
         order = np.argsort(cells.astype(np.int16), kind="stable")
 
     n_tiles, length = -(-n_rows // TILE), line_length(n_features)
@@ -41,11 +46,11 @@ def lay_out(
     lines[:n_rows, :n_features] = frame.enter(rows).take(order, axis=0)
     lines[n_rows:] = lines[n_rows - 1]
     lines[:, -1] = 1
-    tile_weights = np.zeros(len(lines), frame.dtype)
+    tile_weights = aligned((len(lines),), frame.dtype)
     tile_weights[:n_rows] = weights[order] / weight_unit(weights)
     tiles, hubs = (
-        np.empty((n_tiles, length, TILE), frame.dtype),
-        np.empty((n_groups, length, TILE), frame.dtype),
+        aligned((n_tiles, length, TILE), frame.dtype),
+        aligned((n_groups, length, TILE), frame.dtype),
     )
     reach = np.zeros(n_groups * TILE, frame.dtype)
     lay_tiles(lines, tiles, np.zeros((n_groups * TILE, length)), hubs, reach)
@@ -86,7 +91,7 @@ class Chain:
         self.clusters = Clusters(
             centers=np.zeros((most + 1, length)),
             packed=np.zeros((most, length), dtype),
-            sums=np.zeros((most, length)),
+            sums=aligned((most, length)),
             velocity=np.zeros((most, length)),
             moved=np.ones(most, bool),
             gains=np.zeros(most),
@@ -95,19 +100,20 @@ class Chain:
         self.clusters.centers[:, -1] = 1
         self.clusters.sums[0] = np.einsum("i,ij->j", points.weights, points.lines, dtype=np.float64)
         self.state = Assignment(
-            labels=np.zeros(n_rows, np.int32),
-            costs=np.zeros(n_rows, dtype),
+            labels=aligned((n_rows,), np.int32),
+            costs=aligned((n_rows,), dtype),
             tile_costs=np.zeros(n_tiles),
-            hub_distances=np.empty((n_groups, most, TILE), dtype),
+            hub_distances=aligned((n_groups, most, TILE), dtype),
             near=np.zeros((n_groups, most), np.int64),
-            known=np.empty((n_tiles if remember else 0, most, TILE), dtype),
+            known=aligned((n_tiles if remember else 0, most, TILE), dtype, np.empty),
             fresh=np.zeros((n_groups, most), np.int64),
-            lists=np.empty((3, most + 1), np.int64),
+            lists=np.empty((4, most + 1), np.int64),
             previous=np.empty(TILE, np.int32),
+            table=aligned((1, most, TILE), dtype),
         )
         self._trials = Trials(
             gains=np.zeros(most),
-            halves=np.zeros((2 * most, length)),
+            halves=aligned((2 * most, length)),
             rows=np.empty(n_rows + 1, np.int64),
             values=np.empty((2, _TRIAL_ROWS)),
             direction=np.empty((1, length)),

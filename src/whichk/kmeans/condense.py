@@ -5,12 +5,15 @@ A search on the clumps costs as much as one on a sample of their number, but it 
 
 import numpy as np
 
+from whichk.compute.memory import aligned
 from whichk.compute.threads import Run
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.kernels.condense import sum_clumps
 from whichk.kmeans.kernels.tiles import TILE, as_lines
 from whichk.kmeans.nearest import nearest_in_frame
 from whichk.rows.base import ArrayRows, kernel_input
+
+_TASK_VALUES = 2**17
 
 
 def condense(
@@ -23,9 +26,7 @@ def condense(
     n_cells = int(np.sqrt(len(seeds)) * 0.75) + 1
     seeds = run.random(8).permutation(seeds)
     anchors = X[seeds[:n_cells]]  # each becomes the first seed of its cell
-    cells = np.concatenate(
-        ArrayRows(X).map(lambda chunk: nearest_in_frame(chunk.X, anchors, frame)[0], run, n_cells)
-    )
+    cells = ArrayRows(X).labels(lambda chunk: nearest_in_frame(chunk.X, anchors, frame)[0], run, n_cells)
     cells = cells.astype(np.int16)
     seeds = seeds[np.argsort(cells[seeds], kind="stable")]
     order = np.argsort(cells, kind="stable")
@@ -34,11 +35,12 @@ def condense(
     )
     seed_lines = as_lines(X[seeds])
     length = seed_lines.shape[1]
-    sums, packed = np.zeros(seed_lines.shape), np.empty(seed_lines.shape, frame.dtype)
+    means, sizes = aligned(seed_lines.shape), np.zeros(len(seeds))
+    packed = np.empty(seed_lines.shape, frame.dtype)
 
     def sum_cells(part: slice) -> None:
-        tile = np.empty((1, length, TILE), frame.dtype)
-        scratch = np.zeros((TILE, length)), tile, packed, np.arange(len(seeds)), np.empty(TILE, np.int32)
+        tile = aligned((1, length, TILE), frame.dtype)
+        scratch = aligned((TILE, length)), tile, packed, np.arange(len(seeds)), np.empty(TILE, np.int32)
         sum_clumps(
             kernel_input(X),
             kernel_input(weights),
@@ -48,10 +50,11 @@ def condense(
             seed_ends[part],
             frame.scale,
             scratch,
-            sums,
+            (means, sizes),
         )
 
-    run.map(sum_cells, [slice(first, first + 9) for first in range(0, n_cells, 8)])
-    used = np.flatnonzero(sums[:, -1])
-    origins = seed_lines[np.repeat(seed_ends[:-1], np.diff(seed_ends))[used], : X.shape[1]]
-    return origins + sums[used, : X.shape[1]] / (sums[used, -1:] * frame.scale), sums[used, -1]
+    # Threads take cells in runs, each with enough work to repay its call.
+    step = max(8, n_cells * _TASK_VALUES // (len(X) * (X.shape[1] + 8)))
+    run.map(sum_cells, [slice(first, first + step + 1) for first in range(0, n_cells, step)])
+    used = np.flatnonzero(sizes)
+    return means.take(used, axis=0)[:, : X.shape[1]], sizes[used]

@@ -22,6 +22,7 @@ class Frame:
         few = rows[:: max(1, len(rows) // 256)]
         origin = few.mean(axis=0, dtype=np.float64) if dtype == np.float32 else np.median(few, axis=0)
         # Columns of any offset may be narrow, so the extent is taken after centring.
+        rows = np.asfortranarray(rows) if rows.shape[1] < 32 else rows  # NumPy is slow across short rows
         extent = np.abs([rows.min(axis=0) - origin, rows.max(axis=0) - origin]).max()
         return cls(origin.astype(np.float64), 2.0 ** -int(np.clip(np.frexp(extent)[1], -500, 500)), dtype)
 
@@ -31,6 +32,14 @@ class Frame:
 
     def enter(self, rows: np.ndarray) -> np.ndarray:
         entered = rows - self.origin
+        entered *= self.scale
+        return entered
+
+    def enter_single(self, rows: np.ndarray) -> np.ndarray:
+        """The same in float32. Rows that are float32 already are spared a copy of twice their size."""
+        if rows.dtype != np.float32 or not 2.0**-100 < self.scale < 2.0**100:
+            return self.enter(rows).astype(np.float32)
+        entered = rows - self.origin.astype(np.float32)
         entered *= self.scale
         return entered
 

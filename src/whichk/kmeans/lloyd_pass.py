@@ -3,18 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
+from whichk.compute.memory import aligned
 from whichk.compute.threads import Run
 from whichk.kmeans.frame import Frame
-from whichk.kmeans.kernels.lloyd_pass import Batch, Cells, Fits, pass_rows
+from whichk.kmeans.kernels.lloyd_pass import Batch, Cells, Fits, pass_rows, sum_pulls
 from whichk.kmeans.kernels.tiles import TILE, as_lines
-from whichk.kmeans.nearest import nearest_in_frame
+from whichk.kmeans.nearest import nearest_in_fits, nearest_in_frame
 from whichk.kmeans.sparse import sparse_sums
 from whichk.rows.base import Chunk, Rows, kernel_input
 
+FEW_ROWS = 2048
+_LITTLE_WORK = 2**23  # multiplications
 _BATCH_VALUES = 2**14
+_CENTER_VALUES = 2**20  # of the fits that share a pass over rows in memory
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,27 @@ def lloyd_pass(
     """Measure several fits in one pass. `anchors` must fit the rows about as closely as the best of them."""
     if rows.sparse:
         return _sparse_pass(rows, centers, run)
+    # Where reading the rows again is cheap, fits go in groups whose centres and sums stay in cache.
+    groups: dict[int, dict[int, np.ndarray]] = {}
+    for k, values in zip(centers, accumulate(each.size for each in centers.values()), strict=True):
+        groups.setdefault(0 if rows.streamed else values // _CENTER_VALUES, {})[k] = centers[k]
+    measured: dict[int, Measurement] = {}
+    for group in groups.values():
+        measured |= _dense_pass(rows, group, anchors, frame, run)
+    return measured
+
+
+def _dense_pass(
+    rows: Rows, centers: Mapping[int, np.ndarray], anchors: np.ndarray, frame: Frame, run: Run
+) -> dict[int, Measurement]:
     stacked = np.concatenate(list(centers.values()))
     starts = np.cumsum([0, *map(len, centers.values())])
-    task = partial(_pass_chunk, centers=as_lines(stacked), starts=starts, anchors=anchors, frame=frame)
-    pull, inertia = rows.fold(task, _added, run, len(stacked))
+    # Grouping a few rows saves nothing, and its kernel takes a second to compile.
+    if rows.n_rows <= FEW_ROWS and rows.n_rows * stacked.size <= _LITTLE_WORK:
+        task = partial(_pass_plainly, centers=as_lines(stacked), starts=starts, scale=frame.scale)
+    else:
+        task = partial(_pass_chunk, centers=as_lines(stacked), starts=starts, anchors=anchors, frame=frame)
+    pull, inertia = rows.fold(task, added, run, len(stacked))
 
     sizes = np.maximum(pull[:, -1], 0)
     steps = pull[:, : rows.n_features] / (np.where(sizes > 0, sizes, np.inf) * frame.scale)[:, None]
@@ -66,8 +88,21 @@ def _sparse_pass(rows: Rows, centers: Mapping[int, np.ndarray], run: Run) -> dic
     return {k: found[k] for k in centers}
 
 
-def _added(first: tuple[np.ndarray, ...], second: tuple[np.ndarray, ...]) -> tuple[np.ndarray, np.ndarray]:
+def added(first: tuple[np.ndarray, ...], second: tuple[np.ndarray, ...]) -> tuple[np.ndarray, np.ndarray]:
     return first[0] + second[0], first[1] + second[1]
+
+
+def _pass_plainly(
+    chunk: Chunk, centers: np.ndarray, starts: np.ndarray, scale: float
+) -> tuple[np.ndarray, np.ndarray]:
+    X, weights = chunk.X, np.ones(len(chunk.X)) if chunk.weights is None else chunk.weights
+    labels, costs = nearest_in_fits(X, centers, starts, Frame(np.zeros(X.shape[1]), scale, np.float64))
+    lines, pull = as_lines(X), np.zeros(centers.shape)
+    lines[:, -1] = 1
+    sum_pulls(lines, kernel_input(weights), labels.copy(), centers, pull)
+    pull[:, :-1] *= scale
+    weighed = weights > 0  # the others may lie too far out to square
+    return pull, np.einsum("ij,j->i", costs[:, weighed], weights[weighed])
 
 
 def _pass_chunk(
@@ -84,13 +119,13 @@ def _pass_chunk(
         packed=np.empty(centers.shape, frame.dtype),
         gaps=np.empty(n_centers),
         owners=np.empty(n_fits, np.int64),
-        taken=np.zeros((n_centers + 1, length)),
+        taken=aligned((n_centers + 1, length)),
     )
     n_tiles = min(max(_BATCH_VALUES // (length * TILE), 2), 8)
     batch = Batch(
-        lines=np.zeros((n_tiles * TILE, length)),
+        lines=aligned((n_tiles * TILE, length)),
         weights=np.empty(n_tiles * TILE),
-        tiles=np.empty((n_tiles, length, TILE), frame.dtype),
+        tiles=aligned((n_tiles, length, TILE), frame.dtype),
         labels=np.empty(TILE, np.int32),
         rivals=np.empty(n_centers + 1, np.int64),
     )

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from whichk.compute.jit import lean_kernel, routine
-from whichk.compute.lanes import bits, is_single, load, lowest_bit, root, spread, store, total, where
-from whichk.kmeans.kernels.tiles import STEP, TILE, Array, add_line, closest, distances, integer, pack
+from whichk.compute.lanes import bits, is_single, item, load, lowest_bit, root, spread, store, total, where
+from whichk.kmeans.kernels.tiles import STEP, TILE, Array, add_line, closest, integer, nearer, pack, tabulate
 
 # Lloyd creeps along shallow valleys, so centres step past their means and keep some of their speed.
 OVERSHOOT = 1.3
 MOMENTUM = 0.75
 LAZINESS = 0.4
+HOPE = 8  # a fit is given up if this many more steps like its last would not make it the best
 
 
 class Points(NamedTuple):
@@ -49,8 +50,9 @@ class Assignment(NamedTuple):
     near: Array  # [group, centre] bits: the tiles in which the centre may have rows
     known: Array  # [tile, centre, row] distances, or empty where recomputing is cheaper than remembering
     fresh: Array  # [group, centre] bits: the tiles for which `known` is up to date
-    lists: Array  # scratch: three lists of centres
+    lists: Array  # scratch: four lists, with a place for each centre
     previous: Array  # scratch: one tile's labels
+    table: Array  # scratch: one page like those of `known`
 
 
 @routine
@@ -61,11 +63,7 @@ def find_disturbed(points: Points, clusters: Clusters, state: Assignment, group:
     for j in range(k):
         movers[count] = j
         count += moved[j]
-    for pair in range(0, count, 2):
-        a, b = movers[pair], movers[min(pair + 1, count - 1)]
-        to_a, to_b = distances(points.hubs, group, clusters.packed, a, b, points.n_features)
-        store(hub_distances, (group, a, 0), to_a)
-        store(hub_distances, (group, b, 0), to_b)
+    tabulate(points.hubs, group, clusters.packed, movers, count, points.n_features, hub_distances, group)
     least = load(hub_distances, (group, 0, 0), TILE)
     for j in range(1, k):
         other = load(hub_distances, (group, j, 0), TILE)
@@ -87,40 +85,34 @@ def assign(points: Points, clusters: Clusters, state: Assignment, k: int) -> int
     """Give every row its nearest centre, and keep the sums in step. Returns how many rows changed."""
     tiles, weights, n_features = points.tiles, points.weights, points.n_features
     packed, near, known, fresh = clusters.packed, state.near, state.known, state.fresh
-    nearby, rivals, stale = state.lists[0], state.lists[1], state.lists[2]
+    nearby, masks, rivals, stale = state.lists[0], state.lists[1], state.lists[2], state.lists[3]
     changes = 0
     for group in range(len(points.hubs)):
         disturbed = find_disturbed(points, clusters, state, group, k)
         n_nearby = 0
         for j in range(k):
-            nearby[n_nearby] = j
+            nearby[n_nearby], masks[n_nearby] = j, near[group, j]
             n_nearby += near[group, j] & disturbed != 0
-        while disturbed:
-            bit = lowest_bit(disturbed)
-            disturbed &= disturbed - 1
+        waiting = disturbed
+        while waiting:
+            bit = lowest_bit(waiting)
+            waiting &= waiting - 1
             t, n_rivals = group * TILE + bit, 0
             for at in range(n_nearby):
-                rivals[n_rivals] = nearby[at]
-                n_rivals += near[group, nearby[at]] >> bit & 1
+                rivals[n_rivals] = item(nearby, (at,))
+                n_rivals += item(masks, (at,)) >> bit & 1
 
             if len(known):
                 n_stale = 0
                 for at in range(n_rivals):
-                    stale[n_stale] = rivals[at]
-                    n_stale += ~fresh[group, rivals[at]] >> bit & 1
-                    fresh[group, rivals[at]] |= 1 << bit
-                for pair in range(0, n_stale, 2):
-                    a, b = stale[pair], stale[min(pair + 1, n_stale - 1)]
-                    to_a, to_b = distances(tiles, t, packed, a, b, n_features)
-                    store(known, (t, a, 0), to_a)
-                    store(known, (t, b, 0), to_b)
+                    j = item(rivals, (at,))
+                    stale[n_stale] = j
+                    n_stale += ~item(fresh, (group, j)) >> bit & 1
+                tabulate(tiles, t, packed, stale, n_stale, n_features, known, t)
                 labels, costs = spread(0, np.int32, TILE), spread(np.inf, tiles.dtype, TILE)
                 for at in range(n_rivals):
-                    other = load(known, (t, rivals[at], 0), TILE)
-                    labels, costs = (
-                        where(other < costs, rivals[at], labels),
-                        where(other < costs, other, costs),
-                    )
+                    j = item(rivals, (at,))
+                    labels, costs = nearer(labels, costs, j, load(known, (t, j, 0), TILE))
             else:
                 labels, costs = closest(tiles, t, packed, rivals, n_rivals, n_features)
 
@@ -134,10 +126,18 @@ def assign(points: Points, clusters: Clusters, state: Assignment, k: int) -> int
             while changed:
                 row = lowest_bit(changed)
                 changed &= changed - 1
-                weight = np.float64(weights[first + row])
+                weight = np.float64(item(weights, (first + row,)))
                 add_line(clusters.sums, integer(state.previous[row]), points.lines, first + row, -weight)
-                add_line(clusters.sums, integer(state.labels[first + row]), points.lines, first + row, weight)
+                add_line(
+                    clusters.sums,
+                    integer(item(state.labels, (first + row,))),
+                    points.lines,
+                    first + row,
+                    weight,
+                )
                 changes += 1 if weight > 0 else 0
+        for j in range(k):
+            fresh[group, j] |= near[group, j] & disturbed
     for j in range(k):
         clusters.moved[j] = False
     return changes
@@ -174,10 +174,17 @@ def measure(points: Points, clusters: Clusters, state: Assignment, k: int) -> tu
 
 @routine
 def lloyd(
-    points: Points, clusters: Clusters, state: Assignment, k: int, tolerance: float, most_steps: int
+    points: Points,
+    clusters: Clusters,
+    state: Assignment,
+    k: int,
+    tolerance: float,
+    record: float,
+    most_steps: int,
 ) -> tuple[float, int]:
     """Iterate until a step would save under `tolerance` of one cluster's share of the inertia.
 
+    It stops sooner where the fit falls too slowly to beat the `record`.
     Returns the inertia around the clusters' means, and how many rows the last step reassigned.
     """
     centers, sums, velocity = clusters.centers, clusters.sums, clusters.velocity
@@ -195,7 +202,8 @@ def lloyd(
         worthwhile = tolerance * inertia / k
         # With momentum, a fit can still be falling fast where a plain step would gain little.
         slowed = gain <= worthwhile and (step == 1 or saved <= 3 * worthwhile)
-        if slowed or gain <= worthwhile / 100 or step >= most_steps:
+        hopeless = reached - HOPE * (max(saved, gain) if step > 1 else gain) > record
+        if slowed or hopeless or gain <= worthwhile / 100 or step >= most_steps:
             return reached, changes
         hurry = step > 1 and changes > 0
         stride, momentum = OVERSHOOT if hurry else 1.0, MOMENTUM if hurry and step > 2 and saved > 0 else 0.0
@@ -215,4 +223,4 @@ def lloyd(
 
 @lean_kernel
 def assign_once(points: Points, clusters: Clusters, state: Assignment, k: int) -> int:
-    return lloyd(points, clusters, state, k, np.float64(0), integer(1))[1]
+    return lloyd(points, clusters, state, k, np.float64(0), np.float64(0), integer(1))[1]

@@ -5,14 +5,26 @@ from typing import NamedTuple
 import numpy as np
 
 from whichk.compute.jit import inlined, lean_kernel, routine
-from whichk.compute.lanes import bits, load, lowest_bit, spread, store, total, where
+from whichk.compute.lanes import bits, item, load, lowest_bit, spread, store, total, where
 from whichk.kmeans.kernels.lloyd import Assignment, Clusters, Points, lloyd
-from whichk.kmeans.kernels.tiles import STEP, TILE, Array, add_line, integer, separation
+from whichk.kmeans.kernels.tiles import (
+    STEP,
+    TILE,
+    Array,
+    add_line,
+    integer,
+    nearer,
+    pack,
+    separation,
+    tabulate,
+)
 
 BINS = 16
 TRIAL_STEPS = 3
 RETRY = 0.05  # a split is tried again once the centre's moves have gained this share of its own gain
-TOLERANCE = 4e-3
+TOLERANCE = (2.5e-3, 4e-3)  # with few columns and with many, where fits differ less
+MANY_COLUMNS = 12
+FEW_ROWS, FEW_VALUES = 512, 2**14  # up to which single rows are moved as well
 MOST_LLOYD_STEPS = 100
 
 
@@ -58,16 +70,19 @@ def draw_members(points: Points, clusters: Clusters, state: Assignment, trials: 
     The first one is drawn by cost alone. Returns how many were drawn.
     """
     rows, values, weights = trials.rows, trials.values, points.weights
-    count, cost = 0, 0.0
+    count, costs = 0, spread(0, state.costs.dtype, TILE)
     for t in range(len(points.tiles)):
         if state.near[t // TILE, j] >> t % TILE & 1:
-            members = bits(load(state.labels, (t * TILE,), TILE) == j)
+            weight = where(load(state.labels, (t * TILE,), TILE) != j, 0, load(weights, (t * TILE,), TILE))
+            own = load(state.costs, (t * TILE,), TILE)
+            costs = costs + where(own < 0, 0, own) * weight
+            members = bits(weight <= 0) ^ (1 << TILE) - 1
             while members:
                 i = t * TILE + lowest_bit(members)
                 members &= members - 1
                 rows[count] = i
-                cost += weights[i] * max(state.costs[i], 0.0)
-                count += weights[i] > 0
+                count += 1
+    cost = np.float64(total(costs))
     if count < 2 or cost <= 0:
         return 0
     typical = cost / clusters.sums[j, clusters.sums.shape[1] - 1]
@@ -75,15 +90,15 @@ def draw_members(points: Points, clusters: Clusters, state: Assignment, trials: 
     due, seed_due = uniform(trials.random), uniform(trials.random) * cost
     drawn, seed = 0, rows[0]
     for at in range(count):
-        i = rows[at]
+        i = item(rows, (at,))
+        mass, spent = item(weights, (i,)), item(state.costs, (i,))
         seed = i if seed_due > 0 else seed
-        seed_due -= weights[i] * state.costs[i]
-        chance = min(1.0, rate * weights[i] * (max(state.costs[i], 0.0) + typical))
+        seed_due -= mass * spent
+        chance = rate * mass * (spent + typical if spent > 0 else typical)
+        chance = chance if chance < 1 else 1.0
+        rows[drawn], values[0, drawn] = i, mass / chance
         due += chance
-        rows[drawn], values[0, drawn] = i, weights[i] / chance
-        if due >= 1 and drawn < values.shape[1] - 1:
-            due -= 1
-            drawn += 1
+        drawn = min(integer(due), values.shape[1] - 1)
     for at in range(0, points.lines.shape[1], STEP):
         line = spread(load(points.lines, (seed, at), STEP), np.float64, STEP)
         store(trials.direction, (0, at), line - load(clusters.centers, (j, at), STEP))
@@ -204,36 +219,57 @@ def merge(
 
 
 @routine
+def restless(points: Points, clusters: Clusters, state: Assignment, t: int, k: int) -> int:
+    """The rows of a tile that seem to gain by moving, as bits. Their targets go to `state.previous`."""
+    tiles, sums, everyone, zero = points.tiles, clusters.sums, state.lists[0], integer(0)
+    for j in range(k):
+        everyone[j] = j
+    tabulate(tiles, t, clusters.packed, everyone, k, points.n_features, state.table, zero)
+    own, weights = load(state.labels, (t * TILE,), TILE), load(points.weights, (t * TILE,), TILE)
+    targets, least, relief = own, spread(np.inf, tiles.dtype, TILE), spread(0, tiles.dtype, TILE)
+    for j in range(k):
+        size = sums[j, sums.shape[1] - 1]
+        cost = load(state.table, (0, j, 0), TILE) * size / (where(own == j, weights * -1, weights) + size)
+        relief = where(own == j, cost, relief)
+        targets, least = nearer(targets, least, j, where(own == j, np.inf, cost))
+    store(state.previous, (0,), targets)
+    return bits(least < relief)
+
+
+@routine
 def hartigan(points: Points, clusters: Clusters, state: Assignment, k: int) -> float:
     """Move single rows for as long as that pays, counting the shift of both means. Returns what it saved.
 
     This escapes fits in which Lloyd is stuck when clusters have few rows.
     """
     centers, sums, lines, labels = clusters.centers, clusters.sums, points.lines, state.labels
-    last = sums.shape[1] - 1
+    last, n_tiles = sums.shape[1] - 1, len(points.tiles)
     for j in range(k):
         if sums[j, last] > points.lightest:
             move(clusters, j, sums, j)
-    saved, i, unmoved = 0.0, integer(0), 0
-    for _ in range(MOST_LLOYD_STEPS * len(lines)):
-        own, weight = integer(labels[i]), np.float64(points.weights[i])
-        if weight > 0 and sums[own, last] - weight > points.lightest:
-            relief = separation(centers, own, lines, i) * sums[own, last] / (sums[own, last] - weight)
-            target, least = own, relief * (1 - 1e-9)
+    saved, calm = 0.0, 0
+    for visit in range(MOST_LLOYD_STEPS * n_tiles):
+        t = visit % n_tiles
+        if calm == 0:
             for j in range(k):
-                cost = separation(centers, j, lines, i) * sums[j, last]
-                if cost < least * (sums[j, last] + weight) and j != own:
-                    target, least = j, cost / (sums[j, last] + weight)
-            if target != own:
-                labels[i], unmoved = target, 0
-                saved += weight * (relief - least)
-                state.near[i // TILE // TILE, target] |= 1 << i // TILE % TILE
+                pack(clusters.packed, j, centers, centers, len(centers) - 1, np.float64(1))
+        rows, calm = restless(points, clusters, state, t, k), calm + 1
+        while rows:
+            i = t * TILE + lowest_bit(rows)
+            rows &= rows - 1
+            own, target = integer(labels[i]), integer(state.previous[i % TILE])
+            weight = np.float64(points.weights[i])
+            relief = separation(centers, own, lines, i) * sums[own, last] / (sums[own, last] - weight)
+            cost = separation(centers, target, lines, i) * sums[target, last] / (sums[target, last] + weight)
+            if weight > 0 and sums[own, last] - weight > points.lightest and cost < relief * (1 - 1e-9):
+                labels[i], calm = target, 0
+                saved += weight * (relief - cost)
+                state.near[t // TILE, target] |= 1 << t % TILE
                 add_line(sums, own, lines, i, -weight)
                 add_line(sums, target, lines, i, weight)
                 move(clusters, own, sums, own)
                 move(clusters, target, sums, target)
-        i, unmoved = (i + 1 if i + 1 < len(lines) else 0), unmoved + 1
-        if unmoved > len(lines):
+        if calm == n_tiles:
             break
     return saved
 
@@ -251,10 +287,11 @@ def walk(
 ) -> None:
     """Go from k clusters to `goal`, recording every fit on the way that beats the best so far."""
     sums, last = clusters.sums, clusters.sums.shape[1] - 1
+    tolerance = TOLERANCE[1] if points.n_features >= MANY_COLUMNS else TOLERANCE[0]
     while True:
-        inertia, _ = lloyd(points, clusters, state, k, np.float64(TOLERANCE), integer(MOST_LLOYD_STEPS))
-        few_rows = len(points.lines) <= max(192, 16 * k) and points.lines.size <= 2**14
-        if few_rows and (inertia < best.inertia[k] * 1.03 or len(points.lines) <= 4 * k):
+        inertia, _ = lloyd(points, clusters, state, k, tolerance, best.inertia[k], integer(MOST_LLOYD_STEPS))
+        few_rows = len(points.lines) <= max(FEW_ROWS, 16 * k) and points.lines.size <= FEW_VALUES
+        if few_rows and (inertia < best.inertia[k] * 1.01 or len(points.lines) <= 4 * k):
             inertia -= hartigan(points, clusters, state, k)
         if inertia < best.inertia[k] and best.starts[k] >= 0:
             best.inertia[k] = inertia
