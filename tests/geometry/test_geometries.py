@@ -11,6 +11,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
@@ -190,7 +192,5 @@ def test_the_report_reads_every_range_in_the_geometry_that_won():
 
 def test_the_scatter_shows_stretched_clusters_apart():
     view = Description(found("stretched"))
-    across = sorted(
-        (own.min(), own.max()) for own in (view.plane.points[view.labels(3) == k, 0] for k in range(3))
-    )
-    assert across[0][1] < across[1][0] + 0.5 and across[1][1] < across[2][0] + 0.5
+    points = view.plane.points / view.plane.spans
+    assert cross_val_score(KNeighborsClassifier(), points, view.labels(3)).mean() > 0.98

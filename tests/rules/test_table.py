@@ -38,7 +38,7 @@ def test_the_docs_describe_every_rule():
     assert list(sections) == PUBLISHED
     for name, text in sections.items():
         text = " ".join(text.split())
-        assert RULES[name].source in text and "Misleads" in text, name
+        assert RULES[name].source in text and "It misleads" in text, name
         assert all(f"`{option}" in text for option in set(RULES[name].options) - {"sample_size"}), name
 
 
