@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +19,8 @@ from whichk.rows.base import is_sparse
 from whichk.rows.parts import Parts
 from whichk.stored import read_array, require
 
+_BLOCK_CELLS = 1 << 18
+
 
 class Assigner(ABC):
     """Says which of k clusters an encoded row belongs to. Clusters are numbered by falling size."""
@@ -33,11 +36,14 @@ class Assigner(ABC):
             return np.empty(0, np.int32)
         if is_sparse(rows) or not np.isnan(rows.min()):
             return self.assign_complete(rows, n_jobs)
+        if len(rows) > (size := max(_BLOCK_CELLS // rows.shape[1], 1)):  # copies of a block stay in cache
+            blocks = [rows[start : start + size] for start in range(0, len(rows), size)]
+            return np.concatenate(Run.of(n_jobs=n_jobs).map(partial(self.assign, n_jobs=1), blocks))
         gaps, labels = count_gaps(rows), np.full(len(rows), -1, np.int32)
         if (complete := gaps == 0).any():
             labels[complete] = self.assign_complete(rows[complete], n_jobs)
-        partial = ~complete & (gaps < rows.shape[1])
-        labels[partial] = self.assign_partial(rows[partial])
+        gappy = ~complete & (gaps < rows.shape[1])
+        labels[gappy] = self.assign_partial(rows[gappy])
         return labels
 
     def label(self, dataset: Dataset) -> Parts:

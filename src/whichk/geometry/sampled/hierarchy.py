@@ -56,18 +56,21 @@ class Hierarchy:
             0.0,
         )
         np.fill_diagonal(closeness, -np.inf)
+        sizes, means = self._places.sizes_and_means(labels)
         for _ in range(count - k):
             a, b = divmod(int(closeness.argmax()), count)
             resolution = float(closeness[a, b])
             if resolution == 0:
-                a, b = np.unique(owners)[self._nearest_pair(without_gaps(owners[labels]))]
+                a, b = _nearest_pair(means, np.flatnonzero(sizes))
             joined = volumes[a] + volumes[b]
             closeness[a] = closeness[:, a] = (closeness[a] * volumes[a] + closeness[b] * volumes[b]) / joined
             closeness[b] = closeness[:, b] = -np.inf
+            means[a] += (means[b] - means[a]) * sizes[b] / (sizes[a] + sizes[b])
+            sizes[a], sizes[b] = sizes[a] + sizes[b], 0
             volumes[a], owners[owners == b] = joined, a
         return self.graph.settled(without_gaps(owners[labels]), resolution, 1)
 
-    def _nearest_pair(self, labels: np.ndarray) -> list[int]:
-        """Where no edge is left between communities, the two whose means are nearest."""
-        spans = squared_spans(self._places.sizes_and_means(labels)[1])
-        return list(divmod(int(spans.argmin()), len(spans)))
+
+def _nearest_pair(means: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Where no edge is left between communities, the two whose means are nearest."""
+    return among[list(divmod(int(squared_spans(means[among]).argmin()), len(among)))]

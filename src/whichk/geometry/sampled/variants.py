@@ -59,6 +59,7 @@ class Variants:
     def all(self) -> dict[str, PlacedGeometry]:
         """Those that suit the sample, from the plainest to explain to the least plain."""
         sample = self.sample
+        sample.run.map(partial(getattr, self), ["whitened", "mutual"])  # neither needs the other
         found: dict[str, PlacedGeometry] = {"shared": Stretched(sample, self.whitened)}
         if sample.space.unit:
             found["narrowed"] = Narrowed(sample)

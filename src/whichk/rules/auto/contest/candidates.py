@@ -36,10 +36,16 @@ class Candidates:
             for k, fit in sweep.fits.items()
             if k > 1
         }
+        entrants = variants.all
         top = max(2, min(len(sample) // _ROWS_EACH, 4 * variants.plain.hierarchy.natural_count // 3 + 3))
-        for name, geometry in variants.all.items():
+
+        def partitions(name: str) -> dict[tuple[str, int], np.ndarray]:
+            geometry = entrants[name]
             most = min(top, geometry.most, _MOST_CROSSING if name == "crossing" else top)
-            found |= {(name, k): without_gaps(geometry.assigned(k)) for k in COUNTS if k <= most}
+            return {(name, k): without_gaps(geometry.assigned(k)) for k in COUNTS if k <= most}
+
+        for each in sample.run.map(partitions, list(entrants)):
+            found |= each
         found = {key: labels for key, labels in found.items() if labels.any()}
         labels = np.array(list(found.values()), np.int32).reshape(len(found), len(sample))
         names, ks = np.array([name for name, _ in found]), np.array([k for _, k in found])
