@@ -18,7 +18,7 @@ lint: $(VENV)/.has-dev
 
 # These two variables hold OpenBLAS, and so the peers, below full speed.
 bench: $(VENV)/.has-bench
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks.sweep
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks.corners
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

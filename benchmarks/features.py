@@ -112,7 +112,7 @@ def choices() -> Iterator[Race]:
     for X in (blobs(110_000, 2, 5, width=0.5, seed=24), blobs(300_000, 12, 7, seed=24)):
         swept = partial(whichk.sweep, X, whichk.choose_k(X).sweep.ks[-1])
         yield (
-            f"`choose_k`, {len(X):,}×{X.shape[1]} (at least 0.5 wanted)",
+            f"`choose_k`, {len(X):,}×{X.shape[1]}",
             partial(whichk.choose_k, X),
             {"its own sweep": swept},
         )
@@ -198,7 +198,7 @@ def main() -> None:
                 rows.append((theirs / mine, [name, duration(mine), other, duration(theirs)]))
     print_header("task", "whichk", "alternative", "its time", "ratio")
     for ratio, cells in sorted(rows):
-        print_row([*cells, f"{ratio:.1f}"])
+        print_row([*cells, f"{ratio:.3g}"])
 
 
 if __name__ == "__main__":

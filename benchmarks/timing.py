@@ -1,5 +1,6 @@
 """Timing and tables shared by the benchmarks."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import whichk
 
 
 def timed(work: Callable[[], Any], runs: int = 5, patience: float = 3.0) -> tuple[float, Any]:
@@ -24,6 +27,7 @@ def timed(work: Callable[[], Any], runs: int = 5, patience: float = 3.0) -> tupl
 
 def python(*arguments: object) -> Callable[[], bytes]:
     """Work that runs a fresh process, and returns what it prints."""
+    compileall.compile_dir(Path(whichk.__file__).parent, quiet=1)  # as pip does, for the peers too
     command = [sys.executable, *map(str, arguments)]
     return lambda: subprocess.run(command, check=True, capture_output=True).stdout
 
