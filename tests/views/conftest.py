@@ -81,6 +81,8 @@ def visit(tab):
         page.goto("about:blank")
         page.goto(path.as_uri())
         page.wait_for_selector(".dots", state="attached")
+        for _ in range(3):  # the charts are drawn again once their widths are known
+            page.evaluate("new Promise(requestAnimationFrame)")
         return page
 
     trouble.clear()
