@@ -28,6 +28,13 @@ def read_array(document: dict[str, Any], key: str, *shape: int | None, gaps: boo
     return array
 
 
+def read_indices(data: dict[str, Any], key: str, length: int | None, end: int) -> np.ndarray:
+    """Saved whole numbers from 0 to below `end`."""
+    values = read_array(data, key, length)
+    require(((values >= 0) & (values < end) & (values % 1 == 0)).all(), key)
+    return values.astype(np.int32)
+
+
 def read_texts(document: dict[str, Any], key: str) -> tuple[str, ...]:
     texts = document.get(key)
     require(isinstance(texts, list) and all(isinstance(text, str) for text in texts), key)

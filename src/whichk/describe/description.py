@@ -11,6 +11,7 @@ from whichk.describe.colours import colour, inherited
 from whichk.describe.findings import Findings
 from whichk.describe.plane import Plane, fair_sample, lay_out
 from whichk.describe.profile import Profile
+from whichk.describe.refits import overlap
 from whichk.describe.tally import cluster_weights
 from whichk.kmeans.fits import Sample
 from whichk.prepare.dataset import Dataset, encoded
@@ -95,9 +96,8 @@ class Description:
 
     def shared(self, before: int, after: int) -> np.ndarray:
         """The share of the data that is in each pair of clusters, one from each k."""
-        pairs = self.labels(before).astype(np.int64) * after + self.labels(after)
         weights = self.sample.weights / self.sample.weights.sum()
-        return np.bincount(pairs, weights, before * after).reshape(before, after)
+        return overlap(self.labels(before), self.labels(after), weights, before, after)
 
     def colours(self, k: int) -> list[str]:
         """They pass up the result's own range, so they do not depend on which further ks are described."""

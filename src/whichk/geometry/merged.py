@@ -8,10 +8,9 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.geometry.base import Assigner, Geometry
-from whichk.geometry.sampled.space import read_indices
 from whichk.prepare.dataset import Dataset
 from whichk.rows.parts import Parts
-from whichk.stored import read_array, require
+from whichk.stored import read_array, read_indices, require
 
 _FURTHER = 6  # fits with more parts that are tried for one k
 

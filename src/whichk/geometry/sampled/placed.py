@@ -13,7 +13,7 @@ from whichk.geometry.base import Assigner, Geometry
 from whichk.geometry.means import Summable
 from whichk.geometry.membership import own_and_other
 from whichk.geometry.sampled.sample import PlacedSample
-from whichk.geometry.sampled.space import Space, read_indices
+from whichk.geometry.sampled.space import Space
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.nearest import nearest_in_frame
 from whichk.kmeans.ranges import resolve_ks
@@ -22,7 +22,7 @@ from whichk.kmeans.sparse import sparse_means
 from whichk.prepare.gaps import nearest_on_present
 from whichk.rows.base import Chunk, check_finite, is_sparse
 from whichk.rows.sources import as_rows
-from whichk.stored import read_array, require
+from whichk.stored import read_array, read_indices, require
 
 _LIMIT_ROWS = 4000  # at most, to set the limits for outliers
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from whichk.kmeans.projection import leading_directions
 from whichk.rows.base import is_sparse
-from whichk.stored import read_array, require
+from whichk.stored import read_array, read_indices, require
 
 WIDE = 64  # rows of more columns are reduced
 _DIRECTIONS = 48
@@ -88,13 +88,6 @@ class Space:
         require(isinstance(data.get("unit"), bool), "unit")
         stretch = None if data.get("stretch", ...) is None else read_array(data, "stretch", width, width)
         return cls(origin, directions, columns, data["unit"], stretch)
-
-
-def read_indices(data: dict[str, Any], key: str, length: int | None, end: int) -> np.ndarray:
-    """Saved whole numbers from 0 to below `end`."""
-    values = read_array(data, key, length)
-    require(((values >= 0) & (values < end) & (values % 1 == 0)).all(), key)
-    return values.astype(np.int32)
 
 
 def unit_length(rows: np.ndarray) -> np.ndarray:
