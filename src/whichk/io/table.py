@@ -64,7 +64,8 @@ class Declared:
     role: Literal["index", "category", "rating"] | None = None
     order: tuple[str, ...] = ()  # the texts of an ordered categorical, lowest first
     labels: Mapping[float, str] = field(default_factory=dict)  # what the numbers of a column stand for
-    missing: tuple[float, ...] = ()  # its codes for no answer, which `read` leaves as they are
+    missing: tuple[tuple[float, float], ...] = ()  # ranges of codes for no answer, which `read` leaves in
+    label: str = ""  # its variable label, or the wording of its question
 
 
 class Table(ABC):

@@ -226,7 +226,7 @@ class Columns:
             for n, own in zip(names, sample.T, strict=True)
         ]
         # Codes that were given or declared go first, so that the search sees the scale without them.
-        columns = [self._blanked(each, [*given, *each.declared.missing]) for each in columns]
+        columns = [self._blanked(each, [*given, *_declared_codes(each)]) for each in columns]
         found = self.found_codes = missing_codes(columns) if find_codes else {}
         columns = [self._blanked(each, found.get(each.name, [])) for each in columns]
         roles = number_roles(columns, table.named)
@@ -345,6 +345,11 @@ class Columns:
                 cure = f"To cluster by {name} instead, add --per {shlex.quote(name)}."
                 return [Leading(f"{name} repeats, as in a log, so these are clusters of events. {cure}")]
         return []
+
+
+def _declared_codes(column: Column) -> list[float]:
+    ranges = column.declared.missing
+    return [value for value in column.values.tolist() if any(low <= value <= high for low, high in ranges)]
 
 
 def _vector(table: Table) -> list[str]:

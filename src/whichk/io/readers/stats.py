@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from whichk.io.readers.frame import FrameTable
 from whichk.io.sql import Database
 from whichk.io.table import Declared, ReadOptions, check_width, missing_extra, unreadable
@@ -43,10 +41,9 @@ def _read(function: str, what: str, source: str, path: Path, options: ReadOption
         labels = meta.variable_value_labels.get(name, {})
         ranges = meta.missing_ranges.get(name, [])
         if kind == "number" and (labels or ranges):
-            codes = np.unique(table.columns[name]).tolist()
             table.declared[name] = Declared(
                 labels={float(code): text for code, text in labels.items() if not isinstance(code, str)},
-                missing=tuple(code for code in codes if any(r["lo"] <= code <= r["hi"] for r in ranges)),
+                missing=tuple((float(each["lo"]), float(each["hi"])) for each in ranges),
             )
     return table
 
