@@ -93,7 +93,7 @@ def test_the_profile_is_whole_and_has_totals(visit, report, result, table, crowd
     assert visit(crowd).locator("tbody .column").count() == 13
 
 
-@pytest.mark.parametrize("names", [["", "Birch", "", ""], ['=A1, "b"', "it's $HOME", "all rows", "-Åsa"]])
+@pytest.mark.parametrize("names", [["", "-20% off", "", ""], ['=A1, "b"', "it's $HOME", "all rows", "-Åsa"]])
 def test_typed_names_reach_the_command_and_the_download(visit, report, file, names, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path(file.name).write_bytes(file.read_bytes())

@@ -14,6 +14,7 @@ from whichk.describe.command import Command, holds_share
 from whichk.describe.description import PROFILED_ROWS, Description
 from whichk.describe.findings import Findings
 from whichk.geometry.sampled.space import WIDE
+from whichk.io.formulas import FORMULA
 from whichk.rules.table import DEFAULT
 from whichk.stored import plain
 from whichk.views import wording
@@ -65,6 +66,7 @@ class Page:
         return {
             "start": self.start,
             "words": wording.LABELS,
+            "formula": FORMULA,
             "names": {len(names): list(map(printable, names))} if (names := self._result.names) else {},
             "ks": self.ks,
             "inertia": plain(view.sweep.inertia),

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +11,13 @@ import numpy as np
 
 from whichk.describe.profile import TOO_FEW, Profile
 from whichk.describe.whole_profile import whole_profile
+from whichk.io.formulas import defused
 from whichk.io.numbers.levels import FEWEST_ROWS
 from whichk.io.output import PathLike, atomically
 from whichk.io.table import unique_names
 from whichk.stored import plain
 
 _LEAD = ["column", "figure", "use", "separation"]
-_FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]+$))").match
 
 
 @dataclass(frozen=True)
@@ -148,7 +147,6 @@ def _number_format(line: _Line) -> str:
 
 
 def _for_csv(cell: Any) -> Any:
-    """Text that a spreadsheet would run gets an apostrophe."""
     if isinstance(cell, float):
         return f"{cell:.0f}" if abs(cell) >= 1e5 else f"{cell:.6g}"
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA(cell) else cell
+    return defused(cell) if isinstance(cell, str) else cell

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from whichk.io.formulas import defused_sql
 from whichk.io.spelling import literal
 from whichk.io.sql import SqlTable
 from whichk.io.writers.labelled import Labelled
 
 _BLOCK_BYTES = 1 << 20
-_FORMULA = r"^\s*([=@]|[-+].*[A-Za-z(])"
 
 
 def write_text(labelled: Labelled, path: Path) -> None:
@@ -48,11 +48,11 @@ def _write_utf8(labelled: Labelled, path: Path, delimiter: str, packed: bool) ->
     headers = [f"nullif({literal(header)}, '')" for header in [*table.headers, *labelled.added]]
     if table.delimiter is None:
         texts = [kind in ("VARCHAR", "JSON", "BLOB") or kind.startswith("ENUM") for kind in table.types]
-        cells = [_defused(cell) if text else cell for cell, text in zip(cells, texts, strict=True)]
-        headers = list(map(_defused, headers))
+        cells = [defused_sql(cell) if text else cell for cell, text in zip(cells, texts, strict=True)]
+        headers = list(map(defused_sql, headers))
     columns = [f"n{i}::VARCHAR" for i in range(len(headers))]
     if labelled.has_names:
-        columns[len(cells) + 1] = _defused(columns[len(cells) + 1])
+        columns[len(cells) + 1] = defused_sql(columns[len(cells) + 1])
     rows = f"SELECT {', '.join(columns)} FROM ({labelled.select(cells, relation=_with_percents(table))})"
     packing = "gzip" if packed else "none"
     options = f"FORMAT csv, HEADER false, DELIMITER {literal(delimiter)}, COMPRESSION {packing}"
@@ -114,8 +114,3 @@ def _extend_lines(labelled: Labelled, path: Path, delimiter: str) -> bool:
             )
             labels = labels[n_lines:]
     return not len(labels) and next(waiting, None) is None
-
-
-def _defused(cell: str) -> str:
-    runs = f"regexp_matches({cell}, '{_FORMULA}') AND try_cast({cell} AS DOUBLE) IS NULL"
-    return f"(CASE WHEN {runs} THEN '''' || {cell} ELSE {cell} END)"

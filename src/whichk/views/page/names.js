@@ -19,7 +19,7 @@ function commandText({ head, tail, shell }, names) {
 }
 
 // As ProfileTable writes it: no heading repeats, and none is a formula.
-function profileText({ header, body }, names) {
+function profileText({ header, body }, names, formula) {
   const heads = [];
   for (const head of header) {
     const stem = names ? head.replace(/cluster (\d+)$/, (_, i) => names[i]) : head;
@@ -27,7 +27,7 @@ function profileText({ header, body }, names) {
     for (let n = 2; heads.includes(name); n++) name = `${stem}_${n}`;
     heads.push(name);
   }
-  const text = `${csvLine(heads.map((head) => (/^\s*([=@]|[-+].*[A-Za-z(])/.test(head) ? `'${head}` : head)))}\n${body}`;
+  const text = `${csvLine(heads.map((head) => (RegExp(formula).test(head) ? `'${head}` : head)))}\n${body}`;
   return /[^\x00-\x7f]/.test(text) ? `\ufeff${text}` : text;
 }
 

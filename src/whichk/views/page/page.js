@@ -153,7 +153,7 @@ function mount(article, page, onChange) {
     set({ mode: "manual", k: Number(target.dataset.level) });
     find('[type="range"]').focus(); // the button is gone
   };
-  find(".download").onclick = () => saveText(profileText(clusters.download, names()), clusters.download.file);
+  find(".download").onclick = () => saveText(profileText(clusters.download, names(), page.formula), clusters.download.file);
   find(".copy").onclick = copy;
   Object.assign(find(".log"), { checked: page.log, onchange: draw });
 
