@@ -1,14 +1,14 @@
 """A model as one SELECT, in the SQL that DuckDB, SQLite and PostgreSQL share.
 
-encoding says the encoder, costs says the assigner, and syntax quotes names and values.
+encoding says the encoder, and costs says the assigner.
 """
 
 from collections.abc import Sequence
 
 from whichk.describe.sql.costs import Points, add_costs
 from whichk.describe.sql.encoding import encoded_columns
-from whichk.describe.sql.syntax import Layers, identifier, text
 from whichk.geometry.base import Assigner
+from whichk.geometry.sql import Layers, identifier, text
 from whichk.prepare.encoding.encoder import Encoder
 
 _WIDEST = 300  # each step adds a column for each, and PostgreSQL allows 1,664 in one SELECT

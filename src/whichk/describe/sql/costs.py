@@ -4,12 +4,12 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from whichk.describe.sql.syntax import Layers, identifier, number, total
 from whichk.geometry.base import Assigner, NearestCenter
 from whichk.geometry.latent_classes.assigner import LikeliestClass
 from whichk.geometry.merged import MergedAssigner
 from whichk.geometry.sampled.placed import NearestPrototype, PlacedAssigner
 from whichk.geometry.sampled.stretched import Ellipses
+from whichk.geometry.sql import Layers, identifier, number, total
 
 _WIDEST_ELLIPSES = 40  # their query grows with the cube of the columns
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.describe.sql.syntax import Layers, identifier, number, text, total
+from whichk.geometry.sql import Layers, identifier, number, text, total
 from whichk.io.spelling import MISSING, OTHER, Levels, level_key
 from whichk.prepare.encoding import steps
 from whichk.prepare.encoding.encoder import Encoder
