@@ -1,6 +1,8 @@
 """Each format gives the same table, and what a file or frame declares reaches it."""
 
+import datetime
 import gzip
+import io
 import json
 import sys
 import zipfile
@@ -13,6 +15,7 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 from scipy import sparse
+from scipy.io import mmwrite
 
 from whichk.compute.threads import Run
 from whichk.io.joining import as_sql
@@ -137,21 +140,145 @@ def test_types_are_declared(form, tmp_path):
     assert whole.texts("wait")[1] == "00:01:00"
 
 
-@pytest.mark.parametrize("saved", [False, True])
-def test_polars_declares_too(saved, tmp_path):
+@pytest.mark.parametrize("form", ["frame", "arrow", "write_parquet", "write_ipc", "write_ipc_stream"])
+def test_polars_declares_too(form, tmp_path):
     frame = pl.DataFrame(
-        {"a": ["hi", None], "b": ["x", "y"]}, {"a": pl.Enum(["lo", "hi"]), "b": pl.Categorical}
+        {"a": ["hi", None], "b": ["x", "y"], "c": [["p"], []], "d": [{"e": "f"}, None]},
+        schema_overrides={"a": pl.Enum(["lo", "hi"]), "b": pl.Categorical, "c": pl.List(pl.Categorical)},
     )
-    frame.write_parquet(tmp_path / "t.parquet")
-    table = opened(tmp_path / "t.parquet" if saved else frame)
+    if form.startswith("write"):
+        getattr(frame, form)(tmp_path / "t")
+    views = frame.to_arrow(compat_level=pl.CompatLevel.newest())
+    table = opened({"frame": frame, "arrow": views}.get(form, tmp_path / "t"))
     assert table.declared == {"a": Declared("rating", ("lo", "hi")), "b": Declared("category")}
-    assert table.texts("a") == ["hi", None]
+    assert table.texts("a") == ["hi", None] and table.examples(["b"]) == {"b": ["x", "y"]}
+    for suffix in ("csv", "xlsx", "jsonl", "parquet"):
+        write_labels(table, [np.arange(2)], tmp_path / f"out.{suffix}")
+    assert pl.read_parquet(tmp_path / "out.parquet").drop("cluster").rows() == frame.rows()
 
 
 def test_arff_declares_its_nominal_attributes(save):
     table = opened(save(ARFF))
     assert table.declared == dict.fromkeys(["town", "class"], Declared("category"))
     assert (table.kinds["class"], table.texts("seen on")[0]) == ("number", "2020-01-01")
+
+
+@pytest.mark.parametrize(
+    ("style", "cell"), [("", "2020-01-01T10:00:00"), ('"yyyyMMdd"', "20200101"), ("'D'", "7")]
+)
+def test_arff_dates_in_any_format(style, cell, save):
+    table = opened(
+        save(f"@relation t\n@attribute x real\n@ATTRIBUTE\tat DATE {style}\n@data\n1,{cell}\n2,?\n")
+    )
+    assert (table.kinds, table.texts("at")) == ({"x": "number", "at": "date"}, [cell, None])
+
+
+SPSS_DAY = (datetime.date(2023, 4, 1) - datetime.date(1582, 10, 14)).days * 86_400
+
+
+@pytest.mark.parametrize(
+    ("styles", "number", "text"),
+    [
+        ("%td %tdDD/NN/CCYY %-td %d %dD_m_Y", 23101, "2023-04-01"),
+        ("%tc %tC %tcDDmonCCYY_HH:MM", 23101 * 86_400_000 + 90_000, "2023-04-01 00:01:30"),
+        ("%tw", 63 * 52 + 1, "2023-01-08"),
+        ("%tm %tmCCYY-NN", 63 * 12 + 3, "2023-04-01"),
+        ("%tq", -1, "1959-10-01"),
+        ("%th", 127, "2023-07-01"),
+        ("%ty", 2023, "2023-01-01"),
+        ("%tbsimple %tg", 12, "12"),
+        ("%td %tm %ty", 99_999_999, "99999999"),
+        ("DATE9 ADATE8 EDATE10 JDATE7 SDATE10 QYR8 MOYR8 WKYR10", SPSS_DAY, "2023-04-01"),
+        ("DATETIME23.2 YMDHMS19", SPSS_DAY + 90, "2023-04-01 00:01:30"),
+        ("TIME8 MTIME5", 90, "00:01:30"),
+        ("TIME8 DTIME12", 2 * 86_400 + 90, "2 days, 0:01:30"),
+        ("WKDAY3 MONTH3", 3, "3"),
+    ],
+)
+def test_dates_in_any_format_of_spss_and_stata(styles, number, text, tmp_path):
+    formats = {f"v{i}": style for i, style in enumerate(styles.split())}
+    write = pyreadstat.write_dta if "%" in styles else pyreadstat.write_sav
+    write(
+        pd.DataFrame({name: [number, np.nan] * 6 for name in formats}),
+        tmp_path / "t",
+        variable_format=formats,
+    )
+    table = opened(tmp_path / "t")
+    assert table.kinds == dict.fromkeys(formats, "date")
+    assert [table.texts(name)[:2] for name in formats] == [[text, None]] * len(formats)
+    for suffix in ("csv", "xlsx", "parquet", "jsonl"):
+        write_labels(table, LABELS, tmp_path / f"out.{suffix}")
+    assert pd.read_csv(tmp_path / "out.csv").v0.notna().tolist() == [True, False] * 6
+
+
+@pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
+def test_variable_labels(write, tmp_path):
+    write(PLAIN.fillna(""), tmp_path / "t", column_labels={"town": "Where do you live?", "x": "Your age "})
+    assert opened(tmp_path / "t").declared == {
+        "town": Declared(label="Where do you live?"),
+        "x": Declared(label="Your age"),
+    }
+
+
+def test_spss_declares_open_ranges_and_the_gaps_of_texts_and_dates(tmp_path):
+    pyreadstat.write_sav(
+        pd.DataFrame(
+            {"q": [1.0, 2, 3] * 4, "sex": ["f", "x", "o"] * 4, "seen": [SPSS_DAY, 0.0, SPSS_DAY] * 4}
+        ),
+        tmp_path / "t.sav",
+        missing_ranges={"q": [{"lo": -np.inf, "hi": -1}], "sex": ["x"], "seen": [0]},
+        variable_value_labels={"sex": {"f": "Female", "x": "Refused"}},
+        variable_format={"seen": "DATE11"},
+    )
+    table = opened(tmp_path / "t.sav")
+    assert table.declared == {"q": Declared(missing=((-np.inf, -1),))}
+    assert table.texts("sex")[:3] == ["Female", None, "o"] and table.texts("seen")[:2] == ["2023-04-01", None]
+    write_labels(table, LABELS, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().split()[1:3] == ["1,f,2023-04-01,", "2,x,1582-10-14,0"]
+
+
+@pytest.mark.parametrize("form", ["zip", "npz", "packed npz", "mtx", "sparse mtx", "sparse mtx.gz"])
+def test_one_array_however_it_is_saved(form, tmp_path, rng):
+    X, content = rng.poisson(1, (N, 3)), io.BytesIO()
+    if form == "zip":
+        np.save(content, X)
+        zipped(tmp_path / "t", **{"data/X.npy": content.getvalue(), "README.md": "Hello"})
+    else:
+        save = {"npz": np.savez, "packed npz": np.savez_compressed}.get(form, mmwrite)
+        save(content, sparse.coo_array(X) if "sparse" in form else X)
+        (tmp_path / "t").write_bytes((gzip.compress if "gz" in form else bytes)(content.getvalue()))
+    table = opened(tmp_path / "t")
+    np.testing.assert_array_equal(table.matrix.toarray() if "sparse" in form else table.array, X)
+
+
+def test_arrays_that_are_not_one_table_get_the_right_reason(tmp_path, save):
+    np.savez(tmp_path / "t.npz", X=np.ones((3, 2)), y=np.ones(3))
+    with pytest.raises(ValueError, match=r"X\.npy, y\.npy, not of one table"):
+        opened(tmp_path / "t.npz")
+    with pytest.raises(ValueError, match="as Matrix Market"):
+        opened(save("%%MatrixMarket matrix coordinate real general\n3 3 2\n1 1 5\n"))
+    with pytest.raises(ValueError, match="complex"):
+        opened(save("%%MatrixMarket matrix coordinate complex general\n3 3 1\n1 1 5 1\n"))
+
+
+@pytest.mark.parametrize(("prefix", "ending"), [("", ""), ("GSM1_", ".gz")])
+def test_a_10x_folder_has_a_row_for_each_cell(prefix, ending, tmp_path, rng):
+    X, matrix = rng.poisson(1, (N, 4)), io.BytesIO()
+    mmwrite(matrix, sparse.coo_array(X.T))
+    kinds = ["\tGene Expression"] * 3 + ["\tAntibody Capture"] if ending else [""] * 4
+    files = {
+        "matrix.mtx": matrix.getvalue(),
+        "barcodes.tsv": "".join(f"AC{i}-1\n" for i in range(N)).encode(),
+        "features.tsv" if ending else "genes.tsv": "".join(
+            f"E{j}\tG{j}{k}\n" for j, k in enumerate(kinds)
+        ).encode(),
+    }
+    for name, content in files.items():
+        (tmp_path / f"{prefix}{name}{ending}").write_bytes(gzip.compress(content) if ending else content)
+    for path in (tmp_path, tmp_path / f"{prefix}matrix.mtx{ending}"):
+        table = opened(path)
+        assert table.texts("barcode")[-1] == "AC11-1"
+        np.testing.assert_array_equal(table.matrix.toarray(), X[:, :3] if ending else X)
 
 
 def test_spss_labels_and_missing_codes(tmp_path):
@@ -163,7 +290,7 @@ def test_spss_labels_and_missing_codes(tmp_path):
         variable_value_labels={"q": {1: "low", 98: "refused"}},
     )
     table = opened(tmp_path / "t.sav")
-    assert table.declared == {"q": Declared(labels={1: "low", 98: "refused"}, missing=(-1, 98, 99))}
+    assert table.declared == {"q": Declared(labels={1: "low", 98: "refused"}, missing=((97, 99), (-1, -1)))}
     write_labels(table, LABELS, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text().split()[1:7] == ["1,", "5,0", "98,1", "99,", "-1,0", ",1"]
 

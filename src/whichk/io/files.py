@@ -15,7 +15,7 @@ from whichk.words import listing
 
 _IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8\xff")
 _PACKINGS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9]1AY&SY", "lzma": rb"\xfd7zXZ\0"}
-_WORKBOOK_PARTS = ("[Content_Types].xml", "mimetype")
+_OWN_PARTS = ("[Content_Types].xml", "mimetype", "format.npy")  # of a workbook, and of a sparse matrix
 _DOCUMENTS = (".md", ".pdf", ".doc", ".docx", ".html", ".rtf", ".names")
 _DOCUMENT_NAMES = ("readme", "license", "licence")
 
@@ -72,7 +72,7 @@ def _unpacked(database: Database, path: Path) -> Path:
 
 
 def _unzipped(database: Database, path: Path, name: str) -> tuple[Path, str, list[str]]:
-    """The one table in a zip archive, its name, and a note on the rest. A workbook or .npz stays whole."""
+    """The one table in a zip archive, its name, and a note on the rest. Formats built on zip stay whole."""
     import lzma
     import zipfile
 
@@ -81,7 +81,7 @@ def _unzipped(database: Database, path: Path, name: str) -> tuple[Path, str, lis
     try:
         with zipfile.ZipFile(path) as archive:
             members = [each for each in archive.namelist() if not each.endswith("/") and not _is_hidden(each)]
-            if any(each in _WORKBOOK_PARTS or each.endswith(".npy") for each in members):
+            if any(each in _OWN_PARTS for each in members):
                 return path, name, []
             tables = [each for each in members if not _is_document(each)]
             if len(tables) != 1:

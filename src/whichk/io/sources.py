@@ -7,6 +7,7 @@ from whichk.compute.threads import Run
 from whichk.io.output import expanded
 from whichk.io.readers.cells import cells_table, is_anndata
 from whichk.io.readers.frame import frame_table
+from whichk.io.readers.tenx import read_tenx, tenx_matrix
 from whichk.io.table import ReadOptions, Table
 from whichk.rows.base import is_dask, is_streamed
 
@@ -30,6 +31,8 @@ def open_table(
         )
     if is_anndata(data):
         return cells_table(data)
+    if path is not None and (matrix := tenx_matrix(path)):
+        return read_tenx(path, matrix)
     if path is None and (whole or not is_streamed(data)):
         return frame_table(data)
     if path is None or is_folder:

@@ -19,15 +19,19 @@ def read_arff(database: Database, path: Path, options: ReadOptions) -> FrameTabl
     import pyarrow as pa
 
     decoded = utf8_copy(database, path, options.encoding)
+    lines = decoded.path.read_text("utf-8").split("\n")
     try:
-        with decoded.path.open(encoding="utf-8") as lines:
-            found = arff.load(map(_plainly, lines))
+        found = arff.load(map(_plainly, lines))
     except (arff.ArffException, ValueError) as error:
         raise unreadable(database.source, "ARFF", error, "Mend it") from None
     attributes, rows = found["attributes"], found["data"]
     check_width(database.source, len(attributes))
     columns = {name: _column([row[i] for row in rows], kind) for i, (name, kind) in enumerate(attributes)}
     table = FrameTable(pa.table(columns), database.source)
+    declarations = (line for line in lines if line.lstrip().lower().startswith("@attribute"))
+    for name, line in zip(table.kinds.copy(), declarations, strict=False):
+        if (declared := _TYPE.match(line)) and declared[2].lower() == "date":
+            table.as_date(name)
     table.notes += decoded.notes
     return table
 

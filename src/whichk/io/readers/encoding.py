@@ -1,7 +1,6 @@
 """Turns a file's bytes into the one form of text that DuckDB reads: UTF-8 with one kind of line end."""
 
 import codecs
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,9 +11,9 @@ from whichk.io.sql import MAX_ROW_BYTES, Database
 
 LARGE_BYTES = 64_000_000  # a larger file is read where it lies, as UTF-8, and its text is never held
 _BLOCK = 2**22
+# A table has too few words to tell code pages apart: given more of them, detectors read "£5" as Thai.
 # Latin-1 has a letter for every byte, so it serves for the code pages that Windows-1252 cannot hold.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-_CONTROL, _MOST_CONTROLS = re.compile("[\\x00\\x02-\\x08\\x0e-\\x1b]"), 0.04  # text with more is binary
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "latin-1"]
 _CELL_OR_END = re.compile(r'((?<![^,;\t|\r\n ])"[^"]*(?:""[^"]*)*"(?![^,;\t|\r\n ]))|\r\n?')
 
 
@@ -64,18 +63,17 @@ def utf8_copy(database: Database, path: Path, encoding: str | None) -> Decoded:
 
 
 def _detect(content: bytes, source: str) -> str:
-    """The first encoding that fits the bytes. How odd their letters look says nothing of a table."""
-    from charset_normalizer import from_bytes
+    if content.isascii() and b"\0" not in content:  # this spares most runs the 0.05 s of loading chardet
+        return "utf-8"
+    import chardet
 
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding))
-    start = content[:_BLOCK].decode(match.encoding, "ignore")[:10_000]
-    if len(_CONTROL.findall(start)) > _MOST_CONTROLS * len(start):
+    found = chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
         raise ValueError(
             f"{source} is not a table in any format that whichk reads. "
             "If it is text, name its encoding with --encoding."
         )
-    return match.encoding
+    return "utf-8" if found == "ascii" else found
 
 
 def _has_mixed_ends(file: BinaryIO) -> bool:

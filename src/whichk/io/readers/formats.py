@@ -26,6 +26,7 @@ WORKBOOK = Format("workbook.read_workbook", rb"PK\x03\x04|\xd0\xcf\x11\xe0")
 FORMATS = [
     Format("arrays.read_npy", rb"\x93NUMPY"),
     Format("arrays.read_npz", rb"PK\x03\x04.{26}\w+\.npy"),
+    Format("arrays.read_matrix_market", rb"(?i:%%MatrixMarket)\s"),
     WORKBOOK,
     Format("parquet.read_parquet", rb"PAR1\x15"),
     Format("feather.read_feather", rb"ARROW1\0|\xff\xff\xff\xff"),

@@ -28,12 +28,19 @@ class FrameTable(MemoryTable):
         for name in index_columns(getattr(frame, "schema", None)):
             self.declared[name.strip()] = Declared("index")
 
+    def as_date(self, name: str) -> None:
+        """Marks a column as one that counts time, whatever its cells look like."""
+        cells = self._texts(name).cells
+        self.columns[name] = Texts(cells.cast("string") if self.kinds[name] == "number" else cells, "date")
+        self.kinds[name] = "date"
+
     def stored(self) -> Any:
         import narwhals as nw
         import pyarrow as pa
 
         if isinstance(self.frame, pa.Table):
-            return self.frame
+            columns = list(map(_without_views, self.frame.columns))
+            return pa.table(columns, self.frame.column_names, metadata=self.frame.schema.metadata)
         frame = nw.from_native(self.frame, eager_only=True)
         return pa.table([_arrow(series) for series in frame.iter_columns()], frame.columns)
 
@@ -107,8 +114,26 @@ def _arrow(series: Any) -> Any:
         cells = _spelled(series.to_list())
     else:
         cells = series.to_arrow()
+    cells = _without_views(cells)
     cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    return cells.cast("large_string") if cells.type in (pa.string_view(), pa.null()) else cells
+    return cells.cast("large_string") if cells.type == pa.null() else cells
+
+
+def _without_views(cells: Any) -> Any:
+    """Polars writes its texts as views, which most of Arrow's functions do not take."""
+    return cells.cast(_plain_type(cells.type)) if "_view" in str(cells.type) else cells
+
+
+def _plain_type(kind: Any) -> Any:
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _plain_type(kind.value_type), kind.ordered)
+    if pa.types.is_large_list(kind):
+        return pa.large_list(_plain_type(kind.value_type))
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_plain_type(field.type)) for field in kind])
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
 
 def _from_pandas(column: Any) -> Any:

@@ -3,16 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
+from whichk.io.readers.wording import Header, Row, export_header, is_wording, wording_in
 from whichk.io.spelling import is_missing, is_number
 from whichk.words import Quoting, count, shorten
 
-Row = Sequence[str]
 HEAD_ROWS, TAIL_ROWS = 200, 30
 _JUDGED_COLUMNS = 60
-_FEWEST_HEADINGS = 3
 _SYMBOL = (
     r"(?:[kcmdnµμuMGTh]?(?:m|g|l|L|s|W|Wh|V|A|N|J|Pa|Hz|B|mol|bar|cal|t)|[°º]? ?[CFK]|[°%‰$€£¥1-]|deg ?[CF]?"
     r"|in|ft|mi|lbs?|oz|mph|rpm|psi|pp[mb]|dB|mmHg|bpm|sec|min|h|hr|d|yr|(?:second|minute|hour|day|year)s?"
@@ -28,6 +27,7 @@ class Layout:
     skip: int  # rows above the first data row, the header included
     footer: int  # rows below the last data row
     notes: list[str]
+    wording: Row = field(default_factory=list)  # of each column's question, where the header has it
 
 
 @dataclass(frozen=True)
@@ -53,23 +53,46 @@ class _Body:
 
 def find_layout(head: Sequence[Row], tail: Sequence[Row], header: bool | None) -> Layout:
     """`head` and `tail` are the grid's first and last rows; they may overlap. Some cell must be filled."""
-    body = _describe(head)
-    start = _first_data_row(head, body)
-    at = _header_row(head, start, body, header)
-    if at is None:
-        skip = _preamble(head[:start], body)
-        headers, above, notes = None, head[:skip], []
+    export = None if header is False else export_header(head)
+    body = _describe(head[export.end - 1 :] if export else head)
+    found, notes = (export, []) if export else _header(head, body, header)
+    if found is None:
+        skip = _preamble(head[: _first_data_row(head, body)], body)
+        headers, above, wording = None, head[:skip], []
     else:
-        headers, above, skip = _headers(head[at], head[at + 1 :], body), head[:at], at + 1
-        doubtful = at == start and header is None and not any(map(_is_word, head[at]))
-        said = "Took the first row{} for column names; --no-header makes it data."
-        notes = [_quoting(said, head[at])] if doubtful else []
-        while skip < start < len(head) and _is_heading(head[skip], head[skip + 1 :], body):
-            notes.append(_quoting("Skipped a row of units or headings under the header{}.", head[skip]))
-            skip += 1
+        headers, above, skip = _headers(found.names, head[found.end :], body), head[: found.start], found.end
+        wording = [" ".join(cell.split()) for cell in found.wording or wording_in(headers)]
+    if export:
+        notes.append(f"Took {export.end - export.start} rows for the header.")
     footer = _footer(tail, body, head[skip:])
     notes += _skipped(above, "above") + _skipped(tail[len(tail) - footer :], "below")
-    return Layout(headers, len(headers) if headers else body.width, skip, footer, notes)
+    return Layout(headers, len(headers) if headers else body.width, skip, footer, notes, wording)
+
+
+def _header(head: Sequence[Row], body: _Body, header: bool | None) -> tuple[Header | None, list[str]]:
+    """The row of names, with any rows of units or wording below it, and notes on them."""
+    start = _first_data_row(head, body)
+    if (at := _header_row(head, start, body, header)) is None:
+        return None, []
+    names, end, wording = head[at], at + 1, list[str]()
+    doubtful = at == start and header is None and not any(map(_is_word, names))
+    notes = (
+        [_quoting("Took the first row{} for column names; --no-header makes it data.", names)]
+        if doubtful
+        else []
+    )
+    while end + 1 < len(head):
+        row, below = head[end], head[end + 1 :]
+        if end < start < len(head) and _is_units(row, below, body):
+            notes.append(_quoting("Skipped a row of units under the header{}.", row))
+        elif is_wording(row, names, below):
+            notes.append(_quoting("Took a row of wording or headings{} for part of the header.", row))
+            # LimeSurvey puts its codes below the wording.
+            wording = wording or (list(row) if any(" " in cell.strip() for cell in row) else [])
+        else:
+            break
+        end += 1
+    return Header(at, end, names, wording), notes
 
 
 def totals_note(rows: Sequence[Row]) -> list[str]:
@@ -167,14 +190,14 @@ def _headers(row: Row, below: Sequence[Row], body: _Body) -> list[str]:
     return headers + [""] * (body.width - len(headers))
 
 
-def _is_heading(row: Row, below: Sequence[Row], body: _Body) -> bool:
-    """A rule, symbols of units, or another name for each of several columns of numbers. "pending" is none."""
+def _is_units(row: Row, below: Sequence[Row], body: _Body) -> bool:
+    """A rule, or symbols of units. "pending" is neither."""
     words = [word.strip() for word in body.words(row)]
     if body.numbers(row) or not words:
         return bool(_filled(row)) and body.width > 1 and not "".join(row).strip("-–= ")
     if any(word.strip() in words for other in below for word in body.words(other) if other != row):
         return False
-    return all(map(_is_unit, words)) or len(set(words)) == len(body.numeric) >= _FEWEST_HEADINGS
+    return all(map(_is_unit, words))
 
 
 def _footer(tail: Sequence[Row], body: _Body, head: Sequence[Row]) -> int:

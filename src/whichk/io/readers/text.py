@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,10 +18,11 @@ from whichk.io.readers.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, find_lay
 from whichk.io.readers.totals import LAST_ROWS, SAMPLE_ROWS, find_totals
 from whichk.io.spelling import is_missing, is_number, literal
 from whichk.io.sql import MAX_ROW_BYTES, Database, SqlTable, path_literal
-from whichk.io.table import ReadOptions, check_width, empty_source
+from whichk.io.table import Declared, ReadOptions, check_width, empty_source
 from whichk.words import count
 
 _DELIMITERS = ",;\t| "
+_QUOTED = re.compile(r'(?<![^,;\t|\n ])(?:"[^"]*")+(?![^,;\t|\n ])')  # a cell, which may hold marks and lines
 _NO_DELIMITER = "\x1f"
 _LAST_ROW = "\x1e\x03"
 _END_BYTES = 200_000
@@ -141,6 +143,8 @@ def _table(database: Database, layout: Layout) -> SqlTable:
         named=layout.headers is not None,
     )
     table.notes += layout.notes
+    worded = zip(table.kinds, layout.wording, strict=False)
+    table.declared = {name: Declared(label=label) for name, label in worded if label not in ("", name)}
     return table
 
 
@@ -176,7 +180,8 @@ def _ends_short(rows: Sequence[Row], width: int) -> bool:
 
 
 def _delimiter(head: Sequence[str]) -> str:
-    lines = [line[:2000].rstrip("\r\n").replace("\0", "") for line in head[:60] if line.strip()]
+    whole = _QUOTED.sub('"x"', "".join(head).replace("\0", "")).split("\n")
+    lines = [line[:2000] for line in whole[:60] if line.strip()]
     sample = "\n".join(lines)
     candidates = [] if _is_one_column(lines) else [each for each in _DELIMITERS if _separates(each, lines)]
     # With nothing to choose between, the sniffer's import would add 0.1 s to a run of 0.4 s.
