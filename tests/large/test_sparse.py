@@ -101,17 +101,17 @@ def test_npz_on_the_command_line(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     X, truth = topic_matrix(900, 500, n_topics=3, strength=0.8)
     sparse.save_npz("x.npz", X)
-    np.savez("dense.npz", np.ones(3))
+    np.savez("two.npz", X=np.ones(3), y=np.ones(3))
     lines = [
         "x.npz --method silhouette --json --labels a.csv --save m.json",
         "predict m.json x.npz --labels b.npy",
     ]
-    for line, code in zip([*lines, "dense.npz"], [0, 0, 2], strict=True):
+    for line, code in zip([*lines, "two.npz"], [0, 0, 2], strict=True):
         with pytest.raises(SystemExit, match=str(code)):
             main(line.split())
     printed = capsys.readouterr()
     assert json.loads(printed.out.splitlines()[0])["k"] == 3
-    assert "save_npz" in printed.err
+    assert "not of one table" in printed.err
     labels = np.loadtxt("a.csv", delimiter=",", skiprows=1)[:, 1]
     assert adjusted_rand_score(truth, labels) > 0.9
     np.testing.assert_array_equal(np.load("b.npy"), labels)
