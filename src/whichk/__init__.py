@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from whichk.model import Model as Model
     from whichk.model import Prediction as Prediction
     from whichk.model import load as load
+    from whichk.prepare.plan import ColumnPlan as ColumnPlan
+    from whichk.prepare.plan import Plan as Plan
     from whichk.result import Result as Result
     from whichk.sweeps import sweep as sweep
 
@@ -23,8 +25,10 @@ if TYPE_CHECKING:
 _HOMES = {
     "AutoKMeans": "estimator",
     "Clustering": "clustering",
+    "ColumnPlan": "prepare.plan",
     "Elbow": "elbow",
     "Model": "model",
+    "Plan": "prepare.plan",
     "Prediction": "model",
     "Result": "result",
     "Stop": "kmeans.textbook",

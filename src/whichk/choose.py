@@ -13,7 +13,7 @@ from whichk.io.output import PathLike
 from whichk.io.table import ReadOptions
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import prepare, untouched
-from whichk.prepare.schema import Names, Selection
+from whichk.prepare.selection import Names, Selection
 from whichk.prepare.treatment import Treatment
 from whichk.result import Result
 from whichk.rows.base import Rows
@@ -35,6 +35,7 @@ def choose_k(
     k_max: int | None = None,
     geometry: str = "auto",
     sample_weight: Any = None,
+    plan: Any = None,
     columns: Names = None,
     ignore: Names = None,
     categories: str = "auto",
@@ -81,6 +82,9 @@ def choose_k(
         rules, a `Sweep` and an `estimator` keep to round.
     sample_weight : array or str, optional
         One weight for each row, or the name of a column.
+    plan : dict, list of records or path, optional
+        What to do with some or all of the columns, such as {"Q23": {"role": "category", "label": "Vote"}},
+        or a file that `save_plan` wrote. See `ColumnPlan` for the fields. The next options are shorthands.
     columns, ignore : list of str, optional
         The columns to use, or to leave out, by name or by a pattern such as "dim_*".
     categories : {"auto", "use", "profile"}
@@ -143,13 +147,15 @@ def choose_k(
         return Result(without_small(choice, sweep, dataset, min_share), sweep, dataset, name, given)
 
     read_options = ReadOptions(sheet, delimiter, decimal, encoding, header)
-    treatment = Treatment(scale, log, metric, gaps, keep_strays)
+    treatment = Treatment(scale, metric, gaps, keep_strays)
     selection = Selection(
+        plan,
         columns,
         ignore,
-        transpose,
         categories,
         missing,
+        log,
+        transpose,
         per,
         text,
         embedder,

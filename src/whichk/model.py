@@ -16,11 +16,13 @@ from whichk.io.output import PathLike
 from whichk.io.sources import open_table
 from whichk.io.table import ReadOptions, Table
 from whichk.model_file import read_model, write_model
-from whichk.prepare.dataset import array_values, encoded, labelled_parts, sample_of
+from whichk.prepare.arrays import array_values
+from whichk.prepare.dataset import encoded, labelled_parts
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.logs import summarise_again
 from whichk.prepare.matching import matching_values
 from whichk.prepare.transpose import transposed
+from whichk.prepare.values import sample_of
 from whichk.prepare.vectors import embedded
 from whichk.rows.base import is_sparse
 from whichk.rows.parts import Parts

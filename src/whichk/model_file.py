@@ -17,7 +17,7 @@ from whichk.prepare.encoding.encoder import Encoder
 from whichk.stored import plain, read_texts, require
 from whichk.version import __version__
 
-FORMAT, VERSION = "whichk-model", 2
+FORMAT, VERSION = "whichk-model", 3
 _MAX_BYTES = 1_000_000_000
 
 
@@ -51,7 +51,9 @@ def read_model(path: PathLike) -> tuple[Encoder, Assigner, Baseline | None, tupl
             f"{path} is a version {version} model, and this whichk reads up to version {VERSION}. Upgrade it."
         )
     try:
-        return _model(_from_version_1(document) if version == 1 else document)
+        for old, migrated in _MIGRATIONS.items():
+            document = migrated(document) if document.get("version") == old else document
+        return _model(document)
     except (ValueError, TypeError, OverflowError) as error:
         raise ValueError(f"{path} is damaged: {error}. Save the model again.") from None
 
@@ -90,6 +92,33 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
         "categories": [],
         "words": {},
     }
+
+
+def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
+    """The same model as version 3 holds it. Version 2 had one column for each category, and single codes."""
+    for key in ("steps", "categories"):
+        require(isinstance(document.get(key), list) and all(isinstance(x, dict) for x in document[key]), key)
+    steps = [
+        step | {"lows": step.get("codes"), "highs": step.get("codes")}
+        if step.get("step") == "blank"
+        else step
+        for step in document["steps"]
+    ]
+    questions = [
+        {
+            "form": "column",
+            "columns": [each.get("name")],
+            "categories": [
+                each | {"weight": 1, "missing": [[code, code] for code in each.get("missing", 0)]}
+            ],
+            "skips": False,
+        }
+        for each in document["categories"]
+    ]
+    return document | {"version": 3, "steps": steps, "questions": questions}
+
+
+_MIGRATIONS = {1: _from_version_1, 2: _from_version_2}
 
 
 def _model(document: dict[str, Any]) -> tuple[Encoder, Assigner, Baseline | None, tuple[str, ...]]:

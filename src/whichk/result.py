@@ -13,6 +13,8 @@ from whichk.describe.profile import Profile
 from whichk.describe.refits import Split
 from whichk.geometry.merged import Merged
 from whichk.io.output import PathLike
+from whichk.prepare.plan import Plan
+from whichk.prepare.plan_file import write_plan
 from whichk.stored import plain
 from whichk.words import public
 
@@ -46,6 +48,8 @@ class Result(Findings):
         Those of the `Clustering` at `k`.
     features, left_out
         The columns that were clustered, and the others with their reasons.
+    plan : Plan
+        A record for each column: what it is, what was done with it, and why.
     sweep : Sweep
         The k-means fits, in encoded units.
     """
@@ -137,6 +141,20 @@ class Result(Findings):
         """Write the whole profile as .csv or .xlsx. See `Clustering.save_profile`."""
         self._chosen.save_profile(path, members=members)
 
+    @cached_property
+    def plan(self) -> Plan:
+        return self.dataset.plan.folded()
+
+    def save_plan(self, path: PathLike) -> None:
+        """Write the plan, to be edited in a spreadsheet and given back as `plan`.
+
+        Parameters
+        ----------
+        path : path
+            A .csv file.
+        """
+        write_plan(self.plan, path, self.dataset.inputs)
+
     def to_sql(self, table: str) -> str:
         """A query that labels the rows of a database table. See `Model.to_sql`."""
         return self._chosen.to_sql(table)
@@ -187,6 +205,7 @@ class Result(Findings):
             "rows": self.n_rows,
             "features": self.features,
             "left_out": self.left_out,
+            "column_labels": dict(self.dataset.described.labels),
             "standardised": self.standardised,
             "strays": self.strays.tolist(),
             "seed": self.seed,

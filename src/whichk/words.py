@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from math import isnan
 
 # Control characters, and the marks that reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -34,14 +35,14 @@ def count(n: int, noun: str) -> str:
 
 def figure(value: float) -> str:
     """A number for reading: four digits, or all of its whole ones."""
-    if value != value:
+    if isnan(value):
         return "-"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e10 else f"{value:.4g}"
 
 
 def listing(items: Iterable[object], limit: int = 6) -> str:
     """The first few items, and how many more there are."""
-    texts = [shorten(str(item)) for item in items]
+    texts = [abridge(str(item)) for item in items]
     if len(texts) <= limit + 1:
         return ", ".join(texts)
     return f"{', '.join(texts[:limit])} and {len(texts) - limit:,} more"
@@ -49,6 +50,12 @@ def listing(items: Iterable[object], limit: int = 6) -> str:
 
 def shorten(text: str, limit: int = 48) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def abridge(name: str, limit: int = 48) -> str:
+    """A long name without its middle. Questions that start alike differ at their ends."""
+    head = (limit - 1) * 2 // 5
+    return name if len(name) <= limit else f"{name[:head].rstrip()}…{name[head + 1 - limit :].lstrip()}"
 
 
 def printable(text: str) -> str:

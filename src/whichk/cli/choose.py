@@ -59,6 +59,9 @@ class _Outputs(NamedTuple):
     help="The kind of cluster: k-means's, ellipses, or any shape.",
 )
 @rule_option
+@click.option(
+    "--plan", type=FILE, metavar="PLAN.csv", help="What to do with each column, as --save-plan wrote it."
+)
 @names_option("--columns", "Cluster just these columns. Patterns such as 'dim_*' work.")
 @names_option("--ignore", "Leave these columns out.")
 @click.option(
@@ -112,6 +115,9 @@ class _Outputs(NamedTuple):
     "--sql", type=FILE, metavar="OUT.sql", help="Write a query that labels a table named like FILE."
 )
 @click.option("--save", type=FILE, metavar="MODEL.json", help="Write a model for 'whichk predict'.")
+@click.option(
+    "--save-plan", type=FILE, metavar="PLAN.csv", help="Write what was done with each column, to edit."
+)
 @click.option("--report", type=FILE, metavar="OUT.html", help="Write an interactive page that works offline.")
 @click.option("--members", is_flag=True, help="Let the report and the JSON name members and quote the input.")
 @plot_option
@@ -134,6 +140,7 @@ def choose(
     profile: Path | None,
     sql: Path | None,
     save: Path | None,
+    save_plan: Path | None,
     report: Path | None,
     plot: Path | None,
     as_json: bool,
@@ -145,7 +152,10 @@ def choose(
     FILE is delimited text, a workbook, Parquet, Feather, JSON, ARFF, SPSS, Stata, .h5ad, .npy or .npz. It
     may be gzipped or zipped, a folder of files, or - for standard input.
     """
-    check_outputs([labels, profile, sql, save, report, plot], [file])
+    check_outputs([labels, profile, sql, save, save_plan, report, plot], [file])
+    check_outputs([labels, profile, sql, save, report, plot], filter(None, [options["plan"]]))
+    if save_plan and save_plan.suffix.lower() != ".csv":
+        raise ValueError(f"Cannot write a plan to {save_plan}. End its name with .csv.")
     if profile and profile.suffix.lower() not in (".csv", ".xlsx"):
         raise ValueError(f"Cannot write a profile to {profile}. End its name with .csv or .xlsx.")
     if no_log and options["log"]:
@@ -168,6 +178,9 @@ def choose(
         written = _write(result, k, _Outputs(labels, strength, profile, sql, save, members)) + _draw(
             result, k, every_rule, report, plot, members
         )
+        if save_plan:
+            result.save_plan(save_plan)
+            written.append(f"Wrote {save_plan}: edit it, and give it back with --plan.")
     show_json(document) if as_json else show(screen)
     for message in written:
         tell(message)

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ import numpy as np
 
 from whichk.describe.findings import Findings
 from whichk.geometry.merged import Merged
-from whichk.prepare.schema import as_names
+from whichk.io.output import expanded
+from whichk.prepare.selection import as_names
 from whichk.rules.table import DEFAULT, RULES
 from whichk.words import printable
 
@@ -72,6 +74,8 @@ def _options(result: Findings) -> dict[str, Any]:
         for name, value in result.options.items()
         if name not in _IMMATERIAL
     }
+    if isinstance(options.get("plan"), str | os.PathLike):
+        options["plan"] = _from_here(expanded(options["plan"]).resolve())
     if "embedder" in options and (embedder := result.dataset.encoder.embedder):
         options["embedder"] = embedder.to_dict()["model"]
     elif "embedder" in options:
@@ -95,8 +99,12 @@ def _program(result: Findings) -> str | None:
 
 
 def _path(result: Findings) -> str:
+    return _from_here(result.dataset.inputs[0])
+
+
+def _from_here(path: Path) -> str:
     """From the working folder, or else just its name, so that a report says nothing about the machine."""
-    path, here = result.dataset.inputs[0], Path.cwd()
+    here = Path.cwd()
     within = path.is_relative_to(here) and here not in Path.home().parents
     return str(path.relative_to(here) if within else path.name)
 

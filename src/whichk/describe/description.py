@@ -34,7 +34,7 @@ class Description:
         self.shown = len(result.assigner(self.answer.shown if k is None else k).centers)
         further = {k: result.round.sweep_with(k).fits[k] for k in (self.answer.shown, self.shown, *ks)}
         self.sweep = replace(result.sweep, fits=dict(sorted((further | dict(result.sweep.fits)).items())))
-        self.features = [printable(name) for name in result.features]
+        self.features = [printable(result.dataset.described.title(name)) for name in result.features]
         self._labels: dict[int, np.ndarray] = {}
         self._colour_numbers: dict[int, list[int]] = {}
 
@@ -158,7 +158,7 @@ class Description:
         rows = encoded(dataset.encoder, tally.stand_ins(PROFILED_ROWS))
         labels = self.result.assigner(self.shown).assign(rows.encoded)
         rows_each = (tally.sizes / cluster_weights(labels, None, self.shown).clip(1))[labels]
-        return replace(dataset, parts=HeldParts([rows], [len(rows)])), rows_each
+        return dataset.with_parts(HeldParts([rows], [len(rows)])), rows_each
 
     def outliers(self, k: int) -> np.ndarray:
         """Whether each of the sample's rows is far from every cluster."""

@@ -82,7 +82,7 @@ def mismatches(
     end = encoder.n_measures
     for each, own in zip(encoder.categories, codes.T, strict=True):
         end += len(each.texts)
-        unknown = gaps[end - 1] + (known.means[end - 1] if known and each.pooled else 0)
+        unknown = gaps[end - 1] + (known.means[end - 1] / each.weight if known and each.pooled else 0)
         if not ((own >= 0) & (own < len(each.values))).any() and _beyond_chance(unknown, len(values)):
             found.append(f"{each.name} has none of the levels that the model knows")
     if measures.shape[1] and not (encoder.step(UnitLength) or encoder.step(Globe)):
@@ -111,8 +111,9 @@ def drift(old: Baseline | None, new: Baseline, encoder: Encoder, names: Sequence
     start = encoder.n_measures
     for each in encoder.categories:
         block, start = slice(start, start + len(each.texts)), start + len(each.texts)
-        if moved(old.means[block], new.means[block], 0.1).any():
-            found[each.name] = _largest_change(each.texts, old.means[block], new.means[block])
+        before, after = old.means[block] / each.weight, new.means[block] / each.weight
+        if moved(before, after, 0.1).any():
+            found[each.name] = _largest_change(each.texts, before, after)
     if len(old.gaps) and len(new.gaps) and not encoder.embedder:
         for i in np.flatnonzero(moved(old.gaps, new.gaps, 0.1)):
             found[encoder.column_names[i]] = (

@@ -15,7 +15,7 @@ from whichk.geometry.round import Round
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.steps import Standardise
-from whichk.prepare.roles.names import stem
+from whichk.prepare.names import stem
 from whichk.rules import reading
 from whichk.rules.choice import Choice, Verdict
 from whichk.rules.table import DEFAULT
@@ -107,12 +107,12 @@ class Findings:
 
     @property
     def features(self) -> list[str]:
-        return self.dataset.schema.features
+        return self.dataset.features
 
     @property
     def left_out(self) -> dict[str, str]:
         """The other columns, each with its reason."""
-        return self.dataset.schema.left_out
+        return self.dataset.left_out
 
     @property
     def standardised(self) -> bool:
@@ -164,8 +164,9 @@ class Findings:
         """Whether the features are steps of one measure, such as 1960, 1961, ..., best drawn as lines."""
         stems = set(map(stem, self.features))
         if (
-            self.dataset.schema.categories
-            or self.dataset.schema.vector
+            self.dataset.encoder.categories
+            or self.dataset.described.keys
+            or self.dataset.described.vector
             or self.dataset.sparse
             or len(self.features) < _SERIES_COLUMNS
             or self.standardised

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from whichk.describe.phrases import terms
-from whichk.io.numbers.levels import FEWEST_ROWS
+from whichk.io.levels import FEWEST_ROWS
 
 # Addresses and numbers are not words, and say who somebody is more often than what a topic is.
 _WORDS = re.compile(r"(?<![\w@.])[^\W\d_]{2,}(?:['’-][^\W\d_]+)*(?![\w@]|\.\w)").findall

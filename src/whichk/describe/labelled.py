@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from whichk.geometry.base import Assigner
+from whichk.io.levels import Reader
+from whichk.io.numbers.scan import read_part
 from whichk.io.readers.frame import frame_table
-from whichk.io.spelling import Reader
+from whichk.io.spelling import Spelling
 from whichk.io.table import unique_names
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.encoder import Encoder
@@ -30,7 +32,9 @@ def labelled_rows(dataset: Dataset, assigner: Assigner, labels: Callable[[], Any
         return from_pandas(_with_labels(frame.compute(), labels(), names), frame.npartitions, sort=False)
     if is_dask(frame):
         # The rows of a partition may come in another order each time, so each is labelled as it is computed.
-        label = partial(_label_partition, dataset.schema.readers, dataset.encoder, assigner, names)
+        own = dataset.planned.decided.readings if dataset.planned else {}
+        readers = {name: own[name].reader if name in own else Spelling() for name in dataset.features}
+        label = partial(_label_partition, readers, dataset.encoder, assigner, names)
         return frame.map_partitions(label, meta=label(frame._meta))
     return _with_labels(frame, labels(), names)
 
@@ -42,7 +46,7 @@ def _label_partition(
         return _with_labels(rows, np.empty(0, np.int32), names)
     table = frame_table(rows)
     assert table is not None
-    values = table.read(readers)
+    values = read_part(table, readers)
     values = np.where(np.abs(values) > LARGEST_VALUE, np.nan, values)
     return _with_labels(rows, assigner.assign(encoder.encode(values), 1), names)
 
@@ -74,11 +78,11 @@ def _as_pandas(dataset: Dataset) -> Any:
         raise ValueError("The rows of a file or an array come as a pandas frame: pip install pandas")
     import pandas as pd
 
-    if dataset.table is not None and (dataset.table.path or dataset.schema.roles):
+    if dataset.table is not None and (dataset.table.path or dataset.planned or dataset.described.vector):
         return _cells(dataset)
     if dataset.sparse or dataset.parts.streamed:
         raise ValueError("A sparse or streamed array does not fit a data frame. Use its labels instead.")
-    return pd.DataFrame(dataset.parts.sources[0].features, columns=dataset.schema.features)
+    return pd.DataFrame(dataset.parts.sources[0].features, columns=dataset.features)
 
 
 def _cells(dataset: Dataset) -> Any:

@@ -1,7 +1,7 @@
 """A few words on what sets each cluster apart. No two clusters get the same."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -14,21 +14,26 @@ _TRAITS = 3
 _STEEP = 0.08  # a series rises where a third of it gains this share of the range of all the clusters
 
 
-def traits(
-    measures: Sequence[str], deviations: np.ndarray, levels: Sequence[str], lifts: np.ndarray
-) -> list[str]:
-    """Such as "high income, low age, region: north"."""
-
-    def trait(place: int, size: float) -> str:
-        if place >= len(measures):
-            return levels[place - len(measures)]
-        name = measures[place]
-        return f"{'high' if size > 0 else 'low'} " + (f'on "{name}"' if name.count(" ") > 2 else name)
-
+def traits(trait: Callable[[int, int], str], scores: np.ndarray) -> list[str]:
+    """Such as "high income, low age, region: north". `trait` words a cluster's score in one column."""
     return [
-        ", ".join(trait(i, signed[i]) for i in leading(np.abs(signed), _TRAITS, _NOTABLE)) or AVERAGE
-        for signed in np.hstack([deviations, lifts.clip(0)])
+        ", ".join(trait(cluster, column) for column in leading(own, _TRAITS, _NOTABLE)) or AVERAGE
+        for cluster, own in enumerate(scores)
     ]
+
+
+def height(name: str, is_high: bool) -> str:
+    return f"{'high' if is_high else 'low'} " + (f'on "{name}"' if name.count(" ") > 2 else name)
+
+
+def answer(name: str, key: Mapping[float, str], own: float, overall: float) -> str:
+    """A rating by the answer nearest to a cluster's mean. If that is everyone's, by the way that it leans."""
+    levels = sorted(key)
+    nearest, usual = (int(np.abs(np.subtract(levels, mean)).argmin()) for mean in (own, overall))
+    further = nearest + (1 if own > overall else -1)
+    if nearest == usual and 0 <= further < len(levels) and (own - levels[nearest]) * (own - overall) > 0:
+        return f"{name}: towards {key[levels[further]]}"
+    return f"{name}: {key[levels[nearest]]}"
 
 
 def rings(phrases: list[str], radii: np.ndarray) -> list[str]:

@@ -13,10 +13,9 @@ from whichk.geometry.sampled.placed import PlacedAssigner
 from whichk.kmeans.fits import Sample, Sweep
 from whichk.kmeans.projection import leading_directions
 from whichk.prepare.dataset import Dataset
-from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.steps import Globe, Log, Standardise, UnitLength
 from whichk.rows.base import dense
-from whichk.words import printable, shorten
+from whichk.words import abridge, printable
 
 _POINTS = 3000
 _MOST_CELLS = 10_000_000
@@ -87,7 +86,7 @@ def lay_out(sample: Sample, dataset: Dataset, assigner: Assigner | None = None) 
     """
     encoder = dataset.encoder
     if len(encoder.features) <= 2 and not encoder.categories:
-        return _columns(sample, encoder)
+        return _columns(sample, dataset)
     rows, shares, total, unit = _reduced(sample)
     best = _principal(rows, shares, total, unit, dataset)
     labels = np.zeros(1) if assigner is None else assigner.of_sample(sample)
@@ -113,8 +112,9 @@ def purity(points: np.ndarray, labels: np.ndarray) -> float:
     return float(np.mean(labels[near] == labels[:, None]))
 
 
-def _columns(sample: Sample, encoder: Encoder) -> Plane:
-    names = [printable(shorten(name, 40)) for name in encoder.measures]
+def _columns(sample: Sample, dataset: Dataset) -> Plane:
+    encoder = dataset.encoder
+    names = [printable(abridge(dataset.described.title(name), 40)) for name in encoder.measures]
     rows = np.asarray(dense(sample.unprojected), np.float64)
     points, values = rows if encoder.step(UnitLength) else encoder.restore_measures(rows), None
     if (log := encoder.step(Log)) and not encoder.step(UnitLength):
@@ -140,9 +140,10 @@ def _principal(rows: np.ndarray, shares: np.ndarray, total: float, unit: float, 
         if not dataset.sparse:
             title += f" ({max(variances[-i], 0) / total:.0%} of the variance)"
             leader = int(direction.argmax())
-            if dataset.schema.named and len(direction) == encoder.width < _DIRECTIONS * 2:
+            if dataset.draft.named and len(direction) == encoder.width < _DIRECTIONS * 2:
                 verb = "rises with" if leader < encoder.n_measures else "follows"
-                title += f": {verb} {printable(shorten(encoder.column_names[leader], 24))}"
+                name = dataset.described.title(encoder.column_names[leader])
+                title += f": {verb} {printable(abridge(name, 24))}"
         titles.append(title)
     return Plane(unit * rows @ directions, (titles[0], titles[1]), "components")
 

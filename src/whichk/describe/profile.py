@@ -11,18 +11,18 @@ from whichk.describe import phrases
 from whichk.describe.keywords import keywords
 from whichk.describe.tally import Tally
 from whichk.geometry.base import Assigner
-from whichk.io.numbers.levels import FEWEST_ROWS
+from whichk.io.levels import FEWEST_ROWS
 from whichk.prepare.dataset import Dataset
-from whichk.prepare.encoding.one_hot import POOLED
 from whichk.prepare.encoding.steps import Globe
 from whichk.prepare.values import Values
 from whichk.rows.parts import Parts
-from whichk.words import count, figure, shorten
+from whichk.words import abridge, count, figure, shorten
 
 TOO_FEW = "too few rows to describe"
 _NAMED_ROWS = 50_000  # the members of a larger table are not named
 _OVERALL_ROWS = 20_000  # for the medians of a table whose clusters were sampled
 _RADIUS_ROWS = 200  # of each cluster
+_LONGEST_NAME = 60  # of a column, in a phrase
 _READ_TEXTS = 6000  # for keywords
 
 
@@ -65,6 +65,7 @@ class Profile(Sequence[ClusterProfile]):
         self.tally = Tally.of(dataset, labelled, len(assigner.centers))
         self.tally = self.tally if weights is None else replace(self.tally, weights=weights)
         self.features, self.sizes = dataset.encoder.measures, self.tally.sizes
+        self.described = dataset.described
         self.shares = self.tally.weights / self.tally.weights.sum()
 
     def __len__(self) -> int:
@@ -132,7 +133,7 @@ class Profile(Sequence[ClusterProfile]):
     @cached_property
     def lifts(self) -> np.ndarray:
         """The same for each level of the categories that are clustered. A rare level counts for less."""
-        shares = self._centers[:, self.dataset.encoder.n_measures :]
+        shares = self.dataset.encoder.level_shares(self._centers)
         overall = self.shares @ shares
         return (shares - overall) / np.sqrt(overall * (1 - overall) + 0.02)
 
@@ -158,7 +159,7 @@ class Profile(Sequence[ClusterProfile]):
     @cached_property
     def other_medians(self) -> np.ndarray:
         """Of the left-out columns of numbers."""
-        members, names = self.tally.members, self.dataset.schema.other_measures
+        members, names = self.tally.members, self.described.measures
         return self._medians(
             np.array([members.others[name] for name in names]).reshape(len(names), len(members)).T
         )
@@ -175,15 +176,21 @@ class Profile(Sequence[ClusterProfile]):
 
     def telling_categories(self, limit: int = 2) -> list[str]:
         """The columns of few values whose value the cluster helps most to guess."""
-        gains = {name: t.max(axis=1).sum() - t.sum(axis=0).max() for name, t in self.tally.levels.items()}
+        tables = {name: table for name, table in self.tally.levels.items() if name not in self.features}
+        gains = {name: table.max(axis=1).sum() - table.sum(axis=0).max() for name, table in tables.items()}
         return sorted((name for name in gains if gains[name] > 0), key=gains.__getitem__, reverse=True)[
             :limit
         ]
 
     def level_texts(self, name: str) -> list[str]:
         """What the columns of `tally.levels[name]` stand for."""
-        texts = self.dataset.schema.levels[name]
-        return [*map(texts.__getitem__, sorted(texts)), POOLED, "(missing)"]
+        return [*self.described.categories[name].texts, "(missing)"]
+
+    def spelled(self, name: str, value: float) -> str:
+        """A figure of a measure for reading. That of a rating in words is the nearest answer."""
+        if (key := self.described.keys.get(name)) and not np.isnan(value):
+            return key[min(key, key=lambda level: abs(level - value))]
+        return figure(value)
 
     def levels(self, name: str, cluster: int) -> dict[str, float]:
         """The rows of a cluster at each level of a column, most first."""
@@ -201,8 +208,8 @@ class Profile(Sequence[ClusterProfile]):
     @cached_property
     def examples(self) -> list[list[str]]:
         """Each cluster's most typical texts, or else the names of its first members."""
-        schema, members, labels = self.dataset.schema, self.tally.members, self.tally.labels
-        if schema.text:
+        described, members, labels = self.described, self.tally.members, self.tally.labels
+        if described.text:
             few, texts = self._texts
             rows = self.dataset.encoder.encode(few.members.features)
             costs = (
@@ -215,32 +222,34 @@ class Profile(Sequence[ClusterProfile]):
                 list(dict.fromkeys(texts[j] for j in nearest[few.labels[nearest] == i]))[:3]
                 for i in range(len(self))
             ]
-        if not schema.row_names or self.dataset.n_rows > _NAMED_ROWS or self.dataset.table is None:
+        if not described.row_names or self.dataset.n_rows > _NAMED_ROWS or self.dataset.table is None:
             return [[] for _ in range(len(self))]
-        names = self.dataset.texts(schema.row_names)
+        names = self.dataset.texts(described.row_names)
         return [[names[row] for row in members.positions[labels == i][:3]] for i in range(len(self))]
 
     @cached_property
     def _texts(self) -> tuple[Tally, list[str]]:
         few = self.tally.thinned(max(50, _READ_TEXTS // len(self)))
-        texts = self.dataset.texts(str(self.dataset.schema.text))
+        texts = self.dataset.texts(str(self.described.text))
         return few, [texts[row] for row in few.members.positions]
 
     def _first_phrases(self) -> list[str]:
-        encoder, schema = self.dataset.encoder, self.dataset.schema
-        if schema.text:
+        encoder, described = self.dataset.encoder, self.described
+        if described.text:
             return keywords(self._texts[1], self._texts[0].labels, len(self))
-        if self.dataset.sparse and schema.named:
+        if self.dataset.sparse and self.dataset.draft.named:
             return phrases.terms(self.features, self.deviations)
         if self.is_series:
             return phrases.shapes(encoder.restore_measures(self._centers), self.shares)
         if (globe := encoder.step(Globe)) and len(encoder.features) == 2:
             return phrases.places(*self.medians([globe.latitude, globe.longitude]).T)
         if self._centers.shape[1] == len(self.features) == 1:
-            return phrases.ranges(self.features[0], np.array(self.order), self.breaks)
-        if schema.vector and (telling := self.telling_categories(1)):
-            return [f"{telling[0]}: {self.commonest(telling[0], i)}" for i in range(len(self))]
-        found = phrases.traits(self.features, self.deviations, self._level_names, self.lifts)
+            return phrases.ranges(described.title(self.features[0]), np.array(self.order), self.breaks)
+        if described.vector and (telling := self.telling_categories(1)):
+            return [
+                f"{described.title(telling[0])}: {self.commonest(telling[0], i)}" for i in range(len(self))
+            ]
+        found = phrases.traits(self._trait, np.hstack([np.abs(self.deviations), self.lifts.clip(0)]))
         return (
             found
             if self.dataset.sparse or found.count(phrases.AVERAGE) < 2
@@ -257,24 +266,37 @@ class Profile(Sequence[ClusterProfile]):
 
     @cached_property
     def _level_names(self) -> list[str]:
-        return [f"{each.name}: {text}" for each in self.dataset.encoder.categories for text in each.texts]
+        categories = self.dataset.encoder.categories
+        return [f"{self._short(each.name)}: {text}" for each in categories for text in each.texts]
+
+    def _short(self, name: str) -> str:
+        return abridge(self.described.title(name), _LONGEST_NAME)
+
+    def _trait(self, cluster: int, column: int) -> str:
+        if (level := column - len(self.features)) >= 0:
+            return self._level_names[level]
+        name, is_high = self.features[column], self.deviations[cluster, column] > 0
+        if key := self.described.keys.get(name):
+            centers = self.dataset.encoder.restore_measures(self._centers)[:, column]
+            return phrases.answer(self._short(name), key, centers[cluster], self.shares @ centers)
+        return phrases.height(self._short(name), is_high)
 
     def _detail(self, cluster: int, column: int) -> str:
-        if self.dataset.schema.vector or (self.dataset.sparse and self.dataset.schema.named):
+        if self.described.vector or (self.dataset.sparse and self.dataset.draft.named):
             return f"{self.shares[cluster]:.0%} of the rows"
         if (level := column - len(self.features)) >= 0:
-            share = self._centers[cluster, self.dataset.encoder.n_measures + level]
+            share = self.dataset.encoder.level_shares(self._centers)[cluster, level]
             return f"{self._level_names[level]} in {share:.0%}"
         center = (
             self._centers[[cluster]]
             if self.dataset.sparse
             else self.dataset.encoder.restore_measures(self._centers[[cluster]])
         )
-        return f"{self.features[column]} about {figure(float(f'{center[0, column]:.3g}'))}"
+        name = self.features[column]
+        return f"{self._short(name)} about {self.spelled(name, float(f'{center[0, column]:.3g}'))}"
 
     @cached_property
     def _entries(self) -> list[ClusterProfile]:
-        schema = self.dataset.schema
         medians = np.empty((len(self), 0)) if self.dataset.sparse else self.medians()
         return [
             ClusterProfile(
@@ -284,8 +306,8 @@ class Profile(Sequence[ClusterProfile]):
                 self.phrases[i],
                 dict(zip(self.features, medians[i].tolist(), strict=False)),
                 dict(zip(self.features, self.deviations[i].tolist(), strict=True)),
-                {name: self.levels(name, i) for name in schema.levels},
-                dict(zip(schema.other_measures, self.other_medians[i].tolist(), strict=True)),
+                {name: self.levels(name, i) for name in self.tally.levels},
+                dict(zip(self.described.measures, self.other_medians[i].tolist(), strict=True)),
                 self.examples[i],
                 self.names[i] if self.names else None,
             )

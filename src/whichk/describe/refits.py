@@ -10,6 +10,7 @@ from whichk.describe.phrases import leading
 from whichk.geometry.base import Assigner, Geometry
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset
+from whichk.words import abridge
 
 FIRM, FAIR = 0.85, 0.65  # the stability from which a cluster is called so
 _REFITS = 10
@@ -85,10 +86,10 @@ def find_split(dataset: Dataset, sweep: Sweep, before: Assigner, after: Assigner
     first, second = np.argsort(-both[cluster], kind="stable")[:2].tolist()
     shares, others = both[cluster] / both[cluster].sum(), np.delete(both, cluster, axis=0)
     steps = np.abs(after.centers[first] - after.centers[second])
-    names = encoder.column_names
+    names = [abridge(dataset.described.title(name)) for name in encoder.column_names]
     by = (
         ()
-        if dataset.schema.vector
+        if dataset.described.vector
         else tuple(dict.fromkeys(names[i] for i in leading(steps, 2, 0.6 * steps.max())))
     )
     moved = 1 - others.max(axis=1).sum() / others.sum() if others.sum() else 0.0

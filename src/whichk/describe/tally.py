@@ -1,12 +1,13 @@
 """One pass over labelled rows: it counts each cluster, and keeps a sample of its rows for the medians."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from whichk.prepare.dataset import Dataset
+from whichk.prepare.encoding.questions import Question, level_codes
 from whichk.prepare.values import Values, joined
 from whichk.rows.parts import Parts
 
@@ -18,20 +19,16 @@ _MOST_VALUES = 2**23  # in the members of all clusters
 class Tally:
     sizes: np.ndarray  # rows
     weights: np.ndarray
-    levels: dict[
-        str, np.ndarray
-    ]  # [cluster, level]: the weight; the last two are the rare levels and the gaps
+    levels: dict[str, np.ndarray]  # [cluster, level]: the weight; the last is that of the gaps
     members: Values
     labels: np.ndarray  # of the members
     keys: np.ndarray  # random, from 0 to 1; the members are the rows with the lowest in their cluster
 
     @classmethod
     def of(cls, dataset: Dataset, labelled: Parts, k: int) -> "Tally":
-        schema = dataset.schema
-        width = len(schema.features) + len(schema.left_out)
+        width = len(dataset.draft.encoder.features) + len(dataset.left_out)
         each = min(_MEMBERS, max(100, _MOST_VALUES // (width * k)))
-        levels = {name: np.array(sorted(names)) for name, names in schema.levels.items()}
-        parts = labelled.then(partial(_tally, k=k, levels=levels, each=each))
+        parts = labelled.then(partial(_tally, k=k, questions=dataset.described.questions, each=each))
         return parts.fold(partial(_merged, each=each), dataset.run, "Counting")
 
     def thinned(self, each: int) -> "Tally":
@@ -58,16 +55,15 @@ def cluster_weights(labels: np.ndarray, weights: np.ndarray | None, k: int) -> n
     return np.bincount(labels + 1, weights, k + 1)[1:]
 
 
-def _tally(pair: tuple[Values, np.ndarray], k: int, levels: Mapping[str, np.ndarray], each: int) -> Tally:
+def _tally(pair: tuple[Values, np.ndarray], k: int, questions: Sequence[Question], each: int) -> Tally:
     part, labels = pair
     by_level = {}
-    for name, values in levels.items():
-        width, column = len(values) + 2, part.others[name]
-        places = np.searchsorted(values, column)
-        places = np.where(np.append(values, np.nan)[places] == column, places, len(values) + np.isnan(column))
-        by_level[name] = np.bincount((labels + 1) * width + places, part.weights, (k + 1) * width).reshape(
-            -1, width
-        )[1:]
+    for question in questions:
+        codes = level_codes(question, np.array([part.others[name] for name in question.columns]))
+        for category, own in zip(question.categories, codes, strict=True):
+            width = len(category.texts) + 1
+            weights = np.bincount((labels + 1) * width + own % width, part.weights, (k + 1) * width)
+            by_level[category.name] = weights.reshape(-1, width)[1:]
     sizes, keys = cluster_weights(labels, None, k), np.random.default_rng(part.start).random(len(labels))
     weights = sizes if part.weights is None else cluster_weights(labels, part.weights, k)
     return Tally(sizes, weights, by_level, replace(part, encoded=None), labels, keys).thinned(each)

@@ -1,6 +1,6 @@
 """Every column of the input by cluster and for all rows, ranked by how much it separates the clusters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import add
 
@@ -10,6 +10,7 @@ from whichk.compute.blas import one_blas_thread
 from whichk.compute.threads import Run
 from whichk.describe.profile import Profile, grouped_medians
 from whichk.io.events import days_at
+from whichk.prepare.draft import Described
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.values import Values
 
@@ -43,23 +44,34 @@ class ColumnProfile:
 
 def whole_profile(profile: Profile) -> list[ColumnProfile]:
     """The elements of a vector say nothing one by one, so they are left out."""
-    schema = profile.dataset.schema
-    found = [
-        *(_words if profile.dataset.sparse else _measures)(profile),
-        *(category_profile(profile, n) for n in schema.levels),
-    ]
-    found += _dates(profile)
-    described = {each.name for each in found}
-    rest = [
-        ColumnProfile(name, reason, np.nan, [])
-        for name, reason in schema.left_out.items()
-        if name not in described
-    ]
-    return sorted(found, key=lambda each: -np.nan_to_num(each.separation)) + rest
+    described = profile.described
+    measures = {each.name: each for each in (_words if profile.dataset.sparse else _measures)(profile)}
+    found = dict(measures)
+    for each in (category_profile(profile, name) for name in described.categories):
+        found[each.name] = (
+            _with_answers(measures[each.name], each, described) if each.name in measures else each
+        )
+    found |= {each.name: each for each in _dates(profile)}
+    shown = {*found, *(name for each in described.questions for name in each.columns)}
+    left_out = profile.dataset.left_out
+    rest = [ColumnProfile(name, left_out[name], np.nan, []) for name in left_out if name not in shown]
+    return sorted(found.values(), key=lambda each: -np.nan_to_num(each.separation)) + rest
 
 
 def _use(profile: Profile, name: str) -> str:
-    return profile.dataset.schema.left_out.get(name, "clustered")
+    return profile.dataset.left_out.get(profile.described.columns.get(name, name), "clustered")
+
+
+def _with_answers(rating: ColumnProfile, answers: ColumnProfile, described: Described) -> ColumnProfile:
+    """The mean and the median, and then each answer's share under its number, which is their key."""
+    numbers = {text: f"{value:g}" for value, text in described.keys[rating.name].items()}
+    shares = [
+        replace(each, name=f"{numbers[each.name]} = {each.name}")
+        if each.name in numbers and not each.name.startswith(numbers[each.name])
+        else each
+        for each in answers.figures
+    ]
+    return replace(rating, figures=[*(each for each in rating.figures if not each.is_share), *shares])
 
 
 def category_profile(profile: Profile, name: str) -> ColumnProfile:
@@ -74,9 +86,8 @@ def category_profile(profile: Profile, name: str) -> ColumnProfile:
 def _dates(profile: Profile) -> list[ColumnProfile]:
     """The median days. The dates are read only now, so the table must be at hand and keep its order."""
     dataset, tally, k = profile.dataset, profile.tally, len(profile)
-    schema, table = dataset.schema, dataset.table
-    dates = dataset.columns.dates if dataset.columns else []
-    names = [name for name in dates if name in schema.left_out and name not in schema.levels]
+    table = dataset.table
+    names = [name for name in profile.described.dates if name not in profile.described.categories]
     if not names or table is None or getattr(table.parts, "shuffled", False):
         return []
     from whichk.io.joining import as_sql
@@ -110,7 +121,7 @@ def _as_date(day: float) -> str:
 
 def _measures(profile: Profile) -> list[ColumnProfile]:
     dataset, k, members = profile.dataset, len(profile), profile.tally.members
-    own, others = [] if dataset.schema.vector else profile.features, dataset.schema.other_measures
+    own, others = [] if dataset.described.vector else profile.features, list(dataset.described.measures)
     if not (names := [*own, *others]):
         return []
     pick = partial(_numbers, dataset.encoder if own else None, others)

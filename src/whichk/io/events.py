@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from whichk.io.spelling import WEEKDAY, Reader, Spelling
+from whichk.io.levels import Reader
+from whichk.io.spelling import WEEKDAY, Spelling
 from whichk.io.table import Declared, Table, unique_names
 from whichk.stored import read_texts, require
 from whichk.words import count

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.io.spelling import Levels, Reader
+from whichk.io.levels import Levels, Reader
 from whichk.io.table import Kind, LocalTable, TextCounts, example_rows
 from whichk.rows.base import is_streamed
 
@@ -60,7 +60,7 @@ class Texts:
     @staticmethod
     def _parsed(texts: Any, reader: Reader) -> np.ndarray:
         if isinstance(reader, Levels):
-            return np.array(reader.numbers(texts.to_pylist()), np.float64)
+            return np.array(reader.of_texts(texts.to_pylist()), np.float64)
         from whichk.io.sql import parse_texts
 
         return parse_texts(texts, reader)

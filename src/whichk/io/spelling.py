@@ -7,11 +7,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import nan
 
 _MISSING_WORDS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "missing", r"\n")
 MISSING = frozenset([*_MISSING_WORDS, "", "?", "-", "--", "–", "—", ".", "..", "...", "…"])
-OTHER = -1.0  # the number of any level that is too rare to have its own
 
 _SPACES = " \u00a0\u202f\u2009"
 _GAPS = _SPACES + "'’"
@@ -52,11 +50,12 @@ class Spelling:
     dressed: bool = False  # has thousands marks, a currency, a unit or an unusual minus
     affixes: tuple[str, ...] = ()
     magnitudes: tuple[str, ...] = ()  # such as the K of 60.5K
-    whole: bool = False  # a point or a leading zero is unreadable, as the first rows showed none
+    whole: bool = False  # a point, a leading zero or "None" is unreadable, as the first rows had no such
 
     def sql(self, cell: str) -> str:
         """SQL for the cell's number: NaN where it is missing, infinity where it cannot be read."""
-        return f"coalesce({self.parsed(cell)}, {_unless_missing(cell, 'inf')})"
+        gaps = MISSING - {"none"} if self.whole else MISSING
+        return f"coalesce({self.parsed(cell)}, {unless_missing(cell, 'inf', gaps)})"
 
     def parsed(self, cell: str) -> str:
         """The same with NULL for both."""
@@ -82,47 +81,10 @@ class Spelling:
         return f"translate(regexp_extract({cell}, {literal(number)}), {literal(marks)}, '.')"
 
 
-@dataclass(frozen=True)
-class Levels:
-    """How a column of a few texts becomes numbers. Letter case and outer spaces do not matter."""
-
-    texts: tuple[str, ...] = ()
-    values: tuple[float, ...] = ()  # of each text
-    nominal: bool = False  # the values are mere numbers for the levels, and any other text is `OTHER`
-
-    def sql(self, cell: str) -> str:
-        texts, keys = (
-            "[" + ", ".join(map(literal, each)) + "]" for each in (self.texts, map(level_key, self.texts))
-        )
-        place = f"coalesce(list_position({texts}, {cell}), list_position({keys}, lower(trim({cell}))))"
-        values = f"({list(map(str, self.values))}::DOUBLE[])"
-        return f"coalesce({values}[{place}], {_unless_missing(cell, self._other)})"
-
-    def numbers(self, texts: Iterable[str]) -> list[float]:
-        known = dict(zip(map(level_key, self.texts), self.values, strict=True))
-        return [known.get(level_key(text), nan if is_missing(text) else self._other) for text in texts]
-
-    @property
-    def _other(self) -> float:
-        return OTHER if self.nominal else nan
-
-    @property
-    def names(self) -> dict[float, str]:
-        """The first text for each value."""
-        pairs = zip(self.texts[::-1], self.values[::-1], strict=True)
-        return {value: text.strip() for text, value in pairs if value == value}
-
-
-Reader = Spelling | Levels
-
-
-def _unless_missing(cell: str, otherwise: object) -> str:
-    missing = f"{cell} IS NULL OR lower(trim({cell})) IN ({', '.join(map(literal, sorted(MISSING)))})"
+def unless_missing(cell: str, otherwise: object, words: frozenset[str] = MISSING) -> str:
+    """SQL for NaN where the cell is one of these words for a gap, and otherwise for the given number."""
+    missing = f"{cell} IS NULL OR lower(trim({cell})) IN ({', '.join(map(literal, sorted(words)))})"
     return f"CASE WHEN {missing} THEN 'nan'::DOUBLE ELSE '{otherwise}'::DOUBLE END"
-
-
-def level_key(text: str) -> str:
-    return text.strip().lower()
 
 
 def literal(text: str) -> str:

@@ -17,7 +17,8 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from whichk.io.spelling import Reader, literal
+from whichk.io.levels import Reader
+from whichk.io.spelling import literal
 from whichk.io.table import Kind, LocalTable, TextCounts, check_width, example_rows, unique_names
 from whichk.words import shorten
 

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from heapq import nsmallest
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from whichk.io.spelling import Reader
+from whichk.io.levels import Reader
 from whichk.rows.parts import HeldParts, Parts
 from whichk.words import shorten, suggestion
 
@@ -93,17 +94,17 @@ class Table(ABC):
 
     def match(self, name: str) -> str | None:
         """The column of this name, in any letter case and with any word separators."""
-        return name if name in self.kinds else self._by_key.get(_name_key(name))
+        return name if name in self.kinds else self._by_key.get(name_key(name))
 
     def find(self, wanted: Iterable[object]) -> list[str]:
         """The columns meant by names, patterns such as `dim_*`, or the name of a list column."""
         found: list[str] = []
         for name in map(str, wanted):
-            if name not in self.kinds and f"{name}[0]" in self.kinds:
-                found += [n for n in self.kinds if n.startswith(f"{name}[")]
+            if name not in self.kinds and (elements := self.elements(name)):
+                found += elements
             elif column := self.match(name):
                 found.append(column)
-            elif matches := [n for n in self.kinds if fnmatchcase(n, name)]:
+            elif matches := [n for n in self.kinds if _matches(n, name)]:
                 found += matches
             else:
                 raise ValueError(
@@ -111,9 +112,13 @@ class Table(ABC):
                 )
         return list(dict.fromkeys(found))
 
+    def elements(self, name: str) -> list[str]:
+        """The columns that a list column of this name has become."""
+        return list(takewhile(self.kinds.__contains__, (f"{name}[{j}]" for j in count())))
+
     @cached_property
     def _by_key(self) -> dict[str, str]:
-        return {_name_key(name): name for name in reversed(self.kinds)}
+        return {name_key(name): name for name in reversed(self.kinds)}
 
 
 class LocalTable(Table):
@@ -144,7 +149,12 @@ class LocalTable(Table):
         return False
 
 
-def _name_key(name: str) -> str:
+def _matches(name: str, pattern: str) -> bool:
+    """Brackets may also be meant as they stand, as in `Question [*]`."""
+    return fnmatchcase(name, pattern) or fnmatchcase(name, pattern.replace("[", "[[]"))
+
+
+def name_key(name: str) -> str:
     """What is left of a name without its letter case and word separators."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 

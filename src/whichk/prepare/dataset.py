@@ -1,6 +1,6 @@
 """From whatever the user brings to the rows that the sweep gets, by one path for every kind of input."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,46 +9,92 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.memory import ArrayTable, SparseTable, array_names, as_matrix
+from whichk.io.memory import ArrayTable, SparseTable
 from whichk.io.sources import open_table
-from whichk.io.table import ReadOptions, Table, empty_source, unique_names
-from whichk.prepare.columns import Columns
+from whichk.io.table import ReadOptions, Table
+from whichk.prepare.arrays import array_draft, as_array, fit_sparse, swept_draft
+from whichk.prepare.draft import Described, Draft
 from whichk.prepare.encoding.encoder import Encoder
-from whichk.prepare.encoding.steps import KeepColumns, UnitLength
 from whichk.prepare.fitting import Fitted, RowFilter, fit_encoder
-from whichk.prepare.logs import summarise_log
-from whichk.prepare.schema import Names, Schema, Selection, as_names
+from whichk.prepare.given import plan_rows
+from whichk.prepare.logs import log_hint, summarise_log
+from whichk.prepare.plan import Plan
+from whichk.prepare.planned import Choices, Planned
+from whichk.prepare.reading import read_table
+from whichk.prepare.selection import Selection
 from whichk.prepare.summary import summary_rows
 from whichk.prepare.transpose import transposed
 from whichk.prepare.treatment import Treatment
-from whichk.prepare.values import Values, joined
-from whichk.prepare.vectors import all_texts, beside_vectors
-from whichk.rows.base import Chunk, Rows, check_numbers, is_sparse
-from whichk.rows.parts import HeldParts, Parts
+from whichk.prepare.values import Values, sample_of
+from whichk.prepare.vectors import all_texts, beside_vectors, planned_text
+from whichk.rows.base import Chunk, Rows, is_sparse
+from whichk.rows.parts import Parts
 from whichk.rows.sources import as_rows, chunks_of
-from whichk.rows.streamed import Matrix, StreamedRows, pick
+from whichk.rows.streamed import StreamedRows
 
 Assign = Callable[[Any, int | None], np.ndarray]
-
-_MANY_COLUMNS = 2**16  # a sparse matrix this wide is clustered in just the columns that it uses
 
 
 @dataclass
 class Dataset:
-    """The input, what was decided about it, and its rows. Data in memory is one part, and a stream many."""
+    """The input, its plan, and its rows. Nothing is fitted to them until it is needed."""
 
-    table: Table | None  # None for an array
-    columns: Columns | None  # None where an array is taken whole
-    schema: Schema
+    draft: Draft
     treatment: Treatment
-    fitted: Fitted
-    parts: Parts  # of encoded `Values`: every row of the input
-    sample: Values | None  # some of those rows, drawn evenly; None for sparse ones
     run: Run
+    table: Table | None = None  # None for an array
+    planned: Planned | None = None  # None where there are no other columns to choose
     source: str = "the array"
     frame: Any = None  # the data frame that the rows came from
     _texts: dict[str, list[str]] = field(default_factory=dict)
     days: dict[tuple[str, bytes], np.ndarray] = field(default_factory=dict)  # by column and rows, once read
+
+    @property
+    def plan(self) -> Plan:
+        return self.draft.plan
+
+    @property
+    def features(self) -> list[str]:
+        """The columns that are clustered."""
+        return list(self.draft.encoder.features)
+
+    @cached_property
+    def left_out(self) -> dict[str, str]:
+        """The other columns, each with its reason."""
+        return {each.column: each.reason for each in self.plan if each.use != "cluster"}
+
+    @property
+    def described(self) -> Described:
+        return self.draft.described
+
+    @property
+    def choices(self) -> Choices | None:
+        return self.planned.choices if self.planned and not self.described.vector else None
+
+    @cached_property
+    def sample(self) -> Values | None:
+        """Some of the rows, drawn evenly and not yet encoded. None for sparse ones."""
+        return (
+            None
+            if self.sparse
+            else sample_of(self.draft.values, len(self.draft.encoder.measures) or 1, self.run)
+        )
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        if self.sample is None:
+            return fit_sparse(self.draft, self.treatment)
+        fitted = fit_encoder(self.draft, self.sample, self.treatment, self.run)
+        if not any(fitted.sizes):
+            raise ValueError(
+                f"No row of {self.source} is complete. Use --gaps impute, or --ignore the emptiest columns."
+            )
+        return fitted
+
+    @cached_property
+    def parts(self) -> Parts:
+        """Every row of the input, as encoded `Values`. Data in memory is one part, and a stream many."""
+        return self.draft.values.then(partial(encoded, self.encoder))
 
     @property
     def encoder(self) -> Encoder:
@@ -60,7 +106,7 @@ class Dataset:
 
     @property
     def notes(self) -> list[str]:
-        return self.schema.notes + self.fitted.notes
+        return [*self.draft.notes, *self.fitted.notes]
 
     @cached_property
     def rows(self) -> Rows:
@@ -80,23 +126,38 @@ class Dataset:
 
     @property
     def sparse(self) -> bool:
-        return not self.parts.streamed and is_sparse(self.parts.sources[0].features)
+        values = self.draft.values
+        return not values.streamed and is_sparse(values.sources[0].features)
 
     def refit(
-        self, features: Sequence[str] | None = None, *, rows: int | None = None, **treatment: Any
+        self,
+        features: Collection[str] | None = None,
+        *,
+        rows: int | None = None,
+        log: bool | Collection[str] = True,
+        reasons: Mapping[str, str] | None = None,
     ) -> "Dataset":
-        """The same table with other features or another treatment, and perhaps with at most so many rows."""
-        assert self.columns is not None
-        columns = (
-            self.columns if rows is None or rows >= self.n_rows else self.columns.sampled(rows, self.run)
-        )
-        schema, parts = columns.select(self.schema.features if features is None else features)
-        other = _fitted(self.table, columns, schema, parts, replace(self.treatment, **treatment), self.run)
-        return replace(other, frame=self.frame)
+        """The same table with others of its `choices`, and perhaps with at most so many rows.
+
+        `log` says which of the guessed logarithms stay, and `reasons` why the other columns are left out.
+        """
+        planned = self.planned
+        assert planned is not None
+        if rows is not None and (rows < self.n_rows or self.draft.values.streamed):
+            planned = planned.sampled(rows, self.run)
+        logs = planned.guessed_logs if log is True else log or ()
+        draft = planned.select(self.features if features is None else features, logs, reasons or {})
+        return replace(self, draft=draft, planned=planned)
+
+    def with_parts(self, parts: Parts) -> "Dataset":
+        """The same fit, with other encoded rows in place of the input's."""
+        other = replace(self, draft=replace(self.draft, values=parts))
+        other.fitted, other.parts, other.sample = self.fitted, parts, self.sample
+        return other
 
     @property
     def n_rows(self) -> int:
-        return self.parts.n_rows
+        return self.draft.values.n_rows
 
     @property
     def inputs(self) -> list[Path]:
@@ -126,9 +187,9 @@ class Dataset:
 
     def __getstate__(self) -> dict[str, Any]:
         """An open file cannot be pickled, so it stays behind."""
-        if self.schema.text:
-            self.texts(self.schema.text)
-        return self.__dict__ | ({"table": None} if self.inputs or self.schema.events else {})
+        if self.described.text:
+            self.texts(self.described.text)
+        return self.__dict__ | ({"table": None} if self.inputs or self.draft.encoder.events else {})
 
 
 def prepare(
@@ -140,17 +201,20 @@ def prepare(
     run: Run,
     scheduler: Any = None,
 ) -> Dataset:
-    """Open the data, choose its columns, fit the encoder, and encode the rows."""
+    """Open the data, and decide its plan."""
+    selection = planned_text(
+        replace(selection, plan=None if selection.plan is None else plan_rows(selection.plan))
+    )
     table = open_table(data, reading, run, whole=selection.transpose, scheduler=scheduler)
-    array = as_array(data, table)
-    if table is not None and (
-        selection.text is not None or (is_sparse(array) and not isinstance(table, SparseTable))
-    ):
-        schema, parts = beside_vectors(table, selection, weights, reading.decimal, run)
-        return replace(_fitted(table, None, schema, parts, treatment, run), frame=_frame(data, table))
+    array, source = as_array(data, table), table.source if table else "the array"
+    frame = None if table is None or table.path or hasattr(data, "obs") else data
+    if table and (selection.text is not None or (is_sparse(array) and not isinstance(table, SparseTable))):
+        draft = beside_vectors(table, selection, weights, reading.decimal, run)
+        return Dataset(draft, treatment, run, table, None, source, frame)
     if array is not None and not isinstance(weights, str) and selection.takes_all:
-        schema = _array_schema(array, table, selection.feature_names)
-        return _fitted(table, None, schema, array_values(array, weights), treatment, run)
+        return Dataset(
+            array_draft(array, table, weights, selection, treatment, run), treatment, run, table, None, source
+        )
     if selection.feature_names is not None:
         raise ValueError(
             "feature_names is for an array that is clustered whole. A table has names of its own."
@@ -158,112 +222,33 @@ def prepare(
     if is_sparse(array):
         raise ValueError("A sparse matrix has no column names. Slice or transpose it before the call.")
     table, decimal, events = table or ArrayTable(array), reading.decimal, None
-    frame = None if array is not None or selection.transpose or selection.per else _frame(data, table)
+    if array is not None or selection.transpose or selection.per:
+        frame = None
     if selection.per is not None:
         table, events, selection = summarise_log(table, selection, decimal, run)
     if selection.transpose:
         table = transposed(table, selection.columns, selection.ignore, decimal)
         selection = replace(selection, columns=None, ignore=None)
-    columns = Columns(
-        table, selection, weights, decimal, run, guess=array is None and not selection.transpose
+    guess = array is None and not selection.transpose
+    planned = read_table(
+        table, selection, weights, decimal, treatment, run, guess=guess, is_array=array is not None
     )
-    columns.is_array, columns.events = columns.is_array or array is not None, events
-    schema, parts = columns.select(columns.measures or columns.categories)
-    return replace(_fitted(table, columns, schema, parts, treatment, run), frame=frame)
-
-
-def _fitted(
-    table: Table | None, columns: Columns | None, schema: Schema, parts: Parts, treatment: Treatment, run: Run
-) -> Dataset:
-    source = table.source if table else "the array"
-    held = None if parts.streamed else parts.sources[0].features
-    if is_sparse(held):
-        sample, fitted = None, _fit_sparse(schema, held, treatment)
-    else:
-        if (
-            table
-            and table.path
-            and not schema.embedder
-            and schema.is_array
-            and held is not None
-            and not treatment.gaps
-            and np.isnan(held.min())
-        ):
-            raise ValueError(f"{source} holds NaN. Add --gaps impute to fill such gaps, or --gaps skip.")
-        sample = sample_of(parts, len(schema.features) - len(schema.categories) or 1, run)
-        fitted = fit_encoder(schema, parts, sample, treatment, run)
-    if not any(fitted.sizes):
-        raise ValueError(
-            f"No row of {source} is complete. Use --gaps impute, or --ignore the emptiest columns."
-        )
-    parts = parts.then(partial(encoded, fitted.encoder))
-    return Dataset(table, columns, schema, treatment, fitted, parts, sample, run, source)
+    hint = log_hint(planned.decided) if guess and not events else []
+    planned = replace(planned, events=events, notes=(*hint, *planned.notes))
+    draft = planned.select(planned.usual, planned.guessed_logs, {})
+    return Dataset(draft, treatment, run, table, planned, source, frame)
 
 
 def untouched(rows: Rows, run: Run) -> Dataset:
     """Numbers that have been swept as they are."""
-    schema = Schema(array_names(rows.n_features))
-    fitted = Fitted(Encoder(tuple(schema.features)), RowFilter(), [rows.n_rows], [])
-    parts = chunks_of(rows, run).then(Values.of_chunk).then(partial(encoded, fitted.encoder))
-    dataset = Dataset(None, None, schema, Treatment(), fitted, parts, None, run)
-    dataset.rows = rows
+    dataset = Dataset(swept_draft(rows, run), Treatment(), run)
+    dataset.fitted = Fitted(dataset.draft.encoder, RowFilter(), [rows.n_rows], [])
+    dataset.sample, dataset.rows = None, rows
     return dataset
 
 
 def encoded(encoder: Encoder, part: Values) -> Values:
     return replace(part, encoded=encoder.encode(part.features))
-
-
-def as_array(data: Any, table: Table | None) -> Any:
-    """The data as a dense or sparse matrix, or as a streamed `Matrix`. None for a table of columns."""
-    if isinstance(table, ArrayTable):
-        return as_matrix(table.array)
-    return table.matrix if table else data if is_sparse(data) else as_matrix(data)
-
-
-def array_values(array: Any, weights: Any) -> Parts:
-    """An array's rows as parts of `Values`."""
-    parts = array.parts if isinstance(array, Matrix) else HeldParts([array], [array.shape[0]])
-    return parts.then(Values.of_array, parts.beside(weights), parts.starts)
-
-
-def _frame(data: Any, table: Table) -> Any:
-    return None if table.path or hasattr(data, "obs") else data
-
-
-def _array_schema(array: Any, table: Table | None, names: Names) -> Schema:
-    if table and 0 in array.shape:
-        raise empty_source(table.source)
-    if not isinstance(array, Matrix):
-        check_numbers(array)
-    width = array.shape[1] if len(array.shape) > 1 else 1
-    features = array_names(width) if names is None else unique_names(as_names(names))
-    if len(features) != width:
-        raise ValueError(f"There are {len(features):,} feature names for {width:,} columns.")
-    return Schema(features, named=names is not None, notes=table.notes if table else [])
-
-
-def sample_of(parts: Parts, width: int, run: Run) -> Values:
-    """Some rows of parts of `Values`, drawn evenly: fewer, the wider they are."""
-    rows = summary_rows(parts.n_rows, width)
-    if len(rows) == parts.n_rows and not parts.streamed:
-        return parts.sources[0]
-    return joined(pick(parts, rows, Values.take, run))
-
-
-def _fit_sparse(schema: Schema, matrix: Any, treatment: Treatment) -> Fitted:
-    if treatment.scale == "standard" or treatment.log or treatment.metric in ("correlation", "haversine"):
-        raise ValueError(
-            "Standardising, logarithms and that metric would make a sparse matrix dense. Try metric='cosine'."
-        )
-    encoder = Encoder(tuple(schema.features))
-    encoder = encoder.then(UnitLength()) if treatment.metric == "cosine" else encoder
-    if (
-        matrix.shape[1] >= _MANY_COLUMNS
-        and 0 < len(used := np.unique(matrix.indices)) <= matrix.shape[1] // 2
-    ):
-        encoder = encoder.then(KeepColumns(used.astype(np.int64), matrix.shape[1]))
-    return Fitted(encoder, RowFilter(), [matrix.shape[0]], [])
 
 
 def labelled_parts(parts: Parts, assign: Assign, run: Run) -> Parts:

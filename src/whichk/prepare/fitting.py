@@ -1,20 +1,20 @@
 """Fits the encoder. A sample decides its steps; one pass finds strays, gaps and exact moments."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from whichk.compute.threads import Run
+from whichk.prepare.draft import Draft
 from whichk.prepare.encoding.encoder import Encoder
-from whichk.prepare.encoding.steps import CenterRows, Globe, Standardise, UnitLength
+from whichk.prepare.encoding.steps import Blank, CenterRows, Globe, Standardise, UnitLength, Weigh
 from whichk.prepare.gaps import count_gaps, filled, pick_donors
-from whichk.prepare.schema import Schema
 from whichk.prepare.strays import TINY, beyond_gap, find_strays, middle_and_factors, squared_distances
 from whichk.prepare.summary import Moments, Summary
-from whichk.prepare.treatment import Plan, Treatment, check_loggable, plan_steps
+from whichk.prepare.treatment import FirstSteps, Treatment, first_steps
 from whichk.prepare.values import Values, joined
 from whichk.rows.base import Chunk, check_total_weight, check_weight_values
-from whichk.rows.parts import Parts
 from whichk.words import count, listing
 
 _FEWEST_DONORS, _DONOR_WORK = 64, 2**30  # many rows with gaps are each compared with fewer donors
@@ -28,6 +28,7 @@ class RowFilter:
     strays: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     most_gaps: int | None = None  # a row with more is left out; None where there are none to look for
     donors: np.ndarray | None = None
+    counted: np.ndarray | slice = field(default_factory=lambda: slice(None))  # one column of each category
 
     @property
     def keeps_all(self) -> bool:
@@ -50,7 +51,7 @@ class RowFilter:
         kept = ~np.isin(part.positions, self.strays)
         if self.most_gaps is None:
             return kept, np.empty(0, int)
-        gaps = count_gaps(part.encoded)
+        gaps = count_gaps(part.encoded[:, self.counted])
         kept &= gaps <= self.most_gaps
         return kept, np.flatnonzero(kept & (gaps > 0))
 
@@ -63,19 +64,15 @@ class Fitted:
     notes: list[str]
 
 
-def fit_encoder(schema: Schema, parts: Parts, sample: Values, treatment: Treatment, run: Run) -> Fitted:
-    plan = plan_steps(schema, sample.features, treatment)
+def fit_encoder(draft: Draft, sample: Values, treatment: Treatment, run: Run) -> Fitted:
+    first, parts = first_steps(draft, sample.features, treatment), draft.values
     # An array's NaN is left for the sweep to refuse, unless the user has said what to do with gaps.
-    measurer = _Measurer(
-        plan,
-        treatment,
-        sample,
-        mend_gaps=bool(treatment.gaps or schema.codes or schema.embedder) or not schema.is_array,
-    )
+    expects_gaps = bool(treatment.gaps or draft.encoder.step(Blank) or draft.encoder.embedder)
+    measurer = _Measurer(first, treatment, sample, mend_gaps=expects_gaps or not draft.is_array)
     found: _Measured = parts.then(measurer.measure).fold(measurer.merged, run, "Measuring")
     check_total_weight(found.weight)
     strays, others = measurer.strays(found.far, found.squares, sample)
-    encoder, notes = plan.encoder, [*plan.notes, *_stray_notes(strays)]
+    encoder, notes = first.encoder, [*first.notes, *_stray_notes(strays)]
     if found.moments:
         ordinary = found.far.take(np.flatnonzero(~np.isin(found.far.positions, strays)))
         moments = found.moments.merged(Moments.of(encoder.transform(ordinary.features), ordinary.weights))
@@ -90,23 +87,38 @@ def fit_encoder(schema: Schema, parts: Parts, sample: Values, treatment: Treatme
         notes.insert(0, "Compared the rows by their correlation, so that only their shapes count.")
     elif not encoder.step(Globe):
         notes += _dominance(encoder.measures, others)
+    encoder = _weighted(encoder, draft)
     encoder = encoder.then(CenterRows()) if treatment.metric == "correlation" else encoder
     encoder = encoder.then(UnitLength()) if treatment.angular else encoder
 
-    skip, (partial, empty, cells) = treatment.gaps == "skip", np.array(found.gaps).T
-    notes += _gap_notes(
-        int(partial.sum()), int(cells.sum()), int(empty.sum()), skip, bool(encoder.categories)
-    )
+    most, (partial, _, thin, empty) = measurer.most_gaps, np.array(found.gaps).T
+    totals = np.sum(found.gaps, axis=0).tolist()
+    notes += _gap_notes(*totals, categories=bool(encoder.categories))
+    if not (partial.any() or thin.any() or empty.any()):
+        sizes = np.array(parts.sizes) - [len(own) for own in parts.within(strays)]
+        return Fitted(encoder, RowFilter(strays), sizes.tolist(), notes)
     # A stray with gaps may have been counted out already.
-    gappy = found.far.positions[count_gaps(encoder.encode(found.far.features)) > 0]
-    counted = parts.within(np.setdiff1d(strays, gappy) if skip else strays)
-    sizes = np.array(parts.sizes) - empty - partial * skip - [len(own) for own in counted]
-    most_gaps = (0 if skip else encoder.width - 1) if partial.any() or empty.any() else None
+    counted = encoder.leading_columns
+    left_out = found.far.positions[count_gaps(encoder.encode(found.far.features)[:, counted]) > most]
+    lone = parts.within(np.setdiff1d(strays, left_out))
+    sizes = np.array(parts.sizes) - empty - thin - [len(own) for own in lone]
     donors = None
-    if partial.any() and not skip:
-        most = max(_FEWEST_DONORS, _DONOR_WORK // (int(partial.sum()) * encoder.width))
-        donors = pick_donors(encoder.encode(sample.features[~np.isin(sample.positions, strays)]))[:most]
-    return Fitted(encoder, RowFilter(strays, most_gaps, donors), sizes.tolist(), notes)
+    if partial.any():
+        wanted = max(_FEWEST_DONORS, _DONOR_WORK // (int(partial.sum()) * encoder.width))
+        donors = pick_donors(encoder.encode(sample.features[~np.isin(sample.positions, strays)]))[:wanted]
+    return Fitted(encoder, RowFilter(strays, most, donors, counted), sizes.tolist(), notes)
+
+
+def _weighted(encoder: Encoder, draft: Draft) -> Encoder:
+    """The two columns of a place share the larger of their weights."""
+    weights = {each.column: each.weight for each in draft.plan if each.weight != 1}
+    if weights.keys().isdisjoint(encoder.measures):
+        return encoder
+    factors = [weights.get(name, 1.0) for name in encoder.measures]
+    if globe := encoder.step(Globe):
+        pair = [globe.latitude, globe.longitude]
+        factors = [*np.delete(factors, pair), *[max(factors[place] for place in pair)] * 3]
+    return encoder.then(Weigh(np.array(factors)))
 
 
 @dataclass(frozen=True)
@@ -115,55 +127,66 @@ class _Measured:
     squares: np.ndarray  # their squared distances
     moments: Moments | None  # of all the other rows
     weight: float
-    gaps: list[tuple[int, int, int]]  # for each part: rows with gaps, empty rows, and the gaps in the former
+    gaps: list[list[Any]]  # for each part: rows to fill, their gaps, rows with too many, and empty rows
 
 
 class _Measurer:
     """Measures each part against the middle of the sample, and merges what it finds."""
 
-    def __init__(self, plan: Plan, treatment: Treatment, sample: Values, mend_gaps: bool) -> None:
-        self.plan, self.treatment, self.mend_gaps = plan, treatment, mend_gaps
-        rows = plan.encoder.transform(sample.features)
+    def __init__(self, first: FirstSteps, treatment: Treatment, sample: Values, mend_gaps: bool) -> None:
+        self.first, self.treatment, self.mend_gaps = first, treatment, mend_gaps
+        rows = first.encoder.transform(sample.features)
         self.wants_strays = not treatment.keep_strays and not treatment.angular and rows.shape[1] > 0
+        self.width = rows.shape[1] + len(first.encoder.categories)
         with np.errstate(all="ignore"):
-            self.units = Summary(rows).spread if plan.standardise else None
+            self.most_gaps = self._most_gaps(sample, rows)
+            self.units = Summary(rows).spread if first.standardise else None
             if self.wants_strays:
                 self.middle, self.factors = middle_and_factors(rows, self.units)
 
+    def _most_gaps(self, sample: Values, rows: np.ndarray) -> int:
+        """A row with under half of the usual values would be mostly made up, and could make a cluster."""
+        if self.treatment.gaps == "skip" or not self.mend_gaps:
+            return 0
+        gaps = _count_gaps(self.first.encoder, sample.features, rows)
+        answered = self.width - gaps[gaps < self.width]
+        return self.width - int(np.ceil((np.median(answered) if len(answered) else self.width) / 2))
+
     def measure(self, part: Values) -> _Measured:
         check_weight_values(part.weights, part.start)
-        check_loggable(self.plan.encoder, part.features, self.treatment.log)
-        rows, squares = self.plan.encoder.transform(part.features), np.empty(0)
+        rows, squares = self.first.encoder.transform(part.features), np.empty(0)
         with np.errstate(all="ignore"):
-            gaps = _count_gaps(self.plan.encoder, part.features, rows) if self.mend_gaps else np.empty(0, int)
+            gaps = (
+                _count_gaps(self.first.encoder, part.features, rows) if self.mend_gaps else np.empty(0, int)
+            )
             if self.wants_strays and len(rows):
                 squares = squared_distances(rows, self.middle, self.factors)
                 squares = squares if part.weights is None else np.where(part.weights > 0, squares, 0)
-        width = rows.shape[1] + len(self.plan.encoder.categories)
-        far, partial = _largest(squares), gaps[(gaps > 0) & (gaps < width)]
+        far, partial = _largest(squares), gaps[(gaps > 0) & (gaps <= self.most_gaps)]
+        empty = np.count_nonzero(gaps == self.width)
         return _Measured(
             part.take(far),
             squares[far],
-            Moments.of(rows, part.weights, without=far) if self.plan.standardise else None,
+            Moments.of(rows, part.weights, without=far) if self.first.standardise else None,
             float(len(rows) if part.weights is None else part.weights.sum()),
-            [(len(partial), int(np.count_nonzero(gaps == width)), partial.sum())],
+            [[len(partial), partial.sum(), np.count_nonzero(gaps > self.most_gaps) - empty, empty]],
         )
 
-    def merged(self, first: _Measured, second: _Measured) -> _Measured:
-        far, squares = joined([first.far, second.far]), np.concatenate([first.squares, second.squares])
+    def merged(self, one: _Measured, other: _Measured) -> _Measured:
+        far, squares = joined([one.far, other.far]), np.concatenate([one.squares, other.squares])
         kept, moments = _largest(squares), None
-        if first.moments and second.moments:
-            nearer = Moments.of(self.plan.encoder.transform(far.features), far.weights, without=kept)
-            moments = first.moments.merged(second.moments).merged(nearer)
+        if one.moments and other.moments:
+            nearer = Moments.of(self.first.encoder.transform(far.features), far.weights, without=kept)
+            moments = one.moments.merged(other.moments).merged(nearer)
         return _Measured(
-            far.take(kept), squares[kept], moments, first.weight + second.weight, first.gaps + second.gaps
+            far.take(kept), squares[kept], moments, one.weight + other.weight, one.gaps + other.gaps
         )
 
     def strays(self, far: Values, squares: np.ndarray, sample: Values) -> tuple[np.ndarray, np.ndarray]:
         """Judge the farthest rows among the sample. Gives the strays' positions, and the other rows."""
         unseen = np.flatnonzero(~np.isin(far.positions, sample.positions, assume_unique=True))
         both = joined([sample, far.take(unseen)]) if len(unseen) else sample
-        rows = self.plan.encoder.transform(both.features)
+        rows = self.first.encoder.transform(both.features)
         with np.errstate(all="ignore"):  # most data shows no gap, and is spared a second look
             gap = len(squares) >= 5 and (len(both) < TINY or len(beyond_gap(squares, len(both))))
         found = find_strays(rows, both.weights, self.units) if gap else unseen[:0]
@@ -202,12 +225,12 @@ def _stray_notes(strays: np.ndarray) -> list[str]:
     return [note] if len(strays) else []
 
 
-def _gap_notes(partial: int, cells: int, empty: int, skip: bool, categories: bool) -> list[str]:
-    """For so many partly filled rows, gaps in them, and empty rows."""
+def _gap_notes(partial: int, cells: int, thin: int, empty: int, *, categories: bool) -> list[str]:
+    """For so many rows that are filled in, gaps in those, rows that have too many gaps, and empty rows."""
     notes = []
-    if partial and skip:
-        notes.append(f"Left {count(partial, 'row')} with gaps out of the fit, then labelled each.")
-    elif partial and categories:
+    if thin:
+        notes.append(f"Left {count(thin, 'row')} with gaps out of the fit, then labelled each by its values.")
+    if partial and categories:
         notes.append(f"Labelled {count(partial, 'row')} with gaps by the values that each has.")
     elif partial:
         notes.append(f"Imputed {count(cells, 'missing value')} in {count(partial, 'row')} from similar rows.")

@@ -1,16 +1,21 @@
 """Reads new rows for an encoder that is already fitted."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.memory import SparseTable
-from whichk.io.numbers.reading import read_numbers
+from whichk.io.levels import Levels, Reader
+from whichk.io.memory import ArrayTable, SparseTable
+from whichk.io.numbers.reading import Form, read_numbers
+from whichk.io.spelling import is_missing
 from whichk.io.table import Table
-from whichk.prepare.columns import as_values, require_numbers
-from whichk.prepare.dataset import array_values, as_array
+from whichk.prepare.arrays import array_values, as_array
 from whichk.prepare.encoding.encoder import Encoder
+from whichk.prepare.reading import blank_totals, cleaned, require_numbers
+from whichk.prepare.roles.readings import YES_NO
+from whichk.prepare.values import Values
 from whichk.rows.parts import Parts
 from whichk.words import count, listing
 
@@ -21,26 +26,46 @@ def matching_values(
     """The encoder's features as parts of `Values`, and notes on reading them."""
     array = as_array(data, table)
     if table is not None and (array is None or encoder.named) and not isinstance(table, SparseTable):
-        names = _matching_names(table, encoder)
-        known = {
-            name: encoder.words[own]
-            for name, own in zip(names, encoder.features, strict=True)
-            if own in encoder.words
-        }
-        numbers = read_numbers(table, names, run, decimal, usual=encoder.decimal, known=known)
-        require_numbers(table, numbers, names, "The model needs numbers there.")
-        for name in (name for name in known if known[name].nominal and table.kinds[name] == "number"):
-            if numbers.facts[name].filled:
-                raise ValueError(
-                    f"Column {name!r} of {table.source} holds numbers, but the model needs its words."
-                )
-        return as_values(numbers, names), table.notes + numbers.notes_on(names)
+        return _read(table, encoder, decimal, run)
     width = len(encoder.features)
     if table is None and np.ndim(data) == 1 and width > 1:
         array = array.reshape(1, -1)
     if array.shape[1] != width:
         raise ValueError(f"The rows have {array.shape[1]} columns, but the model needs its {width} features.")
     return array_values(array, None), []
+
+
+def _read(table: Table, encoder: Encoder, decimal: str | None, run: Run) -> tuple[Parts, list[str]]:
+    names = _matching_names(table, encoder)
+    known: dict[str, Reader] = {
+        name: encoder.words[own]
+        for name, own in zip(names, encoder.features, strict=True)
+        if own in encoder.words
+    }
+    plain = [name for name in names if name not in known]
+    for name, cells in table.examples([name for name in plain if table.kinds[name] == "text"]).items():
+        words = [cell for cell in cells if not is_missing(cell)]
+        if any(map(str.isalpha, words)) and not np.isnan(YES_NO.of_texts(words)).any():
+            known[name] = YES_NO
+    forms: dict[str, Form] = dict.fromkeys(plain, "numbers")
+    numbers = read_numbers(table, names, run, decimal, forms=forms, usual=encoder.decimal, known=known)
+    require_numbers(
+        table, numbers, [name for name in names if name not in known], "The model needs numbers there."
+    )
+    for name, reader in known.items():
+        takes_numbers = isinstance(reader, Levels) and (reader.numerals or not reader.nominal)
+        if not takes_numbers and table.kinds[name] == "number" and numbers.facts[name].filled:
+            raise ValueError(
+                f"Column {name!r} of {table.source} holds numbers, but the model needs its words."
+            )
+    totals = (
+        None if encoder.events or isinstance(table, ArrayTable) else blank_totals(numbers, numbers.names, run)
+    )
+    parts = numbers.matrix.parts
+    if any(facts.misfits for facts in numbers.facts.values()):
+        parts = parts.then(partial(cleaned, readings={}, misfits=True))
+    values = parts.then(Values.of_array, parts.beside(None), parts.starts)
+    return values, [*table.notes, *filter(None, [totals]), *numbers.notes_on(names)]
 
 
 def _matching_names(table: Table, encoder: Encoder) -> list[str]:

@@ -1,18 +1,16 @@
 """Decides from a sample which steps come before scaling, and whether to standardise."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 import numpy as np
 
-from whichk.io.spelling import Levels
+from whichk.prepare.draft import Draft
 from whichk.prepare.encoding.encoder import Encoder
-from whichk.prepare.encoding.steps import Blank, Globe, Log
-from whichk.prepare.roles.names import LATITUDE, LONGITUDE, stem, words_of
-from whichk.prepare.schema import Schema, as_names
+from whichk.prepare.encoding.steps import Globe, Log
+from whichk.prepare.names import LATITUDE, LONGITUDE, stem, words_of
 from whichk.prepare.summary import Summary
-from whichk.words import listing, suggestion
+from whichk.words import suggestion
 
 METRICS = ("auto", "euclidean", "cosine", "correlation", "haversine")
 _CHOICES = {"scale": ("auto", "standard", "none"), "metric": METRICS, "gaps": ("impute", "skip")}
@@ -23,7 +21,6 @@ class Treatment:
     """The user's say in the preparation."""
 
     scale: str = "auto"
-    log: bool | str | Iterable[str] | None = None  # None: skewed amounts, where `auto` standardises
     metric: str = "auto"  # Euclidean, but for a latitude and a longitude
     gaps: str | None = None  # None: impute in tables, refuse in arrays
     keep_strays: bool = False
@@ -39,100 +36,76 @@ class Treatment:
         return self.metric in ("cosine", "correlation")
 
 
-@dataclass
-class Plan:
+@dataclass(frozen=True)
+class FirstSteps:
     encoder: Encoder  # without its scaling, which needs every row
     standardise: bool
-    notes: list[str]
+    notes: tuple[str, ...] = ()
 
 
-def plan_steps(schema: Schema, sample: np.ndarray, treatment: Treatment) -> Plan:
+def first_steps(draft: Draft, sample: np.ndarray, treatment: Treatment) -> FirstSteps:
     """An array is taken as it is, unless the user says otherwise."""
-    words = {name: reader for name, reader in schema.readers.items() if isinstance(reader, Levels)}
-    encoder = Encoder(
-        tuple(schema.features),
-        schema.by_name,
-        schema.decimal,
-        (),
-        schema.categories,
-        words,
-        schema.events,
-        schema.embedder,
-    )
-    if not len(encoder.measure_places):
-        return Plan(encoder, False, [])
-    if codes := [schema.codes.get(name, []) for name in encoder.measures if schema.codes]:
-        table = np.array(list(zip_longest(*codes, fillvalue=np.nan)))
-        encoder = encoder.then(Blank(table)) if len(table) else encoder
-    plan = Plan(encoder, treatment.scale == "standard", [])
-    globe = _globe(schema, encoder, sample, treatment)
-    if globe and len(encoder.measures) == 2:
+    encoder, measures = draft.encoder, draft.encoder.measures
+    if not measures:
+        return FirstSteps(encoder, False)
+    values, standardise, notes = encoder.blanked(sample), treatment.scale == "standard", []
+    globe = _globe(measures, draft.named, values, treatment)
+    if globe and len(measures) == 2:
         note = "Took the rows for places on the globe, with distances in kilometres."
-        return Plan(encoder.then(globe), False, [note])
-    if not schema.is_array and treatment.scale == "auto" and not treatment.angular:
-        unit = shared_unit(encoder.measures, schema.named, Summary(encoder.blanked(sample)))
-        plan.standardise = unit is None
+        return FirstSteps(encoder.then(globe), False, (note,))
+    logs = {each.column for each in draft.plan if each.log}
+    guessing = not draft.is_array and treatment.scale == "auto" and not treatment.angular
+    summary = Summary(values) if guessing or logs else None
+    if summary and guessing:
+        unit = shared_unit(measures, draft.named, summary)
+        standardise = unit is None
         if unit:
-            plan.notes.append(f"Did not standardise, as the columns are {unit}; --scale standard does.")
-    if treatment.log or (treatment.log is None and plan.standardise and treatment.scale == "auto"):
-        _log_amounts(plan, sample, treatment.log, [globe.latitude, globe.longitude] if globe else [])
+            notes.append(f"Did not standardise, as the columns are {unit}; --scale standard does.")
+    if summary and logs:
+        logged = np.array([name in logs for name in measures])
+        logged[[globe.latitude, globe.longitude] if globe else []] = False
+        encoder = encoder.then(Log(log_offsets(summary, logged)))
     if globe:
-        plan.encoder = plan.encoder.then(globe)
-        plan.notes.append(
-            f"Took {encoder.measures[globe.latitude]} and {encoder.measures[globe.longitude]} for a "
-            "place on the globe."
+        encoder = encoder.then(globe)
+        notes.append(
+            f"Took {measures[globe.latitude]} and {measures[globe.longitude]} for a place on the globe."
         )
-    return plan
+    return FirstSteps(encoder, standardise, tuple(notes))
 
 
-def _globe(schema: Schema, encoder: Encoder, sample: np.ndarray, treatment: Treatment) -> Globe | None:
+def skewed_amounts(
+    measures: Sequence[str], sample: np.ndarray, named: bool, treatment: Treatment, asked: bool
+) -> list[str]:
+    """The measures to take the logarithm of. Unless `asked`, none but those that `auto` standardises."""
+    if not asked and (treatment.scale != "auto" or treatment.angular):
+        return []
+    summary = Summary(sample)
+    skewed = are_skewed(summary)
+    if not skewed.any() or (not asked and shared_unit(measures, named, summary)):
+        return []
+    if globe := _globe(measures, named, sample, treatment):
+        skewed[[globe.latitude, globe.longitude]] = False
+    return [name for name, is_skewed in zip(measures, skewed, strict=True) if is_skewed]
+
+
+def _globe(measures: Sequence[str], named: bool, sample: np.ndarray, treatment: Treatment) -> Globe | None:
     """A latitude and a longitude by their names and values, or the only two measures if that is asked."""
-    if treatment.metric != "haversine" and (treatment.metric != "auto" or not schema.named):
+    if treatment.metric != "haversine" and (treatment.metric != "auto" or not named):
         return None
     north, east = (
-        [i for i, name in enumerate(encoder.measures) if not words.isdisjoint(words_of(name))]
+        [i for i, name in enumerate(measures) if not words.isdisjoint(words_of(name))]
         for words in (LATITUDE, LONGITUDE)
     )
     if len(north) == len(east) == 1 and north != east:
-        values = np.abs(encoder.blanked(sample)[:, north + east])
+        values = np.abs(sample[:, north + east])
         if treatment.metric == "haversine" or not (values > [90, 360]).any():
             return Globe(north[0], east[0])
-    if treatment.metric == "haversine" and len(encoder.measures) != 2:
+    if treatment.metric == "haversine" and len(measures) != 2:
         raise ValueError(
             "The haversine metric needs columns named latitude and longitude, or just those two in "
             "that order."
         )
     return Globe(0, 1) if treatment.metric == "haversine" else None
-
-
-def check_loggable(encoder: Encoder, values: np.ndarray, wanted: bool | str | Iterable[str] | None) -> None:
-    if wanted is None or isinstance(wanted, bool):
-        return
-    measures, values = encoder.measures, encoder.blanked(values)
-    for name in map(str, as_names(wanted)):
-        if name not in measures:
-            raise ValueError(f"Cannot log {name!r}, which is not clustered. {suggestion(name, measures)}")
-        if (values[:, measures.index(name)] < 0).any():
-            raise ValueError(f"Cannot log {name!r}, which has negative values. Leave it out of --log.")
-
-
-def _log_amounts(
-    plan: Plan, values: np.ndarray, wanted: bool | str | Iterable[str] | None, spared: list[int]
-) -> None:
-    measures, summary = plan.encoder.measures, Summary(plan.encoder.blanked(values))
-    if wanted is None or isinstance(wanted, bool):
-        logged = are_skewed(summary)
-    else:
-        names = list(map(str, as_names(wanted)))
-        check_loggable(plan.encoder, values, names)
-        logged = np.isin(measures, names)
-    logged[spared] = False
-    if logged.any():
-        plan.encoder = plan.encoder.then(Log(log_offsets(summary, logged)))
-        why = "" if wanted else ", as a few large amounts would outweigh the rest"
-        plan.notes.append(
-            f"Took the logarithm of {listing(measures[i] for i in np.flatnonzero(logged))}{why}."
-        )
 
 
 def are_skewed(summary: Summary) -> np.ndarray:

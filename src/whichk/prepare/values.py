@@ -6,8 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from whichk.compute.threads import Run
 from whichk.io.memory import as_matrix
-from whichk.rows.base import LARGEST_VALUE, Chunk, is_sparse, stacked
+from whichk.prepare.summary import summary_rows
+from whichk.rows.base import Chunk, is_sparse, stacked
+from whichk.rows.parts import Parts
+from whichk.rows.streamed import pick
 
 
 @dataclass(frozen=True)
@@ -15,9 +19,7 @@ class Values:
     features: Any  # dense or sparse, in the input's units, with NaN in the gaps
     weights: np.ndarray | None
     start: int
-    others: dict[str, np.ndarray] = field(
-        default_factory=dict
-    )  # the categories and left-out numbers that a profile shows
+    others: dict[str, np.ndarray] = field(default_factory=dict)  # the columns that only a profile needs
     picked: np.ndarray | None = None  # the rows' numbers in the input, unless they run on from `start`
     encoded: Any = None  # the features after the encoder, once there is one
 
@@ -42,23 +44,14 @@ class Values:
         *,
         features: list[int],
         weight_column: int | None,
-        others: Mapping[str, tuple[int, list[float] | None]],
-        misfits: bool,
+        others: Mapping[str, int],
     ) -> "Values":
-        """Pick columns by their places; `others` also have their codes for no answer.
-
-        `misfits` says that some cells are no usable number.
-        """
-        numbers = np.where(np.abs(numbers) > LARGEST_VALUE, np.nan, numbers) if misfits else numbers
+        """Pick columns by their places."""
         first = features[0]
         together = features == list(range(first, first + len(features)))
         values = numbers[:, first : first + len(features)] if together else numbers.T[features].T
         weights = weights if weight_column is None else numbers[:, weight_column]
-        shown = {
-            name: np.where(np.isin(numbers[:, i], codes), np.nan, numbers[:, i]) if codes else numbers[:, i]
-            for name, (i, codes) in others.items()
-        }
-        return cls(values, weights, start, shown)
+        return cls(values, weights, start, {name: numbers[:, place] for name, place in others.items()})
 
     def __len__(self) -> int:
         return self.features.shape[0]
@@ -86,3 +79,11 @@ def joined(parts: Sequence[Values]) -> Values:
         {name: np.concatenate([part.others[name] for part in parts]) for name in parts[0].others},
         np.concatenate([part.positions for part in parts]),
     )
+
+
+def sample_of(parts: Parts, width: int, run: Run) -> Values:
+    """Some rows of parts of `Values`, drawn evenly: fewer, the wider they are."""
+    rows = summary_rows(parts.n_rows, width)
+    if len(rows) == parts.n_rows and not parts.streamed:
+        return parts.sources[0]
+    return joined(pick(parts, rows, Values.take, run))

@@ -11,38 +11,54 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.io.embedding import DEFAULT_MODEL, MOST_TEXTS, Embedder, SentenceModel
 from whichk.io.table import Table
-from whichk.prepare.columns import Columns
-from whichk.prepare.schema import Schema, Selection
-from whichk.rows.parts import Parts
+from whichk.prepare.draft import Draft
+from whichk.prepare.encoding.encoder import Encoder
+from whichk.prepare.reading import read_table
+from whichk.prepare.selection import Selection
+from whichk.prepare.treatment import Treatment
+from whichk.words import listing
 
 
-def beside_vectors(
-    table: Table, selection: Selection, weights: Any, decimal: str | None, run: Run
-) -> tuple[Schema, Parts]:
+def planned_text(selection: Selection) -> Selection:
+    """A column of texts that the plan says to cluster is embedded."""
+    for name, given in selection.plan or ():
+        if selection.text is None and (given.fields.get("role"), given.fields.get("use")) == (
+            "text",
+            "cluster",
+        ):
+            return replace(selection, text=name)
+    return selection
+
+
+def beside_vectors(table: Table, selection: Selection, weights: Any, decimal: str | None, run: Run) -> Draft:
     """The table's own columns only describe the clusters."""
     if selection.columns is not None or selection.transpose or selection.per:
         raise ValueError(
             "--columns, --transpose and --per cannot apply where texts or a sparse matrix are clustered."
         )
-    columns = Columns(table, selection, weights, decimal, run)
-    if selection.text is None:
-        return columns.beside(table.matrix, "X", run)
-    name = table.find([selection.text])[0]
-    embedder, vectors = embedded(table, Embedder(name, str(selection.embedder or DEFAULT_MODEL)), True, run)
-    schema, parts = columns.beside(vectors, name, run)
-    del schema.left_out[name]
-    notes = [
-        f"Embedded {name} with {embedder.to_dict()['model']}, as {vectors.shape[1]} numbers.",
-        *schema.notes,
-    ]
-    return replace(schema, text=name, embedder=embedder, notes=notes), parts
+    name, embedder, matrix = "X", None, table.matrix
+    if selection.text is not None:
+        name = table.find([selection.text])[0]
+        _require_texts(table, name)
+    planned = read_table(table, selection, weights, decimal, Treatment(), run, beside=True)
+    if others := [each for each in planned.decided.required if each != name]:
+        raise ValueError(
+            f"{listing(sorted(others))} cannot be clustered beside {name}. Set the use to profile."
+        )
+    if selection.text is not None:
+        embedder, matrix = embedded(
+            table, Embedder(name, str(selection.embedder or DEFAULT_MODEL)), True, run
+        )
+        note = f"Embedded {name} with {embedder.to_dict()['model']}, as {matrix.shape[1]} numbers."
+        planned = replace(planned, notes=(note, *planned.notes))
+    features = tuple(f"{name}[{j}]" for j in range(matrix.shape[1]))
+    return planned.beside(matrix, Encoder(features, embedder=embedder), run)
 
 
 def embedded(table: Table, embedder: Embedder, download: bool, run: Run) -> tuple[Embedder, np.ndarray]:
     """The vectors of a column of texts, and the embedder with its checksum."""
     name = table.find([embedder.column])[0]
-    if table.kinds[name] != "text":
-        raise ValueError(f"Column {name!r} of {table.source} does not hold texts.")
+    _require_texts(table, name)
     if getattr(table.parts, "shuffled", False):
         raise ValueError("After a merge or shuffle, persist the Dask frame before its texts are embedded.")
     texts = all_texts(table, name, run)
@@ -59,3 +75,8 @@ def embedded(table: Table, embedder: Embedder, download: bool, run: Run) -> tupl
 def all_texts(table: Table, name: str, run: Run) -> list[str]:
     cells: Sequence[Any] = list(table.parts.then(methodcaller("texts", name)).outcomes(run, "Reading"))
     return [text or "" for text in chain(*cells)]
+
+
+def _require_texts(table: Table, name: str) -> None:
+    if table.kinds[name] != "text":
+        raise ValueError(f"Column {name!r} of {table.source} does not hold texts.")

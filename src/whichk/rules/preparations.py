@@ -8,8 +8,6 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset
-from whichk.prepare.encoding.encoder import Encoder
-from whichk.prepare.encoding.steps import Log
 from whichk.rows.base import ArrayRows, Rows
 from whichk.rules.choice import Choice
 
@@ -45,49 +43,39 @@ class Question:
 
 def settle(dataset: Dataset, question: Question) -> Outcome:
     """`dataset` holds a table's measures, or its categories if it has none."""
-    columns = dataset.columns
-    if columns is None:
+    choices = dataset.choices
+    if choices is None or not question.counts_classes:
         return question.about(dataset)
-    if question.categories == "profile" and not columns.measures:
-        raise ValueError(f"{dataset.source} has only categories to cluster. Leave out --categories profile.")
-    candidates = [] if question.categories == "profile" else columns.categories
-    wanted = bool(candidates) and (question.categories == "use" or columns.chosen is not None)
-    everything = [
-        name for name in columns.chosen or columns.names if name in {*columns.measures, *candidates}
-    ]
-    if not question.counts_classes:
-        return question.about(dataset.refit(everything) if wanted and columns.measures else dataset)
-    measured = _best_logarithms(question.about(dataset), question) if columns.measures else None
-    dataset = measured.dataset if measured else dataset
-    may_join = candidates and not dataset.treatment.angular and question.geometry in ("auto", "round")
-    if may_join and (joined := _with_classes(dataset, measured, everything, wanted, question)):
+    wanted = not choices.required.isdisjoint(choices.categories)
+    categories = [name for name in choices.categories if name in choices.required or not wanted]
+    measured = None
+    if choices.measures:
+        own = dataset.refit(choices.measures) if wanted else dataset
+        measured = _best_logarithms(question.about(own), question)
+        dataset = measured.dataset
+    logs = [each.column for each in dataset.plan if each.log]
+    may_join = categories and not dataset.treatment.angular and question.geometry in ("auto", "round")
+    if may_join and (joined := _with_classes(dataset, measured, categories, wanted, question)):
         return joined
-    return measured if measured and not wanted else question.about(dataset.refit(everything))
+    return (
+        measured
+        if measured and not wanted
+        else question.about(dataset.refit([*choices.measures, *categories], log=logs))
+    )
 
 
 def doubts(outcome: Outcome, question: Question) -> list[str]:
     """Sentences about columns that were left out on a guess, but would give another clear answer."""
-    dataset, columns = outcome.dataset, outcome.dataset.columns
-    if (
-        columns is None
-        or columns.chosen is not None
-        or not question.counts_classes
-        or dataset.schema.categories
-    ):
+    dataset, choices = outcome.dataset, outcome.dataset.choices
+    if choices is None or not question.counts_classes or dataset.encoder.categories:
         return []
-    guessed = [
-        name for name in columns.numbers.names if columns.roles[name].guessed and name not in columns.excluded
-    ]
-    guessed = [name for name in guessed if name not in dataset.schema.features and name not in columns.serial]
     found = []
-    for name in guessed[:_MOST_TRIALS]:
-        trial = replace(dataset, columns=columns.as_measure(name)).refit(
-            [*dataset.schema.features, name], rows=TRIAL_ROWS
-        )
+    for name in choices.doubtful[:_MOST_TRIALS]:
+        trial = dataset.refit([*dataset.features, name], rows=TRIAL_ROWS)
         choice = question.answer(trial.rows, geometry="round")[1]
         if choice.verdict == "clear" and choice.k != outcome.choice.k:
             found.append(
-                f"{name} was left out as a likely {columns.roles[name].name}. If it is a measure, "
+                f"{name} was left out as a likely {dataset.left_out[name]}. If it is a measure, "
                 f"the answer is k = {choice.k}: name it in --columns with the other features."
             )
     return found
@@ -96,7 +84,7 @@ def doubts(outcome: Outcome, question: Question) -> list[str]:
 def _best_logarithms(logged: Outcome, question: Question) -> Outcome:
     """A logarithm that was a guess is dropped where the clusters are clearer without it."""
     dataset = logged.dataset
-    if dataset.treatment.log is not None or not dataset.encoder.step(Log) or logged.choice.verdict == "clear":
+    if not (dataset.choices and dataset.choices.logs) or logged.choice.verdict == "clear":
         return logged
     trial = question.answer(dataset.refit(rows=TRIAL_ROWS, log=False).rows, geometry="round")[1]
     if not _clearer(trial, logged.choice):
@@ -112,20 +100,24 @@ def _clearer(plain: Choice, logged: Choice) -> bool:
 
 
 def _with_classes(
-    dataset: Dataset, measured: Outcome | None, everything: list[str], wanted: bool, question: Question
+    dataset: Dataset, measured: Outcome | None, categories: list[str], wanted: bool, question: Question
 ) -> Outcome | None:
     """The latent classes, or None where the measures' own answer stands."""
-    columns, run = dataset.columns, question.run
-    assert columns is not None
-    if measured and not wanted and len(columns.categories) < 2:
-        return None
-    if sum(len(columns.levels(name)) for name in columns.categories) > MOST_LEVELS:
+    choices, run = dataset.choices, question.run
+    assert choices is not None
+    if measured and not wanted and len(categories) < 2:
         return None
     from whichk.rules.auto import classes
 
-    schema, parts = columns.sampled(classes.SAMPLE_ROWS, run).select(everything)
-    steps = dataset.encoder.steps if measured else ()
-    encoder, [part] = Encoder(tuple(everything), steps=steps, categories=schema.categories), parts.sources
+    few = dataset.refit(
+        [*(choices.measures if measured else ()), *categories], rows=classes.SAMPLE_ROWS
+    ).draft
+    if few.encoder.width > MOST_LEVELS:
+        return None
+    encoder, [part] = (
+        replace(few.encoder, steps=dataset.encoder.steps if measured else ()),
+        few.values.sources,
+    )
     rows = np.arange(len(part)) if part.weights is None else np.flatnonzero(part.weights)
     if len(part) == dataset.n_rows:
         rows = np.setdiff1d(rows, dataset.row_filter.strays)
@@ -139,11 +131,16 @@ def _with_classes(
     )
     if joined is None:
         return None
-    features = [
-        name for name in everything if name in joined.categories or (joined.measures and name not in names)
-    ]
-    if features != dataset.schema.features:
-        dataset = dataset.refit(features, **({} if joined.measures else {"log": None}))
+    logs = [each.column for each in dataset.plan if each.log]
+    dataset = dataset.refit([*(choices.measures if joined.measures else ()), *joined.categories], log=logs)
+    if len(dataset.encoder.categories) > len(joined.categories):  # a question's boxes stay together
+        return _with_classes(
+            dataset,
+            measured if joined.measures else None,
+            [each.name for each in dataset.encoder.categories],
+            True,
+            question,
+        )
     top = max(question.k_max or min(20, max(len(part) // 3, 2)), joined.choice.segments or 1)
     if question.geometry == "round":
         return Outcome(dataset, question.sweep(dataset.rows, top), replace(joined.choice, geometry=None))

@@ -13,9 +13,9 @@ from whichk.describe.description import Description
 from whichk.describe.profile import Profile
 from whichk.kmeans.fits import Sample
 from whichk.views.canvas import LITERAL, dress, tones
-from whichk.views.figures import Figures
+from whichk.views.figures import Figures, Line
 from whichk.views.wording import percent
-from whichk.words import figure, printable, shorten
+from whichk.words import abridge, figure, printable, shorten
 
 _MOST_FEATURES = 12
 _FEW = 8  # clusters, for which there is room to write values
@@ -111,9 +111,15 @@ def _grid(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> 
     if k <= 12:
         titles = [f"{title}\n{percent(profile.shares[i])}" for title, i in zip(titles, order, strict=True)]
     ax.set_xticks(range(0, k, step), titles[::step], **LITERAL)
-    names = [shorten(line.column, 24) + f": {shorten(line.figure, 16)}" * line.is_share for line in lines]
-    ax.set_yticks(range(len(lines)), names, **LITERAL)
+    ax.set_yticks(range(len(lines)), list(map(_line_name, lines)), **LITERAL)
     ax.set(xlim=(-0.5, k - 0.5), ylim=(len(lines) - 0.5 + 1.4 * band, -0.5))
+
+
+def _line_name(line: Line) -> str:
+    name = abridge(line.column, 28)
+    if line.is_share:
+        return f"{name}: {shorten(line.figure, 16)}"
+    return f"{name}\n{shorten(line.key, 48)}" if line.key else name
 
 
 def silhouette(ax: Axes, view: Description, k: int) -> None:

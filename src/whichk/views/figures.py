@@ -9,7 +9,6 @@ import numpy as np
 from whichk.describe.description import Description
 from whichk.describe.profile import Profile
 from whichk.describe.whole_profile import ColumnProfile, Figure, category_profile
-from whichk.prepare.roles.table import YEAR
 from whichk.views.wording import percent
 from whichk.words import figure, printable
 
@@ -28,6 +27,13 @@ class Line:
     texts: list[str]  # for each cluster
     overall: str
     tints: np.ndarray  # from -1, far below the overall figure, to 1
+    key: str = ""  # to the numbers of a rating in words
+    answers: tuple[str, ...] = ()  # the nearest to each of its figures, and last to the overall one
+
+    def said(self, cluster: int) -> str:
+        """The figure of a cluster, or for -1 that of all rows, in words where there are any."""
+        text = [*self.texts, self.overall][cluster]
+        return f"{self.answers[cluster]} ({text})" if self.answers else text
 
 
 class Figures:
@@ -42,11 +48,10 @@ class Figures:
 
     def leading(self, profile: Profile, limit: int, left_out: bool = True) -> list[ColumnProfile]:
         """A few columns of the whole profile, at a small part of its cost."""
-        schema = profile.dataset.schema
-        names = [each.name for each in schema.categories][: 5 * limit]
+        names = [each.name for each in profile.dataset.encoder.categories][: 5 * limit]
         names += [name for name in profile.telling_categories(limit // 2) if left_out and name not in names]
-        found = [category_profile(profile, name) for name in names if name in schema.levels]
-        if profile.features and not (schema.vector and left_out):
+        found = [category_profile(profile, name) for name in names]
+        if profile.features and not (profile.described.vector and left_out):
             places = profile.telling_features(limit)
             found += [
                 self._median(profile, *pair) for pair in zip(places, profile.medians(places).T, strict=True)
@@ -65,24 +70,31 @@ class Figures:
         )
 
     def _telling(self, column: ColumnProfile) -> list[Figure]:
-        """Every share but that of a flag's 0, and one of the mean and the median."""
+        """Every share but a flag's no, and one of the mean and the median. A rating has just that one."""
         middles = [each for each in column.figures if not each.is_share]
         if len(middles) > 1:
             middles = middles[:1] if len(self._ranked(column.name)[0]) <= _FEW_VALUES else middles[1:]
         shares = [each for each in column.figures if each.is_share]
-        is_flag = [each.name for each in shares] == ["0", "1"]
-        return middles + shares[is_flag:]
+        if middles and column.name in self._profile.described.keys:
+            return middles
+        names = [each.name.lower() for each in shares]
+        is_flag = names[:2] in (["0", "1"], ["no", "yes"]) and names[2:] in ([], ["(missing)"])
+        return middles + (shares[1:] if is_flag else shares)
 
     def _line(self, column: ColumnProfile, each: Figure) -> Line:
         values, overall = each.by_cluster, each.overall
         if isinstance(overall, str):  # a date, which is neither high nor low
             texts, tints = [day or "-" for day in (*values, overall)], np.zeros(len(values))
         else:
-            text = percent if each.is_share else _spelling(each, column.use == YEAR.name)
+            text = percent if each.is_share else _spelling(each, column.use == "year")
             texts = list(map(text, [*values.tolist(), overall]))
             tints = self._tints(column.name, each.is_share, values, overall)
+        profile, key, answers = self._profile, "", []
+        if not each.is_share and (words := profile.described.keys.get(column.name)):
+            key = " … ".join(f"{level:g} = {words[level]}" for level in (min(words), max(words)))
+            answers = [profile.spelled(column.name, float(value)) for value in (*values, overall)]
         return Line(
-            printable(column.name),
+            printable(profile.described.title(column.name)),
             printable(each.name),
             each.is_share,
             column.use == "clustered",
@@ -90,6 +102,8 @@ class Figures:
             texts[:-1],
             texts[-1],
             np.nan_to_num(tints).clip(-1, 1),
+            printable(key),
+            tuple(map(printable, answers)),
         )
 
     def _tints(self, name: str, is_share: bool, values: np.ndarray, overall: float) -> np.ndarray:
@@ -140,4 +154,4 @@ def _spelling(each: Figure, is_year: bool) -> Callable[[float], str]:
     if not is_year and (each.name != "mean" or not 1e-4 < largest < 1000):
         return figure
     decimals = 0 if is_year else 2 - int(np.floor(np.log10(largest)))
-    return lambda value: f"{value:z.{decimals}f}" if value == value else figure(value)
+    return lambda value: f"{value:z.{decimals}f}" if not np.isnan(value) else figure(value)

@@ -13,7 +13,7 @@ from whichk.describe.description import Description
 from whichk.describe.profile import TOO_FEW, Profile
 from whichk.describe.refits import firmness
 from whichk.describe.whole_profile import ColumnProfile
-from whichk.io.numbers.levels import FEWEST_ROWS
+from whichk.io.levels import FEWEST_ROWS
 from whichk.views import wording
 from whichk.views.figures import Figures, Line, facts
 from whichk.views.markup import macros
@@ -91,10 +91,10 @@ class Groups:
         return macros("groups.html").cards(self.cards, found, wording.groups_note(any(found)), self.k > _FEW)
 
     def table_html(self) -> str:
-        schema, order = self.profile.dataset.schema, self.profile.order
+        described, order = self.profile.described, self.profile.order
         shown = len({line.column for line in self._lines})
-        own = 0 if schema.vector else len(self.profile.features)
-        total = own + len(schema.other_measures) + len(schema.levels)
+        own = [] if described.vector else self.profile.features
+        total = len({*own, *described.measures, *described.categories})
         note = wording.profile_note(shown, total, not self.view.is_whole(self.k), self.whole)
         hidden = [not card.described for card in self.cards]
         rows = []

@@ -149,11 +149,10 @@ class Page:
 
     @cached_property
     def _whole(self) -> set[int]:
-        schema, rows = self._result.dataset.schema, min(self._result.n_rows, PROFILED_ROWS)
-        measures = len(schema.other_measures) + (
-            0 if schema.vector else len(self._result.dataset.encoder.measures)
-        )
-        figures = 2 * measures + sum(map(len, schema.levels.values()))
+        dataset, rows = self._result.dataset, min(self._result.n_rows, PROFILED_ROWS)
+        described = dataset.described
+        measures = len(described.measures) + (0 if described.vector else len(dataset.encoder.measures))
+        figures = 2 * measures + sum(len(each.texts) for each in described.categories.values())
         held = (np.cumsum(self.ks) * figures <= _FIGURES) & (
             np.arange(1, len(self.ks) + 1) * rows * measures <= _CELLS
         )

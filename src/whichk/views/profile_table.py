@@ -2,8 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from whichk.describe.profile import TOO_FEW, Profile
 from whichk.describe.whole_profile import whole_profile
 from whichk.io.formulas import defused
-from whichk.io.numbers.levels import FEWEST_ROWS
+from whichk.io.levels import FEWEST_ROWS
 from whichk.io.output import PathLike, atomically
 from whichk.io.table import unique_names
 from whichk.stored import plain
@@ -26,10 +26,11 @@ class _Line:
     values: list[Any]  # of each cluster, and then of all rows
     index: list[Any]
     is_share: bool = False
+    label: Sequence[str | None] = ()  # a last cell, where any column has a label
 
     @property
     def cells(self) -> list[Any]:
-        return plain([*self.lead, *self.values, *self.index])
+        return plain([*self.lead, *self.values, *self.index, *self.label])
 
 
 class ProfileTable:
@@ -39,7 +40,9 @@ class ProfileTable:
         order = self._order = profile.order
         shown = (profile.tally.sizes >= FEWEST_ROWS) | members
         titles = [profile.names[i] if profile.names else f"cluster {i}" for i in order]
-        self.header = unique_names([*_LEAD, *titles, "all rows", *(f"index of {title}" for title in titles)])
+        labels = profile.described.labels
+        indices = [f"index of {title}" for title in titles]
+        self.header = unique_names([*_LEAD, *titles, "all rows", *indices, *(["label"] if labels else [])])
         blank = [None] * len(order)
         phrases = [phrase if fit else TOO_FEW for phrase, fit in zip(profile.phrases, shown, strict=True)]
         about = {
@@ -68,6 +71,8 @@ class ProfileTable:
                 self.lines.append(_Line(lead, [*values, each.overall], list(index), each.is_share))
             if not column.figures:
                 self.lines.append(_Line([column.name, None, column.use, None], [*blank, None], blank))
+        if labels:
+            self.lines = [replace(line, label=[labels.get(line.lead[0])]) for line in self.lines]
 
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.header, line.cells, strict=True)) for line in self.lines]
@@ -110,7 +115,7 @@ class ProfileTable:
             for i, line in enumerate(self.lines, 1):
                 starts = i > 1 and line.lead[0] != self.lines[i - 2].lead[0]
                 numbers = ["@", "@", "@", "0%", *[_number_format(line)] * (k + 1), *["#,##0"] * k]
-                for j, (cell, number) in enumerate(zip(line.cells, numbers, strict=True)):
+                for j, (cell, number) in enumerate(zip(line.cells, [*numbers, "@"], strict=False)):
                     write = sheet.write_string if isinstance(cell, str) else sheet.write
                     write(i, j, cell, styles[number, starts])
             scale = {
@@ -128,6 +133,7 @@ class ProfileTable:
                 (3, 3, 11),
                 (first, first + k, 20),
                 (first + k + 1, first + 2 * k, 12),
+                (first + 2 * k + 1, first + 2 * k + 1, 60),
             ):
                 sheet.set_column(start, stop, width)
             sheet.freeze_panes(1, 2)

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from whichk.rules.table import RULES
 from whichk.views.chart import column_chart
-from whichk.words import count, figure, listing, printable, shorten
+from whichk.words import abridge, count, listing, printable, shorten
 
 if TYPE_CHECKING:
     from whichk.describe.findings import Findings
@@ -30,7 +30,7 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
     sections = [
         verdict
         + wrap(" ".join([result.explanation, *result.doubts]), width)
-        + wrap(f"{data} ({listing(result.features, 4)})", width),
+        + wrap(f"{data} ({listing(map(result.dataset.described.title, result.features), 4)})", width),
         column_chart("Inertia by k", result.sweep.ks, result.sweep.inertia, k or result.k, width),
         _every_rule(result.all_votes, width) if every_rule else _votes(result.votes, width),
         *(_clusters(result, shown, shown == (k or result.k), width) if shown and shown > 1 else []),
@@ -114,7 +114,7 @@ def _clusters(result: "Findings", k: int, natural: bool, width: int) -> list[lis
     lines += _grid([heading, *rows], ("<" if profile.names else ">") + ">><<", width)
     if k > len(shown):
         lines.append(f"and {k - len(shown)} more; --profile has them all")
-    if profile.dataset.schema.text:
+    if profile.described.text:
         return [lines, _typical_texts(profile, shown, width)]
     # Where the count is in doubt, the next one is worth a look.
     split = result.split_at(k) if result.verdict != "clear" and k + 1 in result.sweep.fits else None
@@ -133,21 +133,22 @@ def _typical_texts(profile: "Profile", shown: list[int], width: int) -> list[str
 
 def _figures(profile: "Profile", shown: list[int], width: int) -> list[str]:
     """The columns that differ most, by cluster, if they fit."""
-    vector = profile.dataset.sparse or (profile.dataset.schema.vector and profile.tally.levels)
+    vector = profile.dataset.sparse or (profile.described.vector and profile.tally.levels)
     telling = profile.telling_features(0 if vector else 5)
+    names, title = [profile.features[i] for i in telling], profile.described.title
     details = [
-        [profile.features[i], *map(figure, row[shown])]
-        for i, row in zip(telling, profile.medians(telling).T, strict=True)
+        [title(name), *(shorten(profile.spelled(name, value), 20) for value in row[shown])]
+        for name, row in zip(names, profile.medians(telling).T, strict=True)
     ]
     categories = profile.telling_categories(max(2, 6 - len(details)) if profile.lifts.size else 2)
-    details += [[name, *(profile.commonest(name, i) for i in shown)] for name in categories]
+    details += [[title(name), *(profile.commonest(name, i) for i in shown)] for name in categories]
     table = _grid([["median or commonest", *map(str, shown)], *details], "<" + ">" * len(shown), None)
     return table if details and max(cell_len(click.unstyle(line)) for line in table) <= width else []
 
 
 def _grid(rows: Sequence[Sequence[str]], aligns: str, width: int | None) -> list[str]:
     """Aligned columns under a bold first row. With a `width`, the last column wraps."""
-    rows = [[printable(shorten(cell, 28)) for cell in row[:-1]] + [printable(row[-1])] for row in rows]
+    rows = [[printable(abridge(cell, 28)) for cell in row[:-1]] + [printable(row[-1])] for row in rows]
     sizes = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:

@@ -204,10 +204,10 @@ def explained(share: float) -> str:
 
 
 def used(view: Description) -> str:
-    schema, features = view.result.dataset.schema, view.features
-    if schema.embedder:
-        return f"Clustered on the meaning of {schema.embedder.column}."
-    if len(features) > 2 and (schema.vector or view.is_series):
+    dataset, features = view.result.dataset, view.features
+    if embedder := dataset.encoder.embedder:
+        return f"Clustered on the meaning of {dataset.described.title(embedder.column)}."
+    if len(features) > 2 and (dataset.described.vector or view.is_series):
         return f"Clustered on {features[0]} to {features[-1]}."
     return f"Clustered on {listing(features, 20)}."
 

@@ -3,28 +3,29 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io import spelling
-from whichk.io.numbers import levels
+from whichk.io.levels import MOST_LEVELS, Levels, Reader, is_none, level_key, says_no_answer, says_unsure
 from whichk.io.numbers.scan import Facts, count_texts, find_misfits, read_matrix, scanned
-from whichk.io.spelling import Levels, Reader, Spelling
+from whichk.io.numbers.words import common_levels, listed_options, numbered
+from whichk.io.spelling import Spelling
 from whichk.io.table import Table, TextCounts
 from whichk.rows.base import LARGEST_VALUE
 from whichk.rows.streamed import Matrix
 from whichk.words import Quoting, count, listing, shorten
 
+Form = Literal["numbers", "levels", "ticks"]
+
 
 @dataclass
 class Numbers:
-    """The columns of a table as numbers. Categories are read too, as the numbers of their levels."""
+    """The columns of a table as numbers. Words are read too, as mere numbers for their levels."""
 
     readers: dict[str, Reader]
-    others: dict[
-        str, str
-    ]  # for each column that is not numbers: "text", "id", "date", "constant" or "nested"
     counts: dict[str, TextCounts]  # of each column that holds more than plain numbers
     padded: set[str] = field(default_factory=set)  # columns of codes such as 0042
     decimal: str | None = None  # the table's decimal mark, where its cells prove one
@@ -35,7 +36,7 @@ class Numbers:
     @property
     def names(self) -> list[str]:
         """The columns that hold numbers."""
-        return [name for name in self.readers if name not in self.others]
+        return [name for name, reader in self.readers.items() if isinstance(reader, Spelling)]
 
     def places(self, names: Sequence[str]) -> list[int]:
         place = {name: i for i, name in enumerate(self.readers)}
@@ -55,10 +56,15 @@ class Numbers:
         parts = parts.then(partial(_blanked, places=self.places(names)), parts.within(rows))
         self.matrix, self.facts = scanned(parts, list(self.readers), run)
 
-    def notes_on(self, names: Sequence[str], limit: int = 4) -> list[str]:
-        noted = [name for name in names if name in self.notes]
-        more = [f"The like goes for {listing(noted[limit:])}."] if noted[limit:] else []
-        return [note for name in noted[:limit] for note in self.notes[name]] + more
+    def notes_on(self, names: Sequence[str]) -> list[str]:
+        return first_few(self.notes, names)
+
+
+def first_few(notes: Mapping[str, list[str]], names: Sequence[str], limit: int = 4) -> list[str]:
+    """The notes on the first of these columns, and the names of the others that have any."""
+    noted = [name for name in names if name in notes]
+    more = [f"The like goes for {listing(noted[limit:])}."] if noted[limit:] else []
+    return [note for name in noted[:limit] for note in notes[name]] + more
 
 
 def read_numbers(
@@ -67,27 +73,38 @@ def read_numbers(
     run: Run,
     decimal: str | None = None,
     *,
-    missing: Collection[str] = (),
+    forms: Mapping[str, Form] | None = None,
+    missing: Mapping[str, Collection[str]] | None = None,
     usual: str | None = None,
-    known: Mapping[str, Levels] | None = None,
+    known: Mapping[str, Reader] | None = None,
     alike: bool = False,
 ) -> Numbers:
-    """`decimal` is the user's word, and `missing` lists further words for "no answer".
+    """`decimal`, the `forms` of some columns and their `missing` words for "no answer" are the user's say.
 
     For new rows, a model gives its `usual` mark, which settles only what the cells leave open, and the
-    levels that it has `known`. Any other column is then read if any of its cells is a number.
+    readers that it has `known`.
     """
-    texts = [name for name in names if table.kinds[name] == "text" and name not in (known or {})]
-    cells = {name: _filled(leading) for name, leading in table.examples(texts).items()}
+    forms, missing, known = forms or {}, missing or {}, known or {}
+    texts = [name for name in names if table.kinds[name] == "text"]
+    leading = table.examples(texts)
+    cells = {name: _filled(own) for name, own in leading.items()}
     # The leading cells are only a hint. Unless every row bears it out, the column's counts decide.
-    doubtful = [name for name in texts if not _settles(cells[name], table.delimiter)]
+    doubtful = [name for name in texts if name in known or not _settles(leading[name], table.delimiter)]
     doubtful += [name for name in names if table.kinds[name] == "date"]
     counts: dict[str, TextCounts] = {}
     odd_cells: dict[str, list[str]] = {}
     while True:
         counts |= count_texts(table, doubtful, run)
         cells |= {name: _filled([*_typical(counts[name]), *odd_cells.get(name, [])]) for name in doubtful}
-        numbers = _plan(table, names, cells, counts, missing, known)
+        readers = {
+            name: _spelled(known[name], counts.get(name))
+            if name in known
+            else _reader(
+                table, name, counts.get(name), cells.get(name, []), forms.get(name), missing.get(name, ())
+            )
+            for name in names
+        }
+        numbers = Numbers({name: reader for name, reader in readers.items() if reader}, counts)
         _spell(numbers, table, cells, decimal, usual)
         if not numbers.readers:
             return numbers
@@ -105,7 +122,7 @@ def read_numbers(
             break
         odd_cells |= {name: misfits[name] for name in doubtful}
     for name, found in misfits.items():
-        _note_misfits(numbers, name, found, lenient=known is not None)
+        _note_misfits(numbers, name, found)
     return numbers
 
 
@@ -124,9 +141,10 @@ def _typical(counts: TextCounts) -> list[str]:
     return [text for text, rows in counts.rows.items() for _ in range(min(rows, 5))]
 
 
-def _settles(cells: list[str], delimiter: str | None) -> bool:
+def _settles(leading: list[str], delimiter: str | None) -> bool:
     """Whether these are plain numbers that could not be read another way."""
-    if not cells or spelling.are_padded(cells):
+    cells = _filled(leading)
+    if not cells or spelling.are_padded(cells) or any(map(is_none, set(leading))):
         return False
     if spelling.are_plain(cells):
         return (
@@ -135,61 +153,53 @@ def _settles(cells: list[str], delimiter: str | None) -> bool:
     return spelling.are_plain(cell.replace(",", ".") for cell in cells) and spelling.proven_mark(cells) == ","
 
 
-def _plan(
+def _spelled(reader: Reader, counts: TextCounts | None) -> Reader:
+    return reader.spelled(counts.rows) if counts and isinstance(reader, Levels) else reader
+
+
+def _reader(
     table: Table,
-    names: Sequence[str],
-    cells: dict[str, list[str]],
-    counts: dict[str, TextCounts],
+    name: str,
+    counts: TextCounts | None,
+    cells: list[str],
+    form: Form | None,
     missing: Collection[str],
-    known: Mapping[str, Levels] | None,
-) -> Numbers:
-    """Which columns are numbers, which have levels, and which are neither."""
-    others: dict[str, str] = {
-        name: kind for name in names if (kind := table.kinds[name]) in ("date", "nested")
+) -> Reader | None:
+    """How a column is read. None for one that has neither numbers nor levels."""
+    kind, declared = table.kinds[name], table.declared.get(name)
+    if counts is None:
+        return None if kind == "nested" else Spelling()
+    if declared and declared.order:
+        return numbered(declared.order, [*declared.order, *counts.rows])
+    words = spelling.non_numbers(cells)
+    meant = {
+        text: rows
+        for text, rows in counts.rows.items()
+        if (text.strip() in words or is_none(text))
+        and not (says_no_answer(text) or says_unsure(text) or level_key(text) in missing)
     }
-    answers = {name: levels.answers(counts[name], missing) for name in counts if name not in others}
-    ordered = {name: levels.in_order(each.order) for name, each in table.declared.items() if each.order}
-    if known is None:
-        flags = {name: flag for name, texts in answers.items() if (flag := levels.yes_or_no(texts))}
-        known = (
-            levels.ratings({name: texts for name, texts in answers.items() if counts[name].complete})
-            | flags
-            | ordered
-        )
-        words = [
-            name
-            for name in answers
-            if name not in known and not _are_numbers(counts[name], cells[name], answers[name])
-        ]
-    else:
-        words = [name for name in answers if answers[name] and not any(map(spelling.is_number, cells[name]))]
-        known = {name: flag for name in words if (flag := levels.yes_or_no(answers[name]))} | dict(known)
-    others |= {name: _kind_of_text(counts[name], cells[name]) for name in words if name not in known}
-    nominal = {
-        name: levels.categories(counts[name], missing) for name in others if others[name] in ("text", "date")
-    }
-    readers = {name: nominal.get(name) if name in others else known.get(name, Spelling()) for name in names}
-    return Numbers({name: reader for name, reader in readers.items() if reader}, others, counts)
+    if form == "numbers" and (not meant or len(words) < len(set(cells))):
+        return Spelling()
+    if kind == "text" and not _has_levels(counts, cells, words, meant) and _are_numbers(counts, cells, words):
+        return Spelling()
+    ticks = listed_options(counts, form == "ticks" and len(meant) > 2) if form != "levels" else None
+    return ticks or common_levels(counts, form == "levels")
 
 
-def _are_numbers(counts: TextCounts, cells: list[str], answers: list[str]) -> bool:
-    """Whether a column is numbers in one unit, but for a few different words."""
-    words, distinct = spelling.non_numbers(cells), len(set(cells))
-    if len(words) > max(2, distinct // 20) or 0 < len(words) == distinct:
+def _has_levels(counts: TextCounts, cells: list[str], words: set[str], meant: dict[str, int]) -> bool:
+    """Whether a few numbers stand beside words that may be answers too, as in "Studio", 1, 2."""
+    if not meant or not counts.complete or len(counts.rows) >= MOST_LEVELS:
         return False
-    meant = [counts.rows[text] for text in answers if text.strip() in words]
-    if 3 * len(meant) >= distinct and 10 * sum(meant) > counts.total:  # a category, such as S, M, 2XL, 3XL
+    return 10 * sum(meant.values()) > counts.total or spelling.are_plain(set(cells) - words)
+
+
+def _are_numbers(counts: TextCounts, cells: list[str], words: set[str]) -> bool:
+    """Whether a column is numbers in one unit, but for a few different words."""
+    distinct = len(set(cells))
+    if len(words) > max(2, distinct // 20) or 0 < len(words) == distinct:
         return False
     rows = sum(n for text, n in counts.rows.items() if text.strip() in words)
     return 2 * rows < counts.total or distinct > 3 * len(words) + 10 or not words
-
-
-def _kind_of_text(counts: TextCounts, cells: list[str]) -> str:
-    if len(counts.rows) == 1 and counts.total > 1:
-        return "constant"
-    if spelling.are_dates(cells):
-        return "date"
-    return "id" if len(set(cells)) == len(cells) > 2 else "text"
 
 
 def _spell(
@@ -236,10 +246,8 @@ def _misfits(table: Table, numbers: Numbers, run: Run) -> dict[str, list[str]]:
     return {name: cells or [f"beyond {LARGEST_VALUE:g}"] for name, cells in found.items()}
 
 
-def _note_misfits(numbers: Numbers, name: str, cells: list[str], lenient: bool) -> None:
+def _note_misfits(numbers: Numbers, name: str, cells: list[str]) -> None:
     facts = numbers.facts[name]
-    if facts.misfits > facts.filled and len(cells) > 2 and not lenient:
-        numbers.others[name] = "text"
     taken = f"Took {count(facts.misfits, 'cell')} of {name} for missing, as no usable number"
     examples = listing((repr(shorten(cell, 24)) for cell in cells), 2)
     rows = f"(row {listing(row + 1 for row in facts.misfit_rows)}{', …' if facts.misfits > 4 else ''})"

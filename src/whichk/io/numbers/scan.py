@@ -8,14 +8,13 @@ from functools import partial
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.spelling import Reader
+from whichk.io.levels import MOST_LEVELS, Levels, Reader
 from whichk.io.table import LocalTable, Table, TextCounts, example_rows
 from whichk.rows.base import LARGEST_VALUE
 from whichk.rows.parts import Parts
 from whichk.rows.streamed import Matrix
 from whichk.words import listing
 
-MOST_LEVELS = 30
 _SHOWN_ROWS = 4
 _SEARCHED_PARTS = 8  # for examples of cells that are no numbers
 
@@ -31,6 +30,8 @@ class Facts:
     filled: int  # the rows that have a number
     misfits: int  # cells that are no usable number; in a table, values too large to square mark missing data
     misfit_rows: tuple[int, ...]  # the first few
+    total: float = 0.0
+    squares: float = 0.0
 
     @classmethod
     def of(cls, column: np.ndarray) -> "Facts":
@@ -40,9 +41,10 @@ class Facts:
             misfits = np.flatnonzero(np.abs(column) > LARGEST_VALUE)
             column = np.delete(column, misfits)
             low, high = np.fmin.reduce(column, initial=np.nan), np.fmax.reduce(column, initial=np.nan)
-        levels, filled = None, int(np.count_nonzero(column == column))
+        gaps = np.isnan(column)
+        levels, present = None, column[~gaps] if gaps.any() else column
         if len(np.unique(column[:200])) <= MOST_LEVELS + 1:
-            values, rows = np.unique_counts(column[column == column])
+            values, rows = np.unique_counts(present)
             levels = (
                 Counter(dict(zip(values.tolist(), rows.tolist(), strict=True)))
                 if len(values) <= MOST_LEVELS
@@ -53,9 +55,11 @@ class Facts:
             float(low),
             float(high),
             levels,
-            filled,
+            len(present),
             len(misfits),
             tuple(misfits[:_SHOWN_ROWS].tolist()),
+            float(present.sum()),
+            float(np.einsum("i,i->", present, present)),
         )
 
     def merged(self, later: "Facts") -> "Facts":
@@ -67,6 +71,8 @@ class Facts:
             self.filled + later.filled,
             self.misfits + later.misfits,
             (*self.misfit_rows, *(self.n_rows + row for row in later.misfit_rows))[:_SHOWN_ROWS],
+            self.total + later.total,
+            self.squares + later.squares,
         )
 
 
@@ -77,7 +83,7 @@ def read_matrix(
 
     Where the parts must be `alike`, a column that only later parts have is refused rather than passed over.
     """
-    parts = table.parts.then(partial(_read_part, readers=readers, width=len(table.kinds) if alike else None))
+    parts = table.parts.then(partial(read_part, readers=readers, width=len(table.kinds) if alike else None))
     return scanned(parts.kept(), list(readers), run)
 
 
@@ -134,14 +140,20 @@ def _own_names(part: LocalTable, names: Sequence[str]) -> list[str]:
     return [str(part.match(name)) for name in names]
 
 
-def _read_part(part: LocalTable, readers: Mapping[str, Reader], width: int | None) -> np.ndarray:
+def read_part(part: LocalTable, readers: Mapping[str, Reader], width: int | None = None) -> np.ndarray:
     if width and len(part.kinds) > width:
         raise ValueError(
             f"{part.source} has more columns than the first part: {listing(part.kinds, 20)}. "
             "All parts must have the same columns, unless you name some with --columns."
         )
     own = _own_names(part, list(readers))
-    return part.read(dict(zip(own, readers.values(), strict=True))) if own else np.empty((0, len(readers)))
+    if not own:
+        return np.empty((0, len(readers)))
+    values = part.read(dict(zip(own, readers.values(), strict=True)))
+    for place, (name, reader) in enumerate(zip(own, readers.values(), strict=True)):
+        if isinstance(reader, Levels) and part.kinds[name] == "number":
+            values[:, place] = reader.of_numbers(values[:, place])
+    return values
 
 
 def _count_part(part: LocalTable, names: Sequence[str], limit: int) -> list[TextCounts]:

@@ -40,7 +40,7 @@ def as_utf8(database: Database, path: Path, encoding: str | None) -> Decoded:
 
 def utf8_copy(database: Database, path: Path, encoding: str | None) -> Decoded:
     guessed = encoding is None
-    encoding = encoding or _detect(path.read_bytes(), database.source)
+    encoding = encoding or encoding_of(path.read_bytes(), database.source)
     copy = database.folder / "utf8.txt"
     try:
         encoding = codecs.lookup(encoding).name
@@ -62,7 +62,7 @@ def utf8_copy(database: Database, path: Path, encoding: str | None) -> Decoded:
     return Decoded(copy, encoding, [note] * (guessed and not encoding.startswith("utf")))
 
 
-def _detect(content: bytes, source: str) -> str:
+def encoding_of(content: bytes, source: str) -> str:
     if content.isascii() and b"\0" not in content:  # this spares most runs the 0.05 s of loading chardet
         return "utf-8"
     import chardet

@@ -9,9 +9,9 @@ import numpy as np
 
 from whichk.io.embedding import Embedder
 from whichk.io.events import Events
+from whichk.io.levels import MOST_OPTIONS, Levels, Ticks
 from whichk.io.memory import array_names
-from whichk.io.spelling import Levels, level_key
-from whichk.prepare.encoding.one_hot import Category, level_codes, one_hot
+from whichk.prepare.encoding.questions import Category, Question, level_codes, one_hot
 from whichk.prepare.encoding.steps import STEPS, Blank, Globe, KeepColumns, Step
 from whichk.rows.base import is_sparse
 from whichk.stored import read_array, read_texts, require
@@ -28,8 +28,8 @@ class Encoder:
     named: bool = False  # whether new rows are matched to the features by name
     decimal: str | None = None  # of the file that was read, for new cells that can be read two ways
     steps: tuple[Step, ...] = ()
-    categories: tuple[Category, ...] = ()
-    words: Mapping[str, Levels] = field(default_factory=dict)  # how features that are words become numbers
+    questions: tuple[Question, ...] = ()  # the features that are no measures
+    words: Mapping[str, Levels | Ticks] = field(default_factory=dict)  # how words become numbers
     events: Events | None = None  # how a log becomes the rows, if the input was one
     embedder: Embedder | None = None  # how a text becomes the features, if it does
 
@@ -42,13 +42,14 @@ class Encoder:
         require(0 < len(set(features)) == len(features), "features")
         require(document.get("named") in (True, False), "named")
         require(document.get("decimal", ...) in (None, ".", ","), "decimal")
-        for key, kind in (("steps", list), ("categories", list), ("words", dict)):
+        for key, kind in (("steps", list), ("questions", list), ("words", dict)):
             require(isinstance(document.get(key), kind), key)
-        categories = tuple(Category.from_dict(each, features) for each in document["categories"])
-        require(len({each.name for each in categories}) == len(categories), "categories")
-        words = {name: _read_levels(each) for name, each in document["words"].items()}
+        questions = tuple(Question.from_dict(each, features) for each in document["questions"])
+        asked = [name for each in questions for name in each.columns]
+        require(len(set(asked)) == len(asked), "questions")
+        words = {name: _read_words(each) for name, each in document["words"].items()}
         events = document.get("events") and Events.from_dict(document["events"])
-        encoder = cls(features, document["named"], document["decimal"], (), categories, words, events or None)
+        encoder = cls(features, document["named"], document["decimal"], (), questions, words, events or None)
         if document.get("embedder") is not None:
             encoder = replace(encoder, embedder=Embedder.from_dict(document["embedder"]))
         for step in document["steps"]:
@@ -64,19 +65,27 @@ class Encoder:
             "decimal": self.decimal,
             "events": self.events and vars(self.events),
             "embedder": self.embedder and self.embedder.to_dict(),
-            "words": {name: _plain_levels(levels) for name, levels in self.words.items()},
+            "words": {name: vars(reader) for name, reader in self.words.items()},
             "steps": [{"step": step.kind} | vars(step) for step in self.steps],
-            "categories": list(map(vars, self.categories)),
+            "questions": [each.to_dict() for each in self.questions],
         }
 
     @cached_property
-    def category_places(self) -> list[int]:
-        return [self.features.index(each.name) for each in self.categories]
+    def categories(self) -> tuple[Category, ...]:
+        return tuple(each for question in self.questions for each in question.categories)
+
+    @cached_property
+    def question_places(self) -> list[list[int]]:
+        """Of each question's columns, among the features."""
+        places = {name: place for place, name in enumerate(self.features)} if self.questions else {}
+        return [[places[name] for name in each.columns] for each in self.questions]
 
     @cached_property
     def measure_places(self) -> np.ndarray:
-        """Of the features that are not categories."""
-        return np.delete(np.arange(len(self.features)), self.category_places)
+        """Of the features that belong to no question."""
+        return np.delete(
+            np.arange(len(self.features)), [each for own in self.question_places for each in own]
+        )
 
     @cached_property
     def n_measures(self) -> int:
@@ -87,6 +96,14 @@ class Encoder:
     def width(self) -> int:
         """The number of columns in an encoded row."""
         return self.n_measures + sum(len(each.texts) for each in self.categories)
+
+    @property
+    def leading_columns(self) -> np.ndarray | slice:
+        """Of an encoded row, the measures and the first column of each category."""
+        if not self.categories:
+            return slice(None)
+        starts = np.cumsum([self.n_measures, *(len(each.texts) for each in self.categories[:-1])])
+        return np.concatenate([np.arange(self.n_measures), starts])
 
     @cached_property
     def measures(self) -> list[str]:
@@ -117,7 +134,12 @@ class Encoder:
         """For each category, the number of each row's level, or -1 for a gap."""
         if not self.categories:
             return np.empty((len(values), 0), np.int8)
-        return level_codes(values, self.category_places, self.categories)
+        pairs = zip(self.questions, self.question_places, strict=True)
+        return np.vstack([level_codes(each, values.T[places]) for each, places in pairs]).T
+
+    def level_shares(self, points: np.ndarray) -> np.ndarray:
+        """The share of each level of each category, in the means of encoded rows."""
+        return points[:, self.n_measures :] / [each.weight for each in self.categories for _ in each.texts]
 
     def encode(self, values: Any) -> Any:
         """The encoded rows, with NaN in the gaps. With nothing to do, `values` itself."""
@@ -147,27 +169,26 @@ class Encoder:
         """Encoded points in the input's units. A category of words has no mean, and gets NaN."""
         if not self.categories:
             return self.restore_measures(points)
-        restored, start = np.empty((len(points), len(self.features))), self.n_measures
+        restored = np.full((len(points), len(self.features)), np.nan)
         restored[:, self.measure_places] = self.restore_measures(points)
-        for place, each in zip(self.category_places, self.categories, strict=True):
-            shares, start = points[:, start : start + len(each.values)], start + len(each.texts)
-            nominal = each.name in self.words and self.words[each.name].nominal
-            restored[:, place] = np.nan if nominal else shares @ each.values / shares.sum(axis=1).clip(1e-12)
+        ends = np.cumsum([len(each.texts) for each in self.categories])
+        blocks = iter(np.split(self.level_shares(points), ends[:-1], axis=1))
+        for question, places in zip(self.questions, self.question_places, strict=True):
+            means = question.means([next(blocks) for _ in question.categories])
+            reader = self.words.get(question.columns[0])
+            if not (question.form == "column" and isinstance(reader, Levels) and reader.nominal):
+                restored[:, places] = means
         return restored
 
     def _measures_of(self, values: Any) -> Any:
         return values.T[self.measure_places].T if self.categories else values
 
 
-def _plain_levels(levels: Levels) -> dict[str, Any]:
-    """Each text once, in lower case: a rare way of typing it is somebody's cell."""
-    values = dict(zip(map(level_key, levels.texts), levels.values, strict=True))
-    return {"texts": list(values), "values": list(values.values()), "nominal": levels.nominal}
-
-
-def _read_levels(document: Any) -> Levels:
+def _read_words(document: Any) -> Levels | Ticks:
+    if isinstance(document, dict) and "options" in document:
+        require(0 < len(options := read_texts(document, "options")) <= MOST_OPTIONS, "options")
+        return Ticks(options)
     require(isinstance(document, dict) and document.get("nominal") in (True, False), "words")
     texts = read_texts(document, "texts")
-    return Levels(
-        texts, tuple(read_array(document, "values", len(texts), gaps=True).tolist()), document["nominal"]
-    )
+    values = read_array(document, "values", len(texts), gaps=True).tolist() if texts else []
+    return Levels(texts, tuple(values), document["nominal"])

@@ -1,8 +1,9 @@
 """The steps that an `Encoder` applies to measures. Each takes rows with NaN in their gaps."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from itertools import zip_longest
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,6 +12,16 @@ from whichk.rows.base import is_sparse
 from whichk.stored import read_array, require
 
 EARTH_RADIUS = 6371.0
+FARTHEST = 1e300  # stands for an open end of a range, as JSON has no infinity
+Range = tuple[float, float]  # both ends included
+
+
+def within(values: np.ndarray, ranges: Iterable[tuple[Any, Any]]) -> np.ndarray:
+    """Whether each value lies in any of the ranges."""
+    found = np.zeros(values.shape, bool)
+    for low, high in ranges:
+        found |= (values >= low) & (values <= high)
+    return found
 
 
 class Step(ABC):
@@ -20,7 +31,7 @@ class Step(ABC):
 
     @abstractmethod
     def apply(self, rows: Any) -> Any:
-        """New rows; those given are left as they are."""
+        """The rows after this step. Those given are left as they are."""
 
     def restore(self, points: np.ndarray) -> np.ndarray:
         """Points in the units that the step was given, as far as it can be undone."""
@@ -38,17 +49,30 @@ class Step(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Blank(Step):
-    """A code such as -999 that stands for "missing" becomes a gap."""
+    """A code such as -999 that stands for "missing" becomes a gap. A code is a range, often of one number."""
 
     kind = "blank"
-    codes: np.ndarray  # [code, column]; NaN where a column has no more
+    lows: np.ndarray  # [code, column]; NaN where a column has no more
+    highs: np.ndarray
+
+    @classmethod
+    def of(cls, codes: Sequence[Sequence[Range]]) -> "Blank":
+        """From the ranges of each column."""
+        ends = np.array(list(zip_longest(*codes, fillvalue=(np.nan, np.nan)))).clip(-FARTHEST, FARTHEST)
+        return cls(ends[..., 0], ends[..., 1])
 
     @classmethod
     def from_dict(cls, document: dict[str, Any], width: int) -> Step:
-        return cls(read_array(document, "codes", None, width, gaps=True))
+        lows = read_array(document, "lows", None, width, gaps=True)
+        return cls(lows, read_array(document, "highs", *lows.shape, gaps=True))
+
+    def ranges(self, column: int) -> list[Range]:
+        ends = zip(self.lows[:, column].tolist(), self.highs[:, column].tolist(), strict=True)
+        return [(low, high) for low, high in ends if not np.isnan(low)]
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
-        return np.where(reduce(np.logical_or, (rows == each for each in self.codes)), np.nan, rows)
+        codes = within(rows, zip(self.lows, self.highs, strict=True))
+        return np.where(codes, np.nan, rows) if codes.any() else rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +119,26 @@ class Standardise(Step):
 
 
 @dataclass(frozen=True, eq=False)
+class Weigh(Step):
+    """Each column is multiplied by the weight that the plan gives it."""
+
+    kind = "weigh"
+    factors: np.ndarray
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any], width: int) -> Step:
+        factors = read_array(document, "factors", width)
+        require((factors >= np.finfo(float).tiny).all(), "factors")
+        return cls(factors)
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        return rows * self.factors
+
+    def restore(self, points: np.ndarray) -> np.ndarray:
+        return points / self.factors
+
+
+@dataclass(frozen=True, eq=False)
 class UnitLength(Step):
     """Each row gets length one, for cosine distance. A row of zeros has no direction, and stays as it is."""
 
@@ -119,7 +163,7 @@ class CenterRows(Step):
     kind = "center_rows"
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
-        return rows - np.nansum(rows, axis=1, keepdims=True) / (rows == rows).sum(
+        return rows - np.nansum(rows, axis=1, keepdims=True) / (~np.isnan(rows)).sum(
             axis=1, keepdims=True, dtype=rows.dtype
         ).clip(1)
 
@@ -192,5 +236,5 @@ class KeepColumns(Step):
 
 
 STEPS: dict[str, type[Step]] = {
-    each.kind: each for each in (Blank, Log, Standardise, CenterRows, UnitLength, Globe, KeepColumns)
+    each.kind: each for each in (Blank, Log, Standardise, Weigh, CenterRows, UnitLength, Globe, KeepColumns)
 }

@@ -1,1 +1,1 @@
-"""What each column is. A guess needs its name and its values to agree, and never reads the order of rows."""
+"""What each column is. Values outrank names, and no guess reads the order of the rows or the columns."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from whichk.prepare.roles.names import CODE, LABEL, PEOPLE, word_set, words_of
+from whichk.prepare.names import CODE, LABEL, PEOPLE, word_set, words_of
 
 _STAFF = word_set(
     "salesperson salesman seller rep representative agent manager supervisor doctor physician surgeon nurse "

@@ -1,35 +1,53 @@
-"""Every role that a column can have."""
+"""Every role that a column can have: what it must hold, and how its cells become values."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
+
+from whichk.io.levels import Levels, Ticks
+from whichk.prepare.column import Column, Reading
+from whichk.prepare.plan import ColumnPlan
+from whichk.prepare.roles import readings
 
 
 @dataclass(frozen=True)
 class Role:
-    name: str  # also the reason that is given when the column is left out
-    use: Literal["measure", "category", "profile", "none"]  # a category is clustered only where it helps
-    guessed: bool = False  # it is a column of numbers that might be a measure after all
+    needs: str  # what its columns hold, in words
+    holds: Callable[[Column], bool]  # the same as a test
+    uses: tuple[str, ...]  # the first is the usual one
+    encoding: Literal["measure", "category"] | None = None
+    read: Callable[[Column, ColumnPlan], Reading] | None = None
 
 
-MEASURE = Role("measure", "measure")
-RATING = Role("rating", "measure")
-FLAG = Role("two-valued flag", "category")
-CATEGORY = Role("text", "category")
-CODE = Role("category code", "category", guessed=True)
-LABEL = Role("label", "profile", guessed=True)
-YEAR = Role("year", "profile", guessed=True)
-DATE = Role("date", "profile", guessed=True)
-GAPPY = Role("mostly empty", "profile", guessed=True)
-ID = Role("id", "none", guessed=True)
-POSTCODE = Role("postcode", "none", guessed=True)
-ROW_NUMBER = Role("row number", "none")
-INDEX = Role("index", "none")
-PERSON = Role("names of people", "none")
-TEXT = Role("text", "none")
-NESTED = Role("nested", "none")
-CONSTANT = Role("constant", "none")
-EMPTY = Role("empty", "none")
+def _anything(column: Column) -> bool:
+    return True
 
 
-def repeat_of(name: str) -> Role:
-    return Role(f"repeats {name}", "none")
+def _numbers(column: Column) -> bool:
+    return column.is_numbers or readings.is_yes_or_no(column) or bool(column.scale)
+
+
+def _levels(column: Column) -> bool:
+    return column.is_numbers or isinstance(column.reader, Levels)
+
+
+def _ticks(column: Column) -> bool:
+    return isinstance(column.reader, Ticks) or (_levels(column) and column.n_levels <= 2)
+
+
+def _texts(column: Column) -> bool:
+    return column.kind != "number"
+
+
+_ANY_USE = ("cluster", "profile", "ignore")
+ROLES = {
+    "measure": Role("numbers", _numbers, _ANY_USE, "measure", readings.measure),
+    "rating": Role("a few answers that have an order", _levels, _ANY_USE, "measure", readings.rating),
+    "category": Role("levels that rows share", _levels, _ANY_USE, "category", readings.category),
+    "ticks": Role("a tick or a blank, or lists of options", _ticks, _ANY_USE, "category", readings.ticks),
+    "vector": Role("numbers", _numbers, _ANY_USE, "measure", readings.measure),
+    "text": Role("texts", _texts, ("ignore", "profile", "cluster")),
+    "date": Role("dates", _anything, ("profile", "ignore")),
+    "id": Role("ids", _anything, ("ignore",)),
+    "private": Role("what is never shown", _anything, ("ignore",)),
+}

@@ -1,0 +1,111 @@
+"""Arrays and sparse matrices that are clustered whole. Nothing is guessed about their columns."""
+
+from typing import Any
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.io.memory import ArrayTable, array_names, as_matrix
+from whichk.io.table import Table, empty_source, unique_names
+from whichk.prepare.draft import Draft
+from whichk.prepare.encoding.encoder import Encoder
+from whichk.prepare.encoding.steps import KeepColumns, UnitLength
+from whichk.prepare.fitting import Fitted, RowFilter
+from whichk.prepare.notes import on_logs
+from whichk.prepare.plan import ColumnPlan, Plan
+from whichk.prepare.selection import Selection, as_names
+from whichk.prepare.treatment import Treatment, skewed_amounts
+from whichk.prepare.values import Values, sample_of
+from whichk.rows.base import Rows, check_numbers, is_sparse
+from whichk.rows.parts import HeldParts, Parts
+from whichk.rows.sources import chunks_of
+from whichk.rows.streamed import Matrix
+from whichk.words import suggestion
+
+_MANY_COLUMNS = 2**16  # a sparse matrix this wide is clustered in just the columns that it uses
+_ALL_COLUMNS = Plan([ColumnPlan("*", "vector", reason="sparse matrix")])
+_WOULD_BE_DENSE = (
+    "Standardising, logarithms and that metric would make a sparse matrix dense. Try metric='cosine'."
+)
+
+
+def as_array(data: Any, table: Table | None) -> Any:
+    """The data as a dense or sparse matrix, or as a streamed `Matrix`. None for a table of columns."""
+    if isinstance(table, ArrayTable):
+        return as_matrix(table.array)
+    return table.matrix if table else data if is_sparse(data) else as_matrix(data)
+
+
+def array_values(array: Any, weights: Any) -> Parts:
+    """An array's rows as parts of `Values`."""
+    parts = array.parts if isinstance(array, Matrix) else HeldParts([array], [array.shape[0]])
+    return parts.then(Values.of_array, parts.beside(weights), parts.starts)
+
+
+def array_draft(
+    array: Any, table: Table | None, weights: Any, selection: Selection, treatment: Treatment, run: Run
+) -> Draft:
+    if table and 0 in array.shape:
+        raise empty_source(table.source)
+    if not isinstance(array, Matrix):
+        check_numbers(array)
+    width, names = array.shape[1] if len(array.shape) > 1 else 1, selection.feature_names
+    features = array_names(width) if names is None else unique_names(as_names(names))
+    if len(features) != width:
+        raise ValueError(f"There are {len(features):,} feature names for {width:,} columns.")
+    if (
+        table
+        and table.path
+        and isinstance(array, np.ndarray)
+        and not treatment.gaps
+        and np.isnan(array.min())
+    ):
+        raise ValueError(f"{table.source} holds NaN. Add --gaps impute to fill such gaps, or --gaps skip.")
+    if is_sparse(array) and selection.log:
+        raise ValueError(_WOULD_BE_DENSE)
+    values = array_values(array, weights)
+    logs = _logs(features, values, selection, treatment, run) if selection.log else []
+    plan = _ALL_COLUMNS if is_sparse(array) else Plan(ColumnPlan(name, log=name in logs) for name in features)
+    notes = (*(table.notes if table else ()), *on_logs(plan, ()))
+    return Draft(plan, Encoder(tuple(features)), values, notes=notes, named=names is not None)
+
+
+def swept_draft(rows: Rows, run: Run) -> Draft:
+    features = array_names(rows.n_features)
+    plan = _ALL_COLUMNS if rows.sparse else Plan(map(ColumnPlan, features))
+    return Draft(plan, Encoder(tuple(features)), chunks_of(rows, run).then(Values.of_chunk))
+
+
+def fit_sparse(draft: Draft, treatment: Treatment) -> Fitted:
+    if treatment.scale == "standard" or treatment.metric in ("correlation", "haversine"):
+        raise ValueError(_WOULD_BE_DENSE)
+    matrix = draft.values.sources[0].features
+    encoder = draft.encoder.then(UnitLength()) if treatment.metric == "cosine" else draft.encoder
+    if (
+        matrix.shape[1] >= _MANY_COLUMNS
+        and 0 < len(used := np.unique(matrix.indices)) <= matrix.shape[1] // 2
+    ):
+        encoder = encoder.then(KeepColumns(used.astype(np.int64), matrix.shape[1]))
+    return Fitted(encoder, RowFilter(), [matrix.shape[0]], [])
+
+
+def _logs(
+    features: list[str], values: Parts, selection: Selection, treatment: Treatment, run: Run
+) -> list[str]:
+    if selection.log is True:
+        sample = sample_of(values, len(features), run).features
+        return skewed_amounts(features, sample, selection.feature_names is not None, treatment, asked=True)
+    names, lowest = (
+        list(map(str, as_names(selection.log))),
+        values.then(_lowest).fold(np.fmin, run, "Reading"),
+    )
+    for name in names:
+        if name not in features:
+            raise ValueError(f"Cannot log {name!r}, which is not clustered. {suggestion(name, features)}")
+        if lowest[features.index(name)] < 0:
+            raise ValueError(f"Cannot log {name!r}, which has negative values. Leave it out of --log.")
+    return names
+
+
+def _lowest(part: Values) -> np.ndarray:
+    return np.fmin.reduce(part.features, axis=0, initial=np.inf)

@@ -1,0 +1,45 @@
+"""The user's say in what is clustered."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+from whichk.words import suggestion
+
+Names = str | Iterable[Any] | None
+
+
+@dataclass(frozen=True)
+class Selection:
+    plan: Any = None  # as the user gives it, until `prepare` has checked its rows
+    columns: Names = None
+    ignore: Names = None
+    categories: str = "auto"
+    missing: Any = None
+    log: bool | Names = None  # None: skewed amounts, where the columns are standardised unasked
+    transpose: bool = False
+    per: str | None = None
+    text: str | None = None
+    embedder: Any = None
+    feature_names: Names = None
+    find_codes: bool = True  # for "no answer", besides those in `missing`
+
+    def __post_init__(self) -> None:
+        if self.categories not in (known := ("auto", "use", "profile")):
+            raise ValueError(
+                f"There is no categories {self.categories!r}. {suggestion(str(self.categories), known)}"
+            )
+
+    @property
+    def takes_all(self) -> bool:
+        """Whether an array can be taken whole, with no need to name its columns."""
+        return not self.transpose and all(
+            each is None for each in (self.plan, self.columns, self.ignore, self.missing, self.per, self.text)
+        )
+
+
+def as_names(names: Any) -> list[Any]:
+    if names is None:
+        return []
+    return [names] if isinstance(names, str | Number) else list(names)
