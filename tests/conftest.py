@@ -4,7 +4,7 @@ import pytest
 from whichk.compute.threads import Run
 from whichk.io.table import ReadOptions
 from whichk.prepare.dataset import prepare
-from whichk.prepare.schema import Selection
+from whichk.prepare.selection import Selection
 from whichk.prepare.treatment import Treatment
 
 

@@ -58,7 +58,7 @@ def test_a_frame_is_prepared_and_answered_in_its_own_units(people):
     result = whichk.choose_k(people, RULE)
     assert (result.k, result.features, result.standardised) == (3, ["age", "income"], True)
     np.testing.assert_allclose(result.centers, people.groupby(TRUTH)[result.features].mean())
-    assert result.notes[0] == "Left out name (id); town (text); member (two-valued flag); joined (year)."
+    assert result.notes[0] == "Left out name (id); town (category); member (two-valued flag); joined (year)."
 
 
 def test_profile_equals_a_group_by(people, tmp_path):

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import whichk
+from tests.data import released
 
 VERSION_1 = Path(__file__).parent / "data" / "model-v1.json"
 
@@ -93,3 +94,15 @@ def test_other_files(content, message, tmp_path):
     (tmp_path / "m.json").write_bytes(content)
     with pytest.raises(ValueError, match=message):
         whichk.load(tmp_path / "m.json")
+
+
+@pytest.mark.parametrize("make", released.MODELS, ids=lambda make: make.__name__)
+def test_a_version_2_file_gives_the_labels_that_it_gave(make, tmp_path):
+    expected = json.loads((VERSION_1.parent / "labels-v2.json").read_text())[make.__name__]
+    table, model = make(np.random.RandomState(1)), whichk.load(VERSION_1.parent / f"{make.__name__}-v2.json")
+    table.to_csv(tmp_path / "t.csv", index=False)
+    model.save(tmp_path / "m.json")
+    assert json.loads((tmp_path / "m.json").read_text())["version"] == 3
+    for each in (model, whichk.load(tmp_path / "m.json")):
+        for data in (table, tmp_path / "t.csv"):
+            assert "".join(map(str, each.predict(data))) == expected

@@ -19,8 +19,9 @@ from scipy.io import mmwrite
 
 from whichk.compute.threads import Run
 from whichk.io.joining import as_sql
+from whichk.io.levels import Levels
 from whichk.io.sources import open_table
-from whichk.io.spelling import Levels, Spelling
+from whichk.io.spelling import Spelling
 from whichk.io.table import Declared, ReadOptions, TextCounts
 from whichk.io.writers import write_labels
 
@@ -369,7 +370,7 @@ def test_coded_texts_agree_with_plain_python(convert, rng):
     expected = [np.nan if c is None else float(c) if c.isdigit() else np.inf for c in cells]
     np.testing.assert_array_equal(numbers(table, "a")[:, 0], expected)
     levels = Levels(("y", "3"), (0.0, 1.0))
-    np.testing.assert_array_equal(table.read({"a": levels})[:, 0], levels.numbers(c or "" for c in cells))
+    np.testing.assert_array_equal(table.read({"a": levels})[:, 0], levels.of_texts(c or "" for c in cells))
     assert table.misfits({"a": Spelling()}) == {"a": [" Y", "x"]}
 
 

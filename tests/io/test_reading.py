@@ -102,7 +102,7 @@ TWINS = {
 
 
 def assert_clean(dataset):
-    assert dataset.schema.features == NAMES
+    assert dataset.features == NAMES
     np.testing.assert_allclose(dataset.parts.sources[0].features, VALUES, rtol=1e-12)
 
 
@@ -200,14 +200,14 @@ def test_npy_is_an_array(tmp_path, prepared):
 @pytest.mark.parametrize("delimiter", [",", "\t", " "])
 def test_no_header(delimiter, save, prepared):
     dataset = prepared(save(text(delimiter, town=lambda t: t[0], header=())))
-    assert dataset.schema.features == ["col2", "col3", "col4"]
+    assert dataset.features == ["col2", "col3", "col4"]
     np.testing.assert_array_equal(dataset.parts.sources[0].features, VALUES)
 
 
 @pytest.mark.parametrize("header", ["0,1,2", "1990,1995,2000"])
 def test_numbers_as_column_names(header, save, prepared):
     path = save(header + "\n" + "".join(",".join(map(str, row)) + "\n" for row in VALUES.tolist()))
-    assert prepared(path).schema.features == header.split(",")
+    assert prepared(path).features == header.split(",")
     assert prepared(path, header=False).n_rows == 41
 
 
@@ -229,7 +229,7 @@ def test_spellings_of_missing(token, save, prepared):
 @pytest.mark.parametrize("word", ["about 5", "#DIV/0!", "inf"])
 def test_a_stray_word_is_reported_and_does_not_cost_the_column(word, save, prepared):
     dataset = prepared(save(CLEAN.replace(str(VALUES[6, 0]), word)))
-    assert dataset.schema.features == NAMES
+    assert dataset.features == NAMES
     assert any(word in note and "row 7" in note for note in dataset.notes)
 
 

@@ -7,7 +7,7 @@ import pytest
 from whichk.io import splitting, sql
 from whichk.io.readers import encoding
 from whichk.io.writers import labelled
-from whichk.prepare import columns
+from whichk.prepare import column
 from whichk.rows import base, streamed
 
 
@@ -23,7 +23,7 @@ def stream(monkeypatch):
         monkeypatch.setattr(encoding, "LARGE_BYTES", 1000)
         monkeypatch.setattr(splitting, "_PART_VALUES", 130_000)
         monkeypatch.setattr(splitting, "_GROUP_VALUES", 160_000)
-        monkeypatch.setattr(columns, "_SAMPLE_ROWS", 12_000)
+        monkeypatch.setattr(column, "_SAMPLE_ROWS", 12_000)
 
     return start
 

@@ -236,7 +236,8 @@ def test_the_command_holds_no_path_address_or_vocabulary(result, file, monkeypat
     monkeypatch.chdir(file.anchor)
     options = {"text": "body", "per": "id", "feature_names": ["secret"], "scheduler": "tcp://secret:1"}
     encoder = replace(result.dataset.encoder, embedder=Embedder("body", str(file.parent)))
-    dataset = replace(result.dataset, fitted=replace(result.dataset.fitted, encoder=encoder))
+    dataset = replace(result.dataset)
+    dataset.fitted = replace(result.dataset.fitted, encoder=encoder)
     other = replace(result, dataset=dataset, options=options | {"embedder": file.parent})
     assert command_for(other, 3).text() == (
         "whichk 'my table.csv' --text body --per id --feature-names NAMES.txt --scheduler ADDRESS "

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import whichk
-from whichk.prepare.encoding.one_hot import Category, level_codes, one_hot
+from whichk.prepare.encoding.questions import Category, Question, level_codes, one_hot
 
 AGREE = np.array(["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"])
 SCALES = [
@@ -72,9 +72,9 @@ def test_an_ordered_categorical_is_a_rating_and_unknown_words_are_a_category(pre
     sizes = np.array(["XS", "S", "M", "L", "XL"])
     ordered = table.assign(q0=pd.Categorical(sizes[table.q0 - 1], sizes, ordered=True))
     np.testing.assert_array_equal(values(prepared(ordered)), table)
-    assert prepared(table.assign(q0=sizes[table.q0 - 1])).schema.left_out == {"q0": "text"}
+    assert prepared(table.assign(q0=sizes[table.q0 - 1])).left_out == {"q0": "category"}
     codes = table.assign(q0=np.array(["1 - Retail", "2 - Trade", "3 - Web"])[table.q0 % 3])
-    assert prepared(codes).schema.left_out == {"q0": "text"}
+    assert prepared(codes).left_out == {"q0": "category"}
 
 
 @pytest.mark.parametrize("codes", [[98], [95], [-9], [8], [8, 9], [-1], [97, 98, 99], [-9, -8, -7]])
@@ -104,20 +104,22 @@ def test_one_hot_equals_the_obvious_way(seed):
     random = np.random.default_rng(seed)
     cells = np.where(random.random((50, 3)) < 0.1, np.nan, random.integers(6, size=(50, 3)))
     categories = [
-        Category("a", (0.0, 2.0), ("x", "y", "(other)"), (5.0,)),
+        Category("a", (0.0, 2.0), ("x", "y", "(other)"), ((5.0, 5.0),)),
         Category("c", (4.0, 1.0, 3.0), tuple("pqr")),
     ]
 
     def block(value, category):
         if value in category.values:
             return np.eye(len(category.texts))[category.values.index(value)]
-        pooled = category.pooled and value == value and value not in category.missing
+        pooled = category.pooled and value == value and (value, value) not in category.missing
         return np.eye(len(category.texts))[-1] if pooled else np.full(len(category.texts), np.nan)
 
     expected = [[b, *block(a, categories[0]), *block(c, categories[1])] for a, b, c in cells]
-    np.testing.assert_array_equal(
-        one_hot(level_codes(cells, [0, 2], categories), categories, cells[:, 1:2]), expected
-    )
+    codes = [
+        level_codes(Question("column", (each.name,), (each,)), cells.T[[j]])
+        for j, each in zip((0, 2), categories, strict=True)
+    ]
+    np.testing.assert_array_equal(one_hot(np.vstack(codes).T, categories, cells[:, 1:2]), expected)
 
 
 def test_categories_take_one_path_from_a_frame_a_file_a_folder_and_dask(tmp_path):
@@ -178,7 +180,7 @@ def test_the_three_settings_of_categories(rng):
 
 def test_a_column_of_many_values_is_never_a_category(prepared, rng):
     table = classes(n=6000)[0].assign(street=[f"s{i}" for i in rng.integers(1000, size=6000)])
-    assert prepared(table).schema.left_out == {"street": "text"}
+    assert prepared(table).left_out == {"street": "text"}
     with pytest.raises(ValueError, match="street"):
         prepared(table, columns=["street", "trip_0"])
 

@@ -52,7 +52,7 @@ def test_the_sums_equal_a_group_by(spelling, orders, save, prepared):
     )
     data = orders if spelling is None else save(orders.assign(date=dates).to_csv(index=False))
     dataset = prepared(data, per="Customer ID")
-    assert dataset.schema.features == [
+    assert dataset.features == [
         "events",
         "days_since_last",
         "days_since_first",
@@ -69,11 +69,11 @@ def test_dates_that_could_be_read_two_ways_are_refused(orders, prepared):
 
 
 def test_columns_may_be_named_as_in_the_log(orders, prepared):
-    assert prepared(orders, per="customer_id", ignore=["date", "amount_mean"]).schema.features == [
+    assert prepared(orders, per="customer_id", ignore=["date", "amount_mean"]).features == [
         "events",
         "amount_sum",
     ]
-    assert prepared(orders, per="customer_id", columns="amount").schema.features == [
+    assert prepared(orders, per="customer_id", columns="amount").features == [
         "amount_sum",
         "amount_mean",
     ]
@@ -126,7 +126,7 @@ def test_days_count_by_the_date_of_the_events(orders, prepared):
 
 
 def test_what_never_changes_for_a_customer_is_not_summed(orders, prepared):
-    features = prepared(orders.assign(age=20 + orders.customer_id % 37), per="customer_id").schema.features
+    features = prepared(orders.assign(age=20 + orders.customer_id % 37), per="customer_id").features
     assert features[-3:] == ["amount_sum", "amount_mean", "age_mean"]
 
 

@@ -108,7 +108,7 @@ def test_cosine_gives_unit_rows_and_sparse_stays_sparse(prepared, rng):
     np.testing.assert_allclose(prepared(matrix, metric="cosine").rows.X.toarray(), expected)
     np.testing.assert_allclose(prepared(matrix.toarray() * 1e200, metric="cosine").rows.X, expected)
     with pytest.raises(ValueError, match="dense"):
-        prepared(matrix, scale="standard")
+        _ = prepared(matrix, scale="standard").rows
 
 
 def test_distances_equal_the_obvious_way(rng):

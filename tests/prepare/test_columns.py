@@ -52,7 +52,7 @@ LEFT_OUT = [
     ("a", ["same"] * N, "constant"),
     ("a", np.full(N, np.nan), "empty"),
     ("a", np.where(ints(0, 9) > 1, np.nan, RANDOM.normal(size=N)), "mostly empty"),
-    ("a", RANDOM.choice(["red", "blue"], N), "text"),
+    ("a", RANDOM.choice(["red", "blue"], N), "two-valued flag"),
     ("sales rep", RANDOM.choice(["Ann", "Bo"], N), "names of people"),
     ("a", RANDOM.choice(["Ann Lee", "Bo Diaz", "Cy O'Neil"], N), "names of people"),
     ("a", RANDOM.choice(["a@x.org", "b@x.org", "c@x.org"], N), "names of people"),
@@ -60,13 +60,13 @@ LEFT_OUT = [
     ("user", RANDOM.choice(["alee", "bchen"], N), "names of people"),
     ("a", RANDOM.choice(["José de la Cruz", "Zanele Dlamini"], N), "names of people"),
     ("a", RANDOM.choice(["LEE, ANN", "DIAZ, BO"], N), "names of people"),
-    ("a", RANDOM.choice(["New York", "Los Angeles", "San Diego"], N), "text"),
-    ("a", RANDOM.choice(["Credit Card", "Bank Transfer", "Apple Pay"], N), "text"),
-    ("product name", RANDOM.choice(["Green Tea", "Black Coffee", "Orange Juice"], N), "text"),
-    ("customer", RANDOM.choice(["New", "Returning"], N), "text"),
-    ("a", RANDOM.choice(["S", "M", "2XL", "3XL"], N), "text"),
-    ("a", RANDOM.choice(["<18", "18-64", "65+"], N), "text"),
-    ("a", RANDOM.choice(["Low", "Medium", "High"], N), "text"),
+    ("a", RANDOM.choice(["New York", "Los Angeles", "San Diego"], N), "category"),
+    ("a", RANDOM.choice(["Credit Card", "Bank Transfer", "Apple Pay"], N), "category"),
+    ("product name", RANDOM.choice(["Green Tea", "Black Coffee", "Orange Juice"], N), "category"),
+    ("customer", RANDOM.choice(["New", "Returning"], N), "two-valued flag"),
+    ("a", RANDOM.choice(["S", "M", "2XL", "3XL"], N), "category"),
+    ("a", RANDOM.choice(["<18", "18-64", "65+"], N), "category"),
+    ("a", RANDOM.choice(["Low", "Medium", "High"], N), "category"),
     ("Kundennummer", ints(10_000, 99_999), "id"),
     ("a", ints(-(2**62), 2**62), "id"),
     ("Baujahr", ints(1935, 2004), "year"),
@@ -111,12 +111,12 @@ KEPT = [
     ("name", "values", "reason"), LEFT_OUT, ids=lambda v: v if isinstance(v, str) else ""
 )
 def test_left_out(name, values, reason, prepared):
-    assert prepared(measures(**{name: values})).schema.left_out == {name: reason}
+    assert prepared(measures(**{name: values})).left_out == {name: reason}
 
 
 @pytest.mark.parametrize(("name", "values"), KEPT, ids=lambda v: v if isinstance(v, str) else "")
 def test_kept(name, values, prepared):
-    assert prepared(measures(**{name: values})).schema.left_out == {}
+    assert prepared(measures(**{name: values})).left_out == {}
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -133,8 +133,8 @@ def test_the_order_of_the_rows_changes_no_role(seed, save, prepared):
         table.sample(frac=1, random_state=seed),
         *(table.sort_values(name) for name in table.columns[:2]),
     ]
-    first, *others = (prepared(save(each.to_csv(index=False, sep=";"))).schema for each in orders)
-    assert all(each.roles == first.roles for each in others)
+    first, *others = (prepared(save(each.to_csv(index=False, sep=";"))).plan for each in orders)
+    assert all(each == first for each in others)
 
 
 LATE = {
@@ -148,7 +148,7 @@ LATE = {
 def test_what_only_late_rows_show_counts_as_much(name, save, prepared):
     table = pd.concat([measures(**{name: LATE[name]})] * 10).sort_index()
     first, second = (prepared(save(each.to_csv(index=False, sep=";"))) for each in (table, table[::-1]))
-    assert first.schema.left_out == second.schema.left_out == ({"place": "id"} if name == "place" else {})
+    assert first.left_out == second.left_out == ({"place": "id"} if name == "place" else {})
     np.testing.assert_array_equal(first.parts.sources[0].features, second.parts.sources[0].features[::-1])
 
 
@@ -158,7 +158,7 @@ def test_a_class_at_the_end_of_a_file_without_names(save, prepared):
     trend = classes[:, None] + RANDOM.normal(size=(N, 3))
     for values, left_out in ((points, {"col4": "label"}), (trend, {})):
         content = pd.DataFrame(values).assign(a=classes).to_csv(index=False, header=False)
-        assert prepared(save(content)).schema.left_out == left_out
+        assert prepared(save(content)).left_out == left_out
 
 
 def test_a_repeated_column_counts_once(prepared):
@@ -166,7 +166,7 @@ def test_a_repeated_column_counts_once(prepared):
     table = table.assign(
         inches=(table.width / 2.54).round(2), again=table.mass, close=table.mass + RANDOM.normal(0, 1, N)
     )
-    assert prepared(table).schema.left_out == {"inches": "repeats width", "again": "repeats mass"}
+    assert prepared(table).left_out == {"inches": "repeats width", "again": "repeats mass"}
 
 
 @pytest.mark.parametrize("price", [99, 999, 9999])
@@ -191,12 +191,12 @@ def test_thousands_and_millions_as_letters(cells, values, prepared):
 def test_a_survey_keeps_its_ratings(prepared):
     items = {name: ints(1, 5) for name in ("price", "staff", "speed", "range")}
     survey = pd.DataFrame({"age": ints(18, 80), "member": ints(0, 1), "region": ints(1, 3), **items})
-    assert prepared(survey).schema.features == ["age", *items]
+    assert prepared(survey).features == ["age", *items]
 
 
 def test_a_checklist_keeps_its_flags(prepared):
     flags = {name: ints(0, 1) for name in ("hair", "eggs", "milk", "fins")}
-    assert prepared(pd.DataFrame({"id": np.arange(N), **flags})).schema.features == list(flags)
+    assert prepared(pd.DataFrame({"id": np.arange(N), **flags})).features == list(flags)
 
 
 def test_flags_may_be_words(save, prepared):
@@ -205,11 +205,11 @@ def test_flags_may_be_words(save, prepared):
         hair=flags.hair.map({0: "No", 1: "Yes"}), eggs=flags.eggs.map({0: "n", 1: "Y"})
     )
     np.testing.assert_array_equal(prepared(save(words.to_csv(index=False))).parts.sources[0].features, flags)
-    assert prepared(measures(a=words.hair)).schema.left_out == {"a": "two-valued flag"}
+    assert prepared(measures(a=words.hair)).left_out == {"a": "two-valued flag"}
 
 
 def test_numbered_flags_are_still_flags(prepared):
-    assert prepared(measures(**{f"offer{i}": ints(0, 1) for i in range(5)})).schema.features == [
+    assert prepared(measures(**{f"offer{i}": ints(0, 1) for i in range(5)})).features == [
         "width",
         "mass",
     ]
@@ -219,17 +219,17 @@ def test_numbered_flags_are_still_flags(prepared):
 def test_pixels_keep_their_dim_columns_and_their_scale(header, save, prepared):
     digits = load_digits(as_frame=True).frame
     dataset = prepared(save(digits.to_csv(index=False, header=header)))
-    assert len(dataset.schema.features) == 61
+    assert len(dataset.features) == 61
     assert dataset.encoder.step(Standardise) is None
 
 
 def test_a_tiny_table_of_small_numbers_is_kept(prepared):
     frame = pd.DataFrame({"x": [1, 2, 1, 8, 9, 8], "y": [1, 1, 2, 8, 8, 9]})
-    assert prepared(frame).schema.features == ["x", "y"]
+    assert prepared(frame).features == ["x", "y"]
 
 
 def test_a_lone_doubtful_column_is_kept_but_a_named_id_is_not(prepared):
-    assert prepared(pd.Series(ints(1950, 2020), name="built")).schema.features == ["built"]
+    assert prepared(pd.Series(ints(1950, 2020), name="built")).features == ["built"]
     with pytest.raises(ValueError, match="--columns"):
         prepared(pd.DataFrame({"id": np.arange(N)}))
 
@@ -237,12 +237,12 @@ def test_a_lone_doubtful_column_is_kept_but_a_named_id_is_not(prepared):
 def test_overrides(prepared):
     frame = measures(flag=ints(0, 1), dim_1=ints(0, 99), dim_2=ints(0, 99), town=["a", "b"] * (N // 2))
     assert whichk.choose_k(frame, "chord", columns=["FLAG", "dim_*"]).features == ["flag", "dim_1", "dim_2"]
-    assert prepared(frame, ignore="dim_*").schema.features == ["width", "mass"]
+    assert prepared(frame, ignore="dim_*").features == ["width", "mass"]
     np.testing.assert_array_equal(prepared(frame, "mass").rows.weights, frame.mass)
-    assert prepared(frame, "mass").schema.left_out["mass"] == "weights"
+    assert prepared(frame, "mass").left_out["mass"] == "weights"
     with pytest.raises(ValueError, match="Did you mean 'width'"):
         prepared(frame, columns=["widht"])
-    with pytest.raises(ValueError, match=r"'note' .* does not hold numbers"):
+    with pytest.raises(ValueError, match=r"'note' does not hold numbers"):
         prepared(frame.assign(note=[f"n{i}" for i in range(N)]), columns=["note"])
 
 
@@ -251,7 +251,7 @@ def test_transpose(genes, save, prepared):
     levels = RANDOM.normal(8, 2, (50, 6))
     frame = pd.DataFrame(levels, pd.Index(genes, name="gene"), list("abcdef"))
     dataset = prepared(save(frame.to_csv()), transpose=True)
-    assert dataset.schema.features == list(map(str, genes))
+    assert dataset.features == list(map(str, genes))
     assert dataset.table.texts("name") == list("abcdef")
     np.testing.assert_array_equal(dataset.parts.sources[0].features, levels.T)
 
@@ -260,18 +260,18 @@ def test_a_rating_with_99_for_no_answer_stays_with_the_others(prepared):
     survey = pd.DataFrame({name: ints(1, 5) for name in ("price", "speed", "taste", "service")})
     survey.loc[::25, "taste"] = 99
     dataset = prepared(survey)
-    assert dataset.schema.features == list(survey)
-    assert dataset.encoder.step(Blank).codes[0, 2] == 99
+    assert dataset.features == list(survey)
+    assert dataset.plan["taste"].missing == (99,)
 
 
 def test_an_index_without_a_name_is_no_measure(save, prepared):
     table = measures().set_axis(RANDOM.permutation(10**6)[:N])
-    assert prepared(save(table.to_csv())).schema.features == ["width", "mass"]
+    assert prepared(save(table.to_csv())).features == ["width", "mass"]
 
 
 def test_of_a_column_and_its_copy_with_gaps_the_fuller_stays(prepared):
     table = measures().assign(again=lambda t: t.width * 2, width=lambda t: t.width.mask(t.index % 9 == 0))
-    assert prepared(table).schema.left_out == {"width": "repeats again"}
+    assert prepared(table).left_out == {"width": "repeats again"}
 
 
 @pytest.mark.parametrize(
