@@ -1,5 +1,6 @@
 """What it costs to describe clusters, and to embed texts: python -m benchmarks.describing"""
 
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -59,9 +60,10 @@ def profiles() -> None:
 
 
 def texts() -> None:
+    os.environ["WHICHK_CACHE_DIR"] = ""
     random, run = np.random.default_rng(0), Run.of()
     rows = [" ".join(random.choice(WORDS, length)) for length in random.integers(6, 18, 20_000)]
-    alone = timed(lambda: SentenceModel(DEFAULT_MODEL, True, run.n_jobs).embed(rows, run), runs=1)[0]
+    alone = timed(lambda: SentenceModel(DEFAULT_MODEL, True).embed(rows, run), runs=1)[0]
     whole = timed(lambda: whichk.choose_k(pd.DataFrame({"body": rows}), text="body").profile(), runs=1)[0]
     print_header("texts", "the embedder alone", "choose_k and the profile", "ratio")
     print_row([f"{len(rows):,}", duration(alone), duration(whole), f"{whole / alone:.2f}"])

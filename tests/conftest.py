@@ -36,3 +36,11 @@ def save(tmp_path):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_cache(tmp_path_factory):
+    """No test reads or fills the user's cache of vectors."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WHICHK_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -181,7 +181,8 @@ class Model:
             table = summarise_again(table, encoder.events, options.decimal, encoder.decimal, run)
         if table and (own := encoder.embedder) and not isinstance(table, ArrayTable):
             own = replace(own, column=text or own.column, model=str(embedder or own.model))
-            parts, notes = array_values(embedded(table, own, text is not None, run)[1], None), table.notes
+            _, vectors, said = embedded(table, own, text is not None, run)
+            parts, notes = array_values(vectors, None), [*said, *table.notes]
         else:
             parts, notes = matching_values(data, table, encoder, options.decimal, run)
         sample = sample_of(parts, len(encoder.features), run).features if parts.n_rows else None

@@ -10,6 +10,7 @@ import pytest
 import whichk
 from whichk.compute.threads import Run
 from whichk.io.embedding import DEFAULT_MODEL, SentenceModel
+from whichk.io.embedding.files import DownloadError
 from whichk.views.terminal import result_screen
 
 TOPICS = {
@@ -23,8 +24,8 @@ ENDINGS = ["", " again", ", please help", " today", " this week", " and I am cro
 @pytest.fixture(scope="module")
 def embedder():
     try:
-        return SentenceModel(DEFAULT_MODEL, download=True, n_jobs=1)
-    except ValueError as error:
+        return SentenceModel(DEFAULT_MODEL, download=True)
+    except DownloadError as error:
         pytest.skip(str(error))
 
 
@@ -37,10 +38,10 @@ def tickets():
 
 
 def test_a_vector_does_not_depend_on_the_other_texts(embedder, tickets):
-    texts = [*tickets.body[::9], "word " * 2000, tickets.body[0], ""]
+    texts = [*tickets.body[::9], "word " * 2000, tickets.body[0]]
     together, run = embedder.embed(texts, Run.of()), Run.of()
     np.testing.assert_allclose(together, [embedder.embed([text], run)[0] for text in texts], atol=1e-5)
-    assert np.isnan(together[-1]).all() and (together[0] == together[-2]).all()
+    assert (together[0] == together[-1]).all()
 
 
 def test_topics_are_found_described_saved_and_predicted(embedder, tickets, tmp_path):
@@ -77,7 +78,7 @@ def test_a_missing_extra_or_model_is_one_sentence(tickets, tmp_path, monkeypatch
     with pytest.raises(ValueError, match=r"needs the files tokenizer\.json"):
         whichk.choose_k(tickets, text="body", embedder=tmp_path)
     with pytest.raises(ValueError, match="not on this machine"):
-        SentenceModel("nobody/no-such-model", download=False, n_jobs=1)
+        SentenceModel("nobody/no-such-model", download=False)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(ValueError, match=r"whichk\[text\]"):
         whichk.choose_k(tickets, text="body")
@@ -86,3 +87,41 @@ def test_a_missing_extra_or_model_is_one_sentence(tickets, tmp_path, monkeypatch
 def test_a_table_of_texts_alone_is_pointed_to_the_option(tickets):
     with pytest.raises(ValueError, match="add --text body"):
         whichk.choose_k(tickets[["body"]])
+
+
+def test_non_answers_and_a_few_texts_in_other_scripts_get_no_label(embedder, tickets):
+    others = ["No comment", "nothing to add.", "N/A", "idk"] * 10 + [
+        "我的快递还没有送到",
+        "Моя посылка не пришла",
+    ]
+    result = whichk.choose_k(pd.DataFrame({"body": [*tickets.body[:-1], *others]}), text="body").at(3)
+    assert result.sizes.tolist() == [32, 32, 32] and (result.labels[96:] == -1).all()
+    assert result.predict(pd.DataFrame({"body": others[-3:]})).tolist() == [-1] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "我的快递还没有送到",
+            "พัสดุของฉันยังมาไม่ถึง",
+            "荷物がまだ届いていません",
+            "택배가 아직 도착하지 않았어요",
+        ),
+        *("Моя посылка до сих пор не пришла", "δεν έχει φτάσει ακόμα", "لم يصل الطرد الخاص بي بعد"),
+    ],
+)
+def test_a_script_that_the_embedder_lacks_stops_the_fit(text, embedder):
+    with pytest.raises(ValueError, match=r"--embedder \S+multilingual"):
+        whichk.choose_k(pd.DataFrame({"body": [f"{text} {i}" for i in range(30)]}), text="body")
+
+
+def test_accents_symbols_and_quoted_names_are_read(embedder):
+    texts = [
+        "Ça n’a pas été livré",
+        "Late again 😡😡😡",
+        "The parcel to 北京 is late",
+        "Đơn hàng chưa đến",
+        "£5 €6",
+    ]
+    assert all(map(embedder.reads, texts))

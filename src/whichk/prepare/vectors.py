@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.embedding import DEFAULT_MODEL, MOST_TEXTS, Embedder, SentenceModel
+from whichk.io.embedding import DEFAULT_MODEL, MOST_TEXTS, Embedder
 from whichk.io.table import Table
 from whichk.prepare.draft import Draft
 from whichk.prepare.encoding.encoder import Encoder
@@ -46,17 +46,18 @@ def beside_vectors(table: Table, selection: Selection, weights: Any, decimal: st
             f"{listing(sorted(others))} cannot be clustered beside {name}. Set the use to profile."
         )
     if selection.text is not None:
-        embedder, matrix = embedded(
-            table, Embedder(name, str(selection.embedder or DEFAULT_MODEL)), True, run
-        )
+        embedder = Embedder(name, str(selection.embedder or DEFAULT_MODEL))
+        embedder, matrix, notes = embedded(table, embedder, True, run)
         note = f"Embedded {name} with {embedder.to_dict()['model']}, as {matrix.shape[1]} numbers."
-        planned = replace(planned, notes=(note, *planned.notes))
+        planned = replace(planned, notes=(note, *notes, *planned.notes))
     features = tuple(f"{name}[{j}]" for j in range(matrix.shape[1]))
     return planned.beside(matrix, Encoder(features, embedder=embedder), run)
 
 
-def embedded(table: Table, embedder: Embedder, download: bool, run: Run) -> tuple[Embedder, np.ndarray]:
-    """The vectors of a column of texts, and the embedder with its checksum."""
+def embedded(
+    table: Table, embedder: Embedder, download: bool, run: Run
+) -> tuple[Embedder, np.ndarray, list[str]]:
+    """The embedder with its checksum, the vectors of a column of texts, and notes on them."""
     name = table.find([embedder.column])[0]
     _require_texts(table, name)
     if getattr(table.parts, "shuffled", False):
@@ -64,12 +65,7 @@ def embedded(table: Table, embedder: Embedder, download: bool, run: Run) -> tupl
     texts = all_texts(table, name, run)
     if len(texts) > MOST_TEXTS or not any(map(str.strip, texts)):
         raise ValueError(f"Column {name!r} of {table.source} must hold from 1 to {MOST_TEXTS:,} texts.")
-    model = SentenceModel(embedder.model, download, run.n_jobs)
-    if embedder.checksum not in (None, model.checksum):
-        raise ValueError(
-            f"{embedder.model} is not the embedder that the model was fitted with. Give that with --embedder."
-        )
-    return replace(embedder, checksum=model.checksum), model.embed(texts, run)
+    return embedder.embed(texts, download, run)
 
 
 def all_texts(table: Table, name: str, run: Run) -> list[str]:
