@@ -129,3 +129,13 @@ def test_after_a_shuffle_rows_carry_their_own_labels(method, client, groups):
         with pytest.raises(ValueError, match=r"labelled\(\)"):
             result.labels  # noqa: B018
         assert result.sizes.tolist() == np.bincount(truth).tolist()
+
+
+def test_labels_are_cut_like_a_filtered_parquet_frame(tmp_path, rng):
+    table = pd.DataFrame(rng.random((1200, 10))).add_prefix("x").assign(x0=lambda t: t.x0 + 9 * (t.index % 3))
+    dd.from_pandas(table, 12).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path)
+    frame = frame[frame.x9 > 0.3][["x0", "x1"]]
+    labels = whichk.choose_k(frame, **RULE, scale="none").at(3).labels
+    assert labels.chunks == (tuple((table.x9 > 0.3).groupby(table.index // 100).sum()),)
+    assert (frame.compute().groupby(labels.compute()).x0.std() < 1).all()

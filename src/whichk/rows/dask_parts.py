@@ -132,7 +132,12 @@ def array_parts(array: Any) -> DaskParts:
 
 
 def frame_parts(frame: Any) -> DaskParts:
-    partitions, steps = frame.to_delayed(), frame.optimize(fuse=False).expr.walk()
+    # Dask's full optimiser joins small Parquet files, and labels would no longer be cut as the frame is.
+    simple = frame.simplify()
+    partitions = (simple if simple.npartitions == frame.npartitions else frame).to_delayed(
+        optimize_graph=False
+    )
+    steps = frame.optimize(fuse=False).expr.walk()
     shuffled = any(word in type(step).__name__ for step in steps for word in ("Shuffle", "P2P"))
     return DaskParts(partitions, [1] * len(partitions), shuffled=shuffled)
 
