@@ -103,7 +103,11 @@ TWINS = {
 
 def assert_clean(dataset):
     assert dataset.features == NAMES
-    np.testing.assert_allclose(dataset.parts.sources[0].features, VALUES, rtol=1e-12)
+    values = dataset.parts.sources[0].features
+    np.testing.assert_allclose(values[:40], VALUES, rtol=1e-12)
+    assert np.isnan(values[40:]).all() and (
+        len(values) == 40 or any("totals" in note for note in dataset.notes)
+    )
 
 
 @pytest.mark.parametrize("form", TWINS)
@@ -323,3 +327,35 @@ def test_missing_file_and_folder(tmp_path, prepared):
     for path, cure in ((tmp_path / "nothing.csv", "Check the path"), (tmp_path, "Name a file")):
         with pytest.raises(ValueError, match=cure):
             prepared(path)
+
+
+@pytest.mark.parametrize("header", ["", "x{}y\n", "Points\nMap\nx{}y\n"])
+@pytest.mark.parametrize("mark", ", ")
+def test_pairs_of_whole_numbers_are_two_columns(header, mark, save, prepared, rng):
+    pairs = rng.integers(100, 999, (40, 2))
+    path = save(header.format(mark) + "".join(f"{x}{mark}{y}\n" for x, y in pairs))
+    np.testing.assert_array_equal(prepared(path).parts.sources[0].features, pairs)
+
+
+def test_one_name_over_numbers_with_spaces_asks_for_the_delimiter(save, prepared):
+    path = save("income\n" + "".join(f"{european(value, ' ')[:-3]}\n" for value in VALUES[:, 0]))
+    with pytest.raises(ValueError, match="--delimiter tab"):
+        prepared(path)
+    np.testing.assert_allclose(
+        prepared(path, delimiter="\t").parts.sources[0].features, VALUES[:, :1], atol=1
+    )
+
+
+@pytest.mark.parametrize("town", ["£5", "½", "Ã©", "Z\u00a0rich", "don’t"])
+@pytest.mark.parametrize("code", ["utf-8", "cp1252", "utf-16-le"])
+def test_a_single_odd_letter_at_the_end_is_read_rightly(town, code, save, prepared):
+    content = text(town=lambda _: "Ayr") + f"{town} é,1,2,3\n"
+    assert prepared(save(content.encode(code))).table.texts("town")[-1] == f"{town} é"
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_eighths_beside_whole_numbers_are_no_thousands(name, tmp_path, prepared):
+    amounts = [63, 12.125, 88, 42, 14.375, 17, 52, 11, 20.625, 76]
+    frame = pd.DataFrame({"a": amounts, "b": np.arange(10) ** 2 % 7})
+    (frame.to_csv if name == "t.csv" else frame.to_excel)(tmp_path / name, index=False, float_format="%g")
+    assert prepared(tmp_path / name).parts.sources[0].features[:, 0].tolist() == amounts

@@ -7,7 +7,7 @@ import pytest
 from whichk.compute.threads import Run
 from whichk.io import splitting, sql
 from whichk.io.joining import as_sql
-from whichk.io.readers import encoding, text
+from whichk.io.readers import encoding
 from whichk.io.sources import open_table
 from whichk.io.table import ReadOptions
 from whichk.io.writers import write_labels
@@ -25,7 +25,6 @@ def opened(path, **options):
 def saved(frame, form, folder, monkeypatch, **options):
     if form == "large":
         monkeypatch.setattr(encoding, "LARGE_BYTES", 0)
-        monkeypatch.setattr(text, "_SAMPLED_BYTES", 3000)
         monkeypatch.setattr(sql, "HELD_VALUES", 10)
         monkeypatch.setattr(splitting, "_PART_VALUES", 500)
     if form == "workbook":
@@ -50,10 +49,6 @@ def shops(rng, n=300):
     return pd.DataFrame({"name": rng.choice(NAMES, n)} | numbers)
 
 
-def with_rows(frame, *rows):
-    return pd.concat([frame.astype(object), pd.DataFrame(rows, columns=frame.columns, dtype=object)])
-
-
 @pytest.mark.parametrize("seed", range(40))
 def test_every_row_of_the_tables_shape_reaches_the_labels_file(seed, tmp_path, monkeypatch):
     rng = np.random.default_rng(seed)
@@ -72,45 +67,6 @@ def test_every_row_of_the_tables_shape_reaches_the_labels_file(seed, tmp_path, m
     write_labels(table, [np.arange(n)], tmp_path / "out.csv")
     written = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)
     assert written.name.tolist() == frame.name.tolist() and written.cluster.tolist() == list(range(n))
-
-
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("kind", ["totals", "means", "both", "mixed", "with a ratio", "then a remark"])
-def test_totals_leave_under_any_name(kind, form, rng, tmp_path, monkeypatch):
-    frame = shops(rng)
-    sums, means = frame[["a", "b", "c"]].sum().round(3), frame[["a", "b", "c"]].mean().round(3)
-    rows = {
-        "totals": [["Celkem", *sums]],
-        "means": [["Ayr", *means]],
-        "both": [["", *means], [None] * 4, ["", *sums]],
-        "mixed": [["All", sums.a, means.b, None]],
-        "with a ratio": [["All", sums.a, sums.b, 0.77]],
-        "then a remark": [["All", *sums], ["ann@example.org", None, None, None]],
-    }[kind]
-    table = opened(saved(with_rows(frame, *rows), form, tmp_path, monkeypatch))
-    assert n_rows(table) == 300
-    [note] = [note for note in table.notes if "totals" in note]
-    assert "('" in note and "('" not in public(note)
-
-
-@pytest.mark.parametrize("n", [5, 40])
-def test_totals_of_rounded_and_dressed_numbers(n, rng, save):
-    values = rng.uniform(1000, 9000, (n, 2))
-    lines = [";".join(["x", *(f"{v:,.1f} €" for v in row)]) for row in [*values, values.sum(axis=0)]]
-    assert n_rows(opened(save("\n".join(["n;a;b", *lines]).translate({44: 46, 46: 44})))) == n
-
-
-def test_rows_that_only_resemble_a_summary_stay(rng, tmp_path, monkeypatch):
-    frame = shops(rng)
-    means = frame[["a", "b", "c"]].mean()
-    for rows in (
-        [["Total", 90_000.5, 13_000, 4.2]],
-        [["x", means.a, 7, 0.5]],
-        [["x", *means], ["y", *means]],
-    ):
-        assert n_rows(opened(saved(with_rows(frame, *rows), "small", tmp_path, monkeypatch))) == 300 + len(
-            rows
-        )
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ _MISFIT = 10  # how much a number that is neither, such as a ratio of two totals
 
 def chances(row: np.ndarray, n: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> tuple[float, float]:
     """About how likely an ordinary row is to match totals so well, and totals or means throughout."""
-    given = (row == row) & (n >= FEWEST_SUMMED)
+    given = ~np.isnan(row) & (n >= FEWEST_SUMMED)
     row, n, sums, squares = row[given], n[given], sums[given], np.maximum(squares[given], 0)
     means = sums / n
     spread = np.sqrt(np.maximum(squares / n - means**2, 0))

@@ -1,4 +1,4 @@
-"""Finds totals and subtotals among the rows of any table. The proof is in their numbers alone."""
+"""Finds totals, subtotals and means among the rows of any table. The proof is in their numbers alone."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,12 +8,13 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io.numbers.reading import Numbers
-from whichk.io.sums import CHANCE, chances, rounding
+from whichk.io.sums import CHANCE, FEWEST_SUMMED, chances, rounding
 from whichk.rows.base import LARGEST_VALUE
 
-_COLUMNS = 8
-_END_ROWS = 5000  # a longer table is searched only if one of its ends, or its extremes, look the part
-_MOST_ROWS = 5_000_000
+_COLUMNS = 12
+_LAST_ROWS = 8
+_END_ROWS = 5000  # a longer table is searched throughout only if its ends, or its extremes, look the part
+_MOST_ROWS = 5_000_000  # to search throughout
 _LOOK_AHEAD = 500
 
 Group = tuple[int, int]  # its first row, and the row after its last, which holds its total
@@ -23,28 +24,66 @@ def total_rows(numbers: Numbers, measures: Sequence[str], run: Run) -> np.ndarra
     """The rising numbers of the rows that sum up others."""
     if not measures:
         return np.empty(0, int)
-    names, parts = measures[:_COLUMNS], numbers.matrix.parts
-    if not 4 <= parts.n_rows <= _MOST_ROWS or getattr(parts, "shuffled", False):
+    parts, facts = numbers.matrix.parts, numbers.facts
+    n_rows, half = parts.n_rows, _END_ROWS // 2
+    if n_rows <= FEWEST_SUMMED or getattr(parts, "shuffled", False):
         return np.empty(0, int)
-    if parts.n_rows > _END_ROWS and not _looks_summed(numbers, names, run):
-        return np.empty(0, int)
-    picked = parts.then(partial(_usable, places=numbers.places(names)))
-    rows = np.concatenate(list(picked.outcomes(run, "Reading")))
+    # A total adds a cell to each column that it sums up, and widens its range.
+    names = sorted(measures, key=lambda n: (-facts[n].filled, facts[n].low - facts[n].high, n))[:_COLUMNS]
+    places = np.arange(n_rows) if n_rows <= _END_ROWS else np.r_[:half, n_rows - half : n_rows]
+    ends = numbers.take(names, places, run)
+    filled = np.flatnonzero(~np.isnan(ends).all(axis=1))
+    closing = places[filled[_closing_rows(numbers, names, ends[filled], run)]]
+    if n_rows <= _END_ROWS:
+        return np.union1d(closing, _anywhere(ends))
+    if not len(closing) and n_rows <= _MOST_ROWS and _looks_summed(numbers, names, ends):
+        picked = parts.then(partial(_usable, places=numbers.places(names)))
+        return _anywhere(np.concatenate(list(picked.outcomes(run, "Reading"))))
+    return closing
+
+
+def _closing_rows(numbers: Numbers, names: Sequence[str], rows: np.ndarray, run: Run) -> list[int]:
+    """Which of the last few `rows`, which end the table, hold the totals or the means of all those above."""
+    first = max(FEWEST_SUMMED, len(rows) - _LAST_ROWS)
+    last = rows[first:]
+    powers = np.nan_to_num(np.stack([~np.isnan(last), last, last**2], axis=1))
+    facts = [numbers.facts[name] for name in names]
+    above = np.array([(each.filled, each.total, each.squares) for each in facts]).T - powers.sum(axis=0)
+    found = []
+    for i, row in enumerate(last):
+        total, mean = chances(row, *above)
+        # A row whose gaps were filled with means has their numbers too, but is seldom the only one.
+        if total < CHANCE or (mean < CHANCE and _is_alone(numbers, names, row, run)):
+            found.append(first + i)
+        else:
+            above += powers[i]
+    return found
+
+
+def _is_alone(numbers: Numbers, names: Sequence[str], row: np.ndarray, run: Run) -> bool:
+    given = ~np.isnan(row)
+    copies = partial(_copies, places=np.array(numbers.places(names))[given], row=row[given])
+    return sum(numbers.matrix.parts.then(copies).outcomes(run, "Reading")) == 1
+
+
+def _copies(part: np.ndarray, places: np.ndarray, row: np.ndarray) -> int:
+    return int((part[:, places] == row).all(axis=1).sum())
+
+
+def _anywhere(rows: np.ndarray) -> np.ndarray:
     filled = np.flatnonzero(~np.isnan(rows).all(axis=1))
     for order in (filled, filled[::-1]):  # a pivot table puts each total above its rows
         if found := _subtotals(rows[order]):
             return np.sort(order[found])
-    return filled[_grand_total(rows[filled])]
+    return filled[_grand_total(rows[filled])] if len(filled) else filled
 
 
 def _usable(part: np.ndarray, places: list[int]) -> np.ndarray:
     return np.where(np.abs(part[:, places]) > LARGEST_VALUE, np.nan, part[:, places])
 
 
-def _looks_summed(numbers: Numbers, names: Sequence[str], run: Run) -> bool:
-    n_rows = numbers.matrix.parts.n_rows
-    half = _END_ROWS // 2
-    ends = numbers.take(names, np.r_[:half, n_rows - half : n_rows], run)
+def _looks_summed(numbers: Numbers, names: Sequence[str], ends: np.ndarray) -> bool:
+    n_rows, half = numbers.matrix.parts.n_rows, len(ends) // 2
     largest = np.array([max(numbers.facts[name].high, -numbers.facts[name].low) for name in names])
     usual = np.sort(np.abs(np.nan_to_num(ends)), axis=0)[:-10].mean(axis=0)
     if 2 * np.count_nonzero(largest > usual * n_rows / 10) >= len(names):
@@ -118,9 +157,9 @@ def _is_copy(total: np.ndarray, row: np.ndarray) -> bool:
 
 
 def _units(rows: np.ndarray) -> np.ndarray:
-    return np.array([rounding(column[column == column]) for column in rows[:200].T])
+    return np.array([rounding(column[~np.isnan(column)]) for column in rows[:200].T])
 
 
 def _chance(total: np.ndarray, rows: np.ndarray) -> float:
-    counts = np.count_nonzero(rows == rows, axis=0)
+    counts = np.count_nonzero(~np.isnan(rows), axis=0)
     return chances(total, counts, np.nansum(rows, axis=0), np.nansum(rows**2, axis=0))[0]

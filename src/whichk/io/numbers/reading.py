@@ -207,7 +207,7 @@ def _spell(
 ) -> None:
     """Work out how each column of text writes its numbers."""
     names = [name for name in cells if isinstance(numbers.readers.get(name), Spelling)]
-    proven = {name: decimal or spelling.decimal_mark(cells[name]) for name in names}
+    proven = {name: decimal or _proven_mark(cells[name], table.delimiter) for name in names}
     marks = set(proven.values()) - {None}
     common = numbers.decimal = marks.pop() if len(marks) == 1 else None
     for name in names:
@@ -222,6 +222,13 @@ def _spell(
         )
         numbers.readers[name] = replace(reader, whole=whole)
         numbers.padded |= {name} if spelling.are_padded(cells[name]) else set()
+
+
+def _proven_mark(cells: list[str], delimiter: str | None) -> str | None:
+    """In a workbook or between commas, 1.125 beside whole numbers is no proof of a thousands point."""
+    if delimiter in (",", None) and spelling.are_plain(cells):
+        return spelling.proven_mark(cells)
+    return spelling.decimal_mark(cells)
 
 
 def _likely_mark(cell: str, delimiter: str | None, usual: str | None) -> str:

@@ -95,12 +95,6 @@ def _header(head: Sequence[Row], body: _Body, header: bool | None) -> tuple[Head
     return Header(at, end, names, wording), notes
 
 
-def totals_note(rows: Sequence[Row]) -> list[str]:
-    filled = list(filter(_filled, rows))
-    said = f"Skipped {count(len(filled), 'line')} below the table, for holding its totals or means{{}}."
-    return [_quoting(said, filled[0])] if filled else []
-
-
 def _describe(head: Sequence[Row]) -> _Body:
     rows = [row for row in head if _filled(row)]
     with_numbers = [row for row in rows[1:] if any(map(is_number, row[:_JUDGED_COLUMNS]))]

@@ -5,7 +5,6 @@ import io
 import os
 import re
 import shutil
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,19 +13,17 @@ from pathlib import Path
 from typing import Any
 
 from whichk.io.readers.encoding import as_utf8, is_large
-from whichk.io.readers.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, find_layout, totals_note
-from whichk.io.readers.totals import LAST_ROWS, SAMPLE_ROWS, find_totals
+from whichk.io.readers.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, find_layout
 from whichk.io.spelling import is_missing, is_number, literal
 from whichk.io.sql import MAX_ROW_BYTES, Database, SqlTable, path_literal
 from whichk.io.table import Declared, ReadOptions, check_width, empty_source
 from whichk.words import count
 
-_DELIMITERS = ",;\t| "
+_DELIMITERS = {",": ",", ";": ";", "\t": "\t", "|": r"\|", " ": r' [-+.]?\d|" +"'}  # each as it is used
 _QUOTED = re.compile(r'(?<![^,;\t|\n ])(?:"[^"]*")+(?![^,;\t|\n ])')  # a cell, which may hold marks and lines
 _NO_DELIMITER = "\x1f"
 _LAST_ROW = "\x1e\x03"
 _END_BYTES = 200_000
-_SAMPLED_BYTES = 2_000_000  # a smaller file is as quickly read whole
 
 
 def read_text(database: Database, path: Path, options: ReadOptions) -> SqlTable:
@@ -46,6 +43,11 @@ def read_text(database: Database, path: Path, options: ReadOptions) -> SqlTable:
         raise empty_source(database.source)
     check_width(database.source, max(map(len, top)))
     layout = find_layout(top, bottom, options.header)
+    if layout.headers and layout.width == 2 and len(top[layout.skip - 1]) == 1 and not options.delimiter:
+        raise ValueError(
+            f"{database.source} has one name over two fields. For one value a line, add --delimiter tab. "
+            f"For two, add --delimiter {delimiter!r}."
+        )
     end = len(bottom) - layout.footer
     ragged = any(0 < len(row) < layout.width for row in top[layout.skip :] + bottom[:end])
     if not layout.footer and not tail[-1].endswith(("\n", "\r")) and _ends_short(bottom, layout.width):
@@ -58,34 +60,16 @@ def read_text(database: Database, path: Path, options: ReadOptions) -> SqlTable:
         layout = replace(layout, skip=n_lines)
         path = _without_quotes(_own(path, database), layout.skip)
     if ragged or any(bottom[end:]):
-        path = _with_end(_own(path, database), tail[end:], [])
-    else:  # any empty lines at the end stay in the file
-        end = len(bottom)
-    start = max(0, end - LAST_ROWS)
-    scan, sample = (
-        scan_csv(path, delimiter, layout, padded=ragged or not large),
-        _sample(path, delimiter, layout),
-    )
-    totals = find_totals(
-        database,
-        scan,
-        [row[: layout.width] for row in bottom[start:end]],
-        sample or [row[: layout.width] for row in top[layout.skip :]],
-        large=bool(sample),
-        decimal=options.decimal,
-    )
-    if totals:
-        kept = [tail[i] for i in range(start, end) if i - start not in totals and any(bottom[i])]
-        path = _with_end(_own(path, database), tail[start:end], kept)
+        path = _without_end(_own(path, database), tail[end:])
     table = (view_csv if large and not ragged else load_csv)(database, path, delimiter, layout)
     table.delimiter, table.encoding = delimiter, decoded.encoding
-    table.notes = decoded.notes + table.notes + totals_note([bottom[start + i] for i in totals])
+    table.notes = decoded.notes + table.notes
     return table
 
 
 def view_csv(database: Database, path: Path, delimiter: str, layout: Layout) -> SqlTable:
     """A table that scans the file, on all threads, each time it is asked for something."""
-    scan = scan_csv(path, delimiter, layout, padded=False)
+    scan = _scan(path, delimiter, layout, padded=False)
     database.rows(f"CREATE VIEW cells AS FROM {scan} WHERE NOT {_is_empty(layout.width)}")
     table = _table(database, layout)
     table.lines = path.resolve(), layout.skip
@@ -98,7 +82,7 @@ def load_csv(database: Database, copy: Path, delimiter: str, layout: Layout) -> 
     with copy.open("r+b") as raw:
         raw.seek(max(0, copy.stat().st_size - 1))
         raw.write((b"" if raw.read() in b"\n" else _line_end(copy)) + _LAST_ROW.encode())
-    database.rows(f"CREATE TABLE cells AS FROM {scan_csv(copy, delimiter, layout, padded=True)}")
+    database.rows(f"CREATE TABLE cells AS FROM {_scan(copy, delimiter, layout, padded=True)}")
     copy.unlink()
     table = _table(database, layout)
     if database.rows(f"DELETE FROM cells WHERE c0 = {literal(_LAST_ROW)}") == [(0,)]:
@@ -115,7 +99,7 @@ def _is_empty(width: int) -> str:
     return f"CASE WHEN c0 >= '!' THEN false ELSE trim(concat({cells})) = '' END"
 
 
-def scan_csv(path: Path, delimiter: str, layout: Layout, padded: bool) -> str:
+def _scan(path: Path, delimiter: str, layout: Layout, padded: bool) -> str:
     """Every cell is read as text, so that nothing is retyped and labels go beside the same cells."""
     columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(layout.width))
     line_end = _line_end(path).decode().encode("unicode_escape").decode()
@@ -181,44 +165,23 @@ def _ends_short(rows: Sequence[Row], width: int) -> bool:
 
 def _delimiter(head: Sequence[str]) -> str:
     whole = _QUOTED.sub('"x"', "".join(head).replace("\0", "")).split("\n")
-    lines = [line[:2000] for line in whole[:60] if line.strip()]
-    sample = "\n".join(lines)
-    candidates = [] if _is_one_column(lines) else [each for each in _DELIMITERS if _separates(each, lines)]
-    # With nothing to choose between, the sniffer's import would add 0.1 s to a run of 0.4 s.
-    if len(candidates) < 2:
-        return "".join(candidates) or _NO_DELIMITER
+    lines = [line[:2000].strip(" ") for line in whole[:60] if line.strip()] or [""]
+    # The sniffer splits at any mark that it is offered, even in a column of sentences or of numbers like 1,5.
+    worded = [line for line in lines if " " in line or not (is_number(line) or is_missing(line))] or [
+        min(lines, key=len)
+    ]
+    later = worded[len(worded) // 2 :]
+    marks = [
+        m for m, use in _DELIMITERS.items() if 2 * sum(bool(re.search(use, x)) for x in later) >= len(later)
+    ]
+    if len(marks) < 2:  # importing the sniffer takes 0.1 s
+        return "".join(marks) or _NO_DELIMITER
     from clevercsv import Detector
 
-    dialect = Detector().detect(sample[:16_000], delimiters=candidates)
+    dialect = Detector().detect("\n".join(lines)[:16_000], delimiters=marks)
     if dialect is None:
         raise csv.Error("the delimiter is unclear, so give it with --delimiter")
     return dialect.delimiter or _NO_DELIMITER
-
-
-def _separates(mark: str, lines: Sequence[str]) -> bool:
-    """Whether a mark may be the delimiter, and not the punctuation or spaces of a column of sentences."""
-    rows = list(_split((line.strip(" ") for line in lines), mark))
-    widths = list(map(len, rows))
-    if not any(2 * sum(width > 1 for width in some) >= max(len(some), 1) for some in (widths, widths[-4:])):
-        return False
-    if mark != " ":
-        return True
-    body = rows[len(rows) // 3 :]
-    cells = [cell for row in body for cell in row[:20]]
-    [(_, alike)] = Counter(map(len, body)).most_common(1)
-    return alike > 0.7 * len(body) or 2 * sum(map(is_number, cells)) > len(cells)
-
-
-def _is_one_column(lines: Sequence[str]) -> bool:
-    """A sniffer takes lone numbers such as 1,5 for two fields, though the lines disagree on how many."""
-    body = [line.strip() for line in lines[len(lines) // 3 or 1 :]]
-    numbers = [line for line in body if is_number(line) or is_missing(line)]
-    if len(numbers) <= 0.9 * len(body):
-        return False
-    header = [line for line in lines if not is_number(line.strip())][-1:]
-    alike = [line for line in lines if is_number(line.strip())]
-    marks = [mark for mark in ", " if any(mark in line for line in numbers)]
-    return all(len({line.strip().count(mark) for line in header + alike}) > 1 for mark in marks)
 
 
 def _has_stray_tabs(lines: Iterable[str]) -> bool:
@@ -240,29 +203,13 @@ def _collapsed(path: Path, delimiter: str, copy: Path) -> Path:
     return copy
 
 
-def _sample(path: Path, delimiter: str, layout: Layout) -> list[Row]:
-    """Rows from all over a file, unless it is small."""
-    if (size := path.stat().st_size) < _SAMPLED_BYTES:
-        return []
-    lines = []
-    with path.open("rb") as file:
-        for start in range(0, size - size // 100, max(size // SAMPLE_ROWS, 20 * layout.width)):
-            file.seek(start)
-            file.readline()
-            lines.append(file.readline(_END_BYTES).decode(errors="replace").replace("\r", "")[:100_000])
-    rows = (row for line in lines for row in _split([line], delimiter))
-    return [row for row in rows if len(row) == layout.width]
-
-
 def _own(path: Path, database: Database) -> Path:
     """A scratch file with the same bytes, which may be changed."""
     return path if path.parent == database.folder else shutil.copyfile(path, database.folder / "cut.txt")
 
 
-def _with_end(copy: Path, old: Sequence[str], new: Sequence[str]) -> Path:
-    os.truncate(copy, copy.stat().st_size - len("".join(old).encode(errors="surrogateescape")))
-    with copy.open("ab") as file:
-        file.write("".join(new).encode(errors="surrogateescape"))
+def _without_end(copy: Path, lines: Sequence[str]) -> Path:
+    os.truncate(copy, copy.stat().st_size - len("".join(lines).encode(errors="surrogateescape")))
     return copy
 
 

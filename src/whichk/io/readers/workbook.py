@@ -10,9 +10,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from whichk.io.readers.layout import HEAD_ROWS, TAIL_ROWS, Row, find_layout, totals_note
-from whichk.io.readers.text import load_csv, scan_csv
-from whichk.io.readers.totals import LAST_ROWS, SAMPLE_ROWS, find_totals
+from whichk.io.readers.layout import HEAD_ROWS, TAIL_ROWS, Row, find_layout
+from whichk.io.readers.text import load_csv
 from whichk.io.sql import Database, Sheet, SqlTable
 from whichk.io.table import ReadOptions, check_width, empty_source, unreadable
 from whichk.words import listing, suggestion
@@ -48,21 +47,9 @@ def read_workbook(database: Database, path: Path, options: ReadOptions) -> SqlTa
     layout = find_layout(grid[:HEAD_ROWS], grid[-TAIL_ROWS:], options.header)
     rows, layout = range(layout.skip, len(grid) - layout.footer), replace(layout, skip=0)
     copy = _write(database.folder / "sheet.csv", (grid[i] for i in rows))
-    last, sample = rows[-LAST_ROWS:], rows[: -LAST_ROWS : len(rows) // SAMPLE_ROWS + 1]
-    totals = find_totals(
-        database,
-        scan_csv(copy, ",", layout, padded=False),
-        [grid[i] for i in last],
-        [grid[i] for i in sample],
-        large=len(rows) > SAMPLE_ROWS,
-        decimal=options.decimal,
-    )
-    gone = {last[i] for i in totals}
-    if gone:
-        _write(copy, (grid[i] for i in rows if i not in gone))
     table = load_csv(database, copy, ",", layout)
-    table.notes = notes + table.notes + totals_note([grid[i] for i in sorted(gone)])
-    kept = {i: place for place, i in enumerate(i for i in rows if i not in gone and any(grid[i]))}
+    table.notes[:0] = notes
+    kept = {i: place for place, i in enumerate(i for i in rows if any(grid[i]))}
     data = [cells[i] for i in kept]
     table.sheet = Sheet(
         data,
