@@ -41,6 +41,7 @@ def choose_k(
     categories: str = "auto",
     missing: Any = None,
     per: str | None = None,
+    as_of: Any = None,
     text: str | None = None,
     embedder: PathLike | None = None,
     feature_names: Names = None,
@@ -94,6 +95,8 @@ def choose_k(
         Further codes or words that stand for "no answer", such as [98, -9].
     per : str, optional
         The input is a log of events: cluster the values of this column, such as customers.
+    as_of : date or str, optional
+        With `per`, the day that counts as today. Later events only show what each segment did next.
     text : str, optional
         Embed this column of short texts, and cluster their meanings. It needs the extra whichk[text].
     embedder : str or path, optional
@@ -157,6 +160,7 @@ def choose_k(
         log,
         transpose,
         per,
+        as_of,
         text,
         embedder,
         feature_names,

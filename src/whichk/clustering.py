@@ -159,9 +159,9 @@ class Clustering:
         """
         ProfileTable(self.profile(), self.stability, members).write(path, self._dataset.inputs)
 
-    def to_sql(self, table: str) -> str:
+    def to_sql(self, table: str, *, as_of: Any = None) -> str:
         """A query that labels the rows of a database table. See `Model.to_sql`."""
-        return self.model.to_sql(table)
+        return self.model.to_sql(table, as_of=as_of)
 
     def profile(self) -> Profile:
         """Each cluster's size, medians, distinguishing features and left-out columns."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,13 +19,15 @@ from whichk.model_file import read_model, write_model
 from whichk.prepare.arrays import array_values
 from whichk.prepare.dataset import encoded, labelled_parts
 from whichk.prepare.encoding.encoder import Encoder
-from whichk.prepare.logs import summarise_again
 from whichk.prepare.matching import matching_values
 from whichk.prepare.transpose import transposed
 from whichk.prepare.values import sample_of
 from whichk.prepare.vectors import embedded
 from whichk.rows.base import is_sparse
 from whichk.rows.parts import Parts
+
+if TYPE_CHECKING:
+    from whichk.prepare.logs.scoring import LaterLog
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +40,9 @@ class Prediction:
         For each row, as on a `Clustering`.
     drift : dict
         For each column that has moved, and for "cluster" and "outliers", what changed.
+    moves : list of dict, or None
+        For a log that reaches back to the model's own days: how many ids went `from` each cluster `to` each,
+        as `count`. Those that are new come from None.
     notes : list of str
         What was done to the data.
     """
@@ -48,6 +53,7 @@ class Prediction:
     table: Table | None  # that the labels go beside
     notes: list[str]
     run: Run
+    log: "LaterLog | None" = None  # that `table` sums up
 
     @cached_property
     def labels(self) -> Any:
@@ -68,6 +74,20 @@ class Prediction:
             return {}
         new = Baseline.of(model.encoder.encode(self.sample), model.assigner)
         return drift(model.baseline, new, model.encoder, model.names)
+
+    @cached_property
+    def moves(self) -> list[dict[str, Any]] | None:
+        if not (then := self.log and self.log.then()):
+            return None
+        (table, rows), k = then, self.model.k
+        before = np.full(len(self.labels), k)
+        before[rows] = self.model.predict(table, force=True)
+        known = (before >= 0) & (self.labels >= 0)
+        counts = np.bincount(before[known] * k + self.labels[known], minlength=(k + 1) * k).reshape(-1, k)
+        return [
+            {"from": None if old == k else old, "to": new, "count": int(counts[old, new])}
+            for old, new in np.argwhere(counts).tolist()
+        ]
 
     @cached_property
     def _labelled(self) -> Parts:
@@ -117,6 +137,7 @@ class Model:
         *,
         transpose: bool = False,
         force: bool = False,
+        as_of: Any = None,
         text: str | None = None,
         embedder: PathLike | None = None,
         **reading: Any,
@@ -130,7 +151,10 @@ class Model:
         transpose : bool
             Label the columns instead of the rows.
         force : bool
-            Go on even if a column is empty, or seems to be in another unit.
+            Go on even if a column is empty or seems to be in another unit, or a log is too short.
+        as_of : date or str, optional
+            For a model of a log, the day that counts as today. The default is the later of the model's own
+            day and the log's last.
         text : str, optional
             For a model of texts, their column. Giving it also allows the embedder to be downloaded.
         embedder : path, optional
@@ -144,7 +168,7 @@ class Model:
             One label for each row, and -1 for a row with no values. For a Dask collection it is lazy.
         """
         return self.score(
-            data, transpose=transpose, force=force, text=text, embedder=embedder, **reading
+            data, transpose=transpose, force=force, as_of=as_of, text=text, embedder=embedder, **reading
         ).labels
 
     def score(
@@ -153,6 +177,7 @@ class Model:
         *,
         transpose: bool = False,
         force: bool = False,
+        as_of: Any = None,
         text: str | None = None,
         embedder: PathLike | None = None,
         progress: Progress | None = None,
@@ -162,7 +187,7 @@ class Model:
 
         Parameters
         ----------
-        data, transpose, force, text, embedder, **reading
+        data, transpose, force, as_of, text, embedder, **reading
             As for `predict`.
         progress : callable, optional
             Called now and then with a stage's name, the work done and the work in all.
@@ -177,8 +202,16 @@ class Model:
             data = data.T if is_sparse(data) else ArrayTable(data).array.T
         elif transpose and table:
             table = transposed(table, None, None, options.decimal)
+        log = None
         if table and encoder.events and not all(map(table.match, encoder.features)):
-            table = summarise_again(table, encoder.events, options.decimal, encoder.decimal, run)
+            from whichk.prepare.logs.scoring import LaterLog
+
+            log = LaterLog.of(table, encoder.events, as_of, force, options.decimal, encoder.decimal, run)
+            table = log.summary
+        elif as_of is not None:
+            raise ValueError(
+                "as_of is the day to which a log is summed up, and this is no log for this model."
+            )
         if table and (own := encoder.embedder) and not isinstance(table, ArrayTable):
             own = replace(own, column=text or own.column, model=str(embedder or own.model))
             _, vectors, said = embedded(table, own, text is not None, run)
@@ -188,15 +221,17 @@ class Model:
         sample = sample_of(parts, len(encoder.features), run).features if parts.n_rows else None
         if not force and sample is not None:
             self._check(sample, table)
-        return Prediction(self, parts.then(partial(encoded, encoder)), sample, table, notes, run)
+        return Prediction(self, parts.then(partial(encoded, encoder)), sample, table, notes, run, log)
 
-    def to_sql(self, table: str | Sequence[str]) -> str:
+    def to_sql(self, table: str | Sequence[str], *, as_of: Any = None) -> str:
         """A query that labels the rows of a database table as `predict` would.
 
         Parameters
         ----------
         table : str
             The table's name, or a list of the schema's name and the table's. It is quoted, never run.
+        as_of : date or str, optional
+            For a model of a log, which the query sums up, as for `predict`.
 
         Returns
         -------
@@ -205,7 +240,7 @@ class Model:
         """
         from whichk.describe.sql import labelling_query
 
-        return labelling_query(self.encoder, self.assigner, self.names, table)
+        return labelling_query(self.encoder, self.assigner, self.names, table, as_of)
 
     def _check(self, values: Any, table: Table | None) -> None:
         if not is_sparse(values) and (

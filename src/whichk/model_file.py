@@ -115,7 +115,23 @@ def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
         }
         for each in document["categories"]
     ]
-    return document | {"version": 3, "steps": steps, "questions": questions}
+    events = document.get("events") and _events_from_version_2(document["events"])
+    return document | {"version": 3, "steps": steps, "questions": questions, "events": events}
+
+
+def _events_from_version_2(events: Any) -> dict[str, Any]:
+    """It counted lines, over the whole log and back from its last date."""
+    require(isinstance(events, dict), "events")
+    amounts = [
+        {
+            "columns": [name],
+            "missing": [[[x, x] for x in codes]],
+            "total": f"{name}_sum",
+            "mean": f"{name}_mean",
+        }
+        for name, codes in zip(read_texts(events, "amounts"), events.get("codes", 0), strict=True)
+    ]
+    return events | dict.fromkeys(["order", "day", "span", "panel"]) | {"amounts": amounts, "levels": []}
 
 
 _MIGRATIONS = {1: _from_version_1, 2: _from_version_2}

@@ -143,7 +143,7 @@ class Result(Findings):
 
     @cached_property
     def plan(self) -> Plan:
-        return self.dataset.plan.folded()
+        return Plan([*self.dataset.draft.sources, *self.dataset.plan.folded()])
 
     def save_plan(self, path: PathLike) -> None:
         """Write the plan, to be edited in a spreadsheet and given back as `plan`.
@@ -155,9 +155,9 @@ class Result(Findings):
         """
         write_plan(self.plan, path, self.dataset.inputs)
 
-    def to_sql(self, table: str) -> str:
+    def to_sql(self, table: str, *, as_of: Any = None) -> str:
         """A query that labels the rows of a database table. See `Model.to_sql`."""
-        return self._chosen.to_sql(table)
+        return self._chosen.to_sql(table, as_of=as_of)
 
     def profile(self) -> Profile:
         """Each cluster's size, medians, distinguishing features and left-out columns."""

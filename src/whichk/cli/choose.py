@@ -8,6 +8,7 @@ import click
 from whichk.cli.console import screen_width, show, show_json, tell, working
 from whichk.cli.options import (
     FILE,
+    as_of_option,
     check_outputs,
     embedder_option,
     json_option,
@@ -72,6 +73,7 @@ class _Outputs(NamedTuple):
 )
 @names_option("--missing", "Further codes or words for 'no answer', such as 98,-9.")
 @click.option("--per", metavar="COLUMN", help="FILE is a log of events: cluster the values of this column.")
+@as_of_option
 @click.option("--text", metavar="COLUMN", help="Embed this column of short texts, and find their topics.")
 @embedder_option
 @click.option(

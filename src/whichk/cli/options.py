@@ -103,6 +103,9 @@ labels_option = click.option(
 strength_option = click.option(
     "--strength", is_flag=True, help="Add each row's strength and outlier flag to the labels."
 )
+as_of_option = click.option(
+    "--as-of", metavar="DATE", help="For a log, the day that counts as today, as 2026-12-31."
+)
 embedder_option = click.option(
     "--embedder", metavar="MODEL", help="The model for texts: a name on Hugging Face, or a folder."
 )

@@ -9,7 +9,7 @@ import numpy as np
 from whichk.compute.blas import one_blas_thread
 from whichk.compute.threads import Run
 from whichk.describe.profile import Profile, grouped_medians
-from whichk.io.events import days_at
+from whichk.io.dates import as_date, days_at
 from whichk.prepare.draft import Described
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.values import Values
@@ -107,16 +107,12 @@ def _dates(profile: Profile) -> list[ColumnProfile]:
         between = (np.bincount(labels, own * offsets, k) ** 2 / np.where(totals > 0, totals, 1)).sum()
         medians = grouped_medians(days[:, None], labels, own, k)[:, 0]
         overall = grouped_medians(days[:, None], 0 * labels, own, 1)[0, 0]
-        texts = np.array([_as_date(day) if day == day else None for day in medians], object)
-        figures = [Figure("median", False, texts, _as_date(overall))]
+        texts = np.array([as_date(day) if day == day else None for day in medians], object)
+        figures = [Figure("median", False, texts, as_date(overall))]
         found.append(
             ColumnProfile(name, _use(profile, name), between / (own @ offsets**2 or np.nan), figures)
         )
     return found
-
-
-def _as_date(day: float) -> str:
-    return str(np.datetime64(int(np.floor(day)), "D"))
 
 
 def _measures(profile: Profile) -> list[ColumnProfile]:

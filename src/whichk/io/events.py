@@ -1,162 +1,182 @@
-"""Turns a log of events into one row for each customer."""
+"""How a log of events becomes one row for each customer, in the SQL that DuckDB, SQLite and PostgreSQL share.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+The queries read a relation of cells. Each stands for `n` lines of one `id`, `ord` (its order) and `day`,
+and has the sum `s0`, `s1`, ... of each amount. For an amount of one column it also has the count `c0`, ...
+and the largest `m0`, ... of the values.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from whichk.io.levels import Reader
-from whichk.io.spelling import WEEKDAY, Spelling
-from whichk.io.table import Declared, Table, unique_names
-from whichk.stored import read_texts, require
-from whichk.words import count
+from whichk.io.dates import as_date, as_day
+from whichk.stored import read_array, read_texts, require
 
-# SQL for the day of a text `t`, in each way that dates are written.
-_NUMERIC = "translate(regexp_extract(t, '^[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}'), '/.', '--')"
-_ISO = "translate(regexp_extract(t, '^[0-9]{4}[-/.][0-9]+[-/.][0-9]+'), '/.', '--')"
-_DATED = f"regexp_replace(t, '^{WEEKDAY}', '', 'i')"
-_THREE_WORDS = rf"regexp_extract(regexp_replace({_DATED}, '[-,. ]+', ' ', 'g'), '^\w+ \w+ \w+')"
-_SECONDS = r"try_cast(regexp_extract(t, '^([0-9]{10})([0-9]{3})*(\.[0-9]*)?$', 1) AS BIGINT)"
-_SERIAL = r"try_cast(regexp_extract(t, '^([0-9]{5})(\.[0-9]*)?$', 1) AS INTEGER)"
-_DAYS = {
-    "year first": f"try_cast({_ISO} AS DATE)",
-    "day first": f"try_strptime({_NUMERIC}, ['%d-%m-%y', '%d-%m-%Y'])",
-    "month first": f"try_strptime({_NUMERIC}, ['%m-%d-%y', '%m-%d-%Y'])",
-    "named": f"try_strptime({_THREE_WORDS}, ['%d %b %y', '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y'])",
-    "run together": "try_strptime(regexp_extract(t, '^[0-9]{2}[A-Za-z]{3}[0-9]{4}'), '%d%b%Y')",
-    "months": "try_strptime(translate(t, '/', '-'), '%Y-%m')",
-    "digits": r"try_strptime(regexp_extract(t, '^([0-9]{8})(\.0)?$', 1), '%Y%m%d')",
-    "Unix time": f"epoch_ms(1000 * {_SECONDS})",
-    "spreadsheet": f"DATE '1899-12-30' + {_SERIAL}",
-}
+EVENTS, SINCE_LAST, SINCE_FIRST = "events", "days_since_last", "days_since_first"
+LATER_EVENTS, LATER_SPEND = "later_events", "later_spend"
+LONGEST_GAP = 1826  # days; a date five years from all the others is no true one
+_FARTHEST = 1e300  # stands for an open end of a range, as JSON has no infinity
+
+
+@dataclass(frozen=True)
+class Amount:
+    """A column of the log, or a quantity times a price, and the new columns that sum it up."""
+
+    columns: tuple[str, ...]
+    missing: tuple[tuple[tuple[float, float], ...], ...]  # of each column, the ranges that are no answer
+    total: str | None
+    mean: str | None
+    once: bool = False  # it is the whole order's, on each of its lines
+
+    @classmethod
+    def from_dict(cls, document: Any) -> "Amount":
+        require(isinstance(document, dict) and isinstance(document.get("missing"), list), "amounts")
+        columns, names = read_texts(document, "columns"), (document.get("total", 0), document.get("mean", 0))
+        require(len(columns) == len(document["missing"]) in (1, 2), "missing")
+        require(all(isinstance(name, str | None) for name in names), "amounts")
+        missing: list[Any] = [
+            read_array({"missing": own}, "missing", None, 2).tolist() if own else []
+            for own in document["missing"]
+        ]
+        return cls(
+            columns, tuple(tuple(map(tuple, own)) for own in missing), *names, bool(document.get("once"))
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"missing": [np.clip(own, -_FARTHEST, _FARTHEST) for own in self.missing]}
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A reading for each id at each time. Each time is a new column."""
+
+    time: str
+    reading: Amount
+    times: tuple[str, ...]
+
+    @classmethod
+    def from_dict(cls, document: Any) -> "Panel":
+        require(isinstance(document, dict) and isinstance(document.get("time"), str), "panel")
+        return cls(document["time"], Amount.from_dict(document.get("reading")), read_texts(document, "times"))
 
 
 @dataclass(frozen=True)
 class Events:
-    """Which columns of a log are summed up."""
+    """Which columns of a log are summed up, and over which days."""
 
     per: str
-    date: str | None
-    amounts: tuple[str, ...]
-    codes: list[list[float]]  # for "no answer", in each amount
+    date: str | None = None
+    order: str | None = None
+    amounts: tuple[Amount, ...] = ()
+    levels: tuple[str, ...] = ()  # columns of which each id gets its commonest value
+    day: int | None = None  # that counts as today, in days since 1970; None for the log's last
+    span: int | None = None  # of the days that count, up to that one; None for all
+    panel: Panel | None = None
 
     @classmethod
     def from_dict(cls, document: Any) -> "Events":
         require(isinstance(document, dict) and isinstance(document.get("per"), str), "events")
-        require(isinstance(document.get("date", 0), str | None), "events")
-        amounts, codes = read_texts(document, "amounts"), document.get("codes")
-        require(isinstance(codes, list) and len(codes) == len(amounts), "codes")
-        return cls(
-            document["per"], document["date"], amounts, [list(map(float, own)) for own in document["codes"]]
+        date, order, day, span, panel = (
+            document.get(key, 0) for key in ("date", "order", "day", "span", "panel")
         )
+        require(all(isinstance(each, str | None) for each in (date, order, day)), "events")
+        require(span is None or (type(span) is int and 0 < span < 10**7 and day), "span")
+        require(isinstance(document.get("amounts"), list), "amounts")
+        amounts, levels = tuple(map(Amount.from_dict, document["amounts"])), read_texts(document, "levels")
+        panel = None if panel is None else Panel.from_dict(panel)
+        return cls(document["per"], date, order, amounts, levels, as_day(day) if day else None, span, panel)
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {
+            "amounts": [each.to_dict() for each in self.amounts],
+            "day": None if self.day is None else as_date(self.day),
+            "panel": self.panel and vars(self.panel) | {"reading": self.panel.reading.to_dict()},
+        }
+
+    def only(self, features: Collection[str]) -> "Events":
+        """With just what these new columns need, so that a later log may lack the rest."""
+        amounts = tuple(each for each in self.amounts if each.total in features or each.mean in features)
+        return replace(self, amounts=amounts, levels=tuple(name for name in self.levels if name in features))
 
 
-def summed_up(table: Table, events: Events, readers: Mapping[str, Reader]) -> Table:
-    """One row for each value of `events.per`, in rising order. Days count back from the log's last."""
-    from whichk.io.joining import as_sql
+def believable_days(cells: str) -> str:
+    """A query for `first_day` and `last_day`, without the few dates that lie beyond a gap, such as typos."""
+    return f"""WITH steps AS (
+    SELECT day, day - lag(day) OVER (ORDER BY day) AS gap,
+      1e0 * (sum(n) OVER (ORDER BY day) - n) / sum(n) OVER () AS earlier
+    FROM (SELECT day, sum(n) AS n FROM {cells} WHERE day IS NOT NULL GROUP BY day) AS days
+  ), breaks AS (
+    SELECT day, earlier FROM steps
+    WHERE gap > {LONGEST_GAP} OR (gap > 31 AND earlier NOT BETWEEN 0.01 AND 0.99
+      AND gap > 2 * (SELECT max(gap) FROM steps WHERE earlier BETWEEN 0.01 AND 0.99 AND gap <= {LONGEST_GAP}))
+  )
+  SELECT min(day) AS first_day, max(day) AS last_day FROM steps
+  WHERE day >= coalesce((SELECT max(day) FROM breaks WHERE earlier < 0.5), day)
+    AND day < coalesce((SELECT min(day) FROM breaks WHERE earlier >= 0.5), day + 1)"""
 
-    log = as_sql(table)
-    key = f"trim({log.text_sql(events.per)})"
-    columns = {"events": "count(*)"}
-    inputs = [f"c{log.places[events.per]} AS id", f"{key} AS key"]
+
+def summary(
+    events: Events, cells: str, ends: str, spend: int | None = None, later: bool = False
+) -> tuple[list[str], str]:
+    """The names of the new columns, and a query for the id and those, as `f0`, `f1`, ...
+
+    The one row of `ends` has `today`, and the `first_day` and `last_day` outside which a line counts as
+    undated. `later` adds what came after today, with the amount at the place `spend`.
+    """
+    known = "(day IS NULL OR day <= today)"
+    now = f"(day IS NULL OR day BETWEEN today - {events.span - 1} AND today)" if events.span else known
+
+    def total(value: str, when: str = now) -> str:
+        return f"sum(CASE WHEN {when} THEN {value} END)"
+
+    def orders(when: str) -> str:
+        """Each line without an order's id is an order."""
+        if not events.order:
+            return f"coalesce({total('n', when)}, 0)"
+        lone = total("n", f"{when} AND ord IS NULL")
+        return f"count(DISTINCT CASE WHEN {when} THEN ord END) + coalesce({lone}, 0)"
+
+    columns = {EVENTS: orders(now)}
     if events.date:
-        inputs.append(f"trim({log.text_sql(events.date)}) AS t, ({_day(log, events.date)})::DATE AS day")
-        columns |= {
-            f"days_since_{end}": f"max(max(day)) OVER () - {pick}(day)"
-            for end, pick in (("last", "max"), ("first", "min"))
-        }
-    for i, name in enumerate(events.amounts):
-        inputs.append(f"{log.number_sql(name, readers[name])} AS a{i}")
-        usable = f"isfinite(a{i})" + "".join(f" AND a{i} != '{code}'::DOUBLE" for code in events.codes[i])
-        # Rounding hides the order in which threads add up.
-        columns |= {
-            f"{name}_{how}": f"round({f}(a{i}) FILTER ({usable}), 6)"
-            for how, f in (("sum", "fsum"), ("mean", "favg"))
-        }
-    names = unique_names([events.per, *columns])
-    summed = log.derive(
-        f"""SELECT min(id), {", ".join(columns.values())}
-        FROM (SELECT {", ".join(inputs)} FROM {log.relation}) WHERE NOT isnan({Spelling().sql("key")})
-        GROUP BY key ORDER BY try_cast(key AS DOUBLE), key""",
-        names,
-    )
-    [(n_rows, n_events)] = summed.database.rows(f"SELECT count(*), sum(c1) FROM {summed.relation}")
-    [(n_lines,)] = log.database.rows(f"SELECT count(*) FROM {log.relation}")
-    summed.notes.append(
-        f"Summed up {count(n_events or 0, 'event')} as {count(n_rows, 'row')}, one for each {events.per}"
-        + (f", with days counted by {events.date}." if events.date else ".")
-    )
-    if n_lines > (n_events or 0):
-        summed.notes.append(
-            f"Could not place {count(n_lines - (n_events or 0), 'event')} with no {events.per}."
-        )
-    summed.declared = {names[0]: Declared("index")}
-    return summed
+        columns[SINCE_LAST] = "min(CASE WHEN day <= today THEN today - day END)"
+        columns[SINCE_FIRST] = f"max(CASE WHEN {now} THEN today - day END)"
+    for i, amount in enumerate(events.amounts):
+        if amount.total:
+            columns[amount.total] = f"CASE WHEN {total('n')} IS NULL THEN 0 ELSE {total(f's{i}')} END"
+        if amount.mean:
+            values = total(f"c{i}") if len(amount.columns) == 1 else orders(now)
+            columns[amount.mean] = f"{total(f's{i}')} / nullif({values}, 0)"
+    if later:
+        columns[LATER_EVENTS] = orders("day > today")
+    if later and spend is not None:
+        columns[LATER_SPEND] = f"coalesce({total(f's{spend}', 'day > today')}, 0)"
+    figures = "".join(f",\n    {sql} AS f{j}" for j, sql in enumerate(columns.values()))
+    query = f"""SELECT id{figures}
+  FROM ({_counted(events, cells, ends)}) AS counted
+  GROUP BY id HAVING {total("n", known)} > 0"""
+    return list(columns), query
 
 
-def event_date(log: Any, per: str, dates: Sequence[str]) -> str | None:
-    """The first of these columns of an `SqlTable` that changes from event to event, unlike a birthday."""
-    if len(dates) < 2:
-        return next(iter(dates), None)
-    readable = " OR ".join(f"({day}) NOTNULL" for day in _DAYS.values())
-    found = [
-        log.database.rows(
-            f"""SELECT coalesce(sum(ids), 0), count(*) FROM (
-                SELECT {_day_text(log, name)} AS t, count(DISTINCT {log.text_sql(per)}) AS ids
-                FROM {log.relation} GROUP BY t
-            ) WHERE {readable}"""
-        )[0]
-        for name in dates
-    ]
-    visits, days = np.array(found, float).T
-    busy = visits >= 0.8 * visits.max()
-    return dates[int(np.argmax(busy & (days >= days[busy].max() / 2)))]
+def _counted(events: Events, cells: str, ends: str) -> str:
+    """The cells with the dates that are believed, and with an order's own amount in just one of them."""
+    columns = ["id, ord, n, today", "CASE WHEN day BETWEEN first_day AND last_day THEN day END AS day"]
+    for i, amount in enumerate(events.amounts):
+        if amount.once:
+            is_first = (
+                f"row_number() OVER (PARTITION BY id, ord ORDER BY c{i} = 0, day, m{i}) = 1 AND c{i} > 0"
+            )
+            columns.append(f"CASE WHEN ord IS NULL THEN s{i} WHEN {is_first} THEN m{i} END AS s{i}")
+            columns.append(f"CASE WHEN ord IS NULL THEN c{i} WHEN {is_first} THEN 1 END AS c{i}")
+        else:
+            columns.append(f"s{i}, c{i}" if len(amount.columns) == 1 else f"s{i}")
+    return "\n    SELECT " + ",\n      ".join(columns) + f"\n    FROM {cells} CROSS JOIN {ends}\n  "
 
 
-def traits(log: Any, per: str, names: Sequence[str]) -> list[str]:
-    """The columns of an `SqlTable` that never change within an id, such as an age."""
-    # The leading rows settle most columns.
-    for rows in (f"(FROM {log.relation} LIMIT 10000)", log.relation):
-        if names:
-            steady = ", ".join(f"min({cell}) = max({cell})" for cell in map(log.text_sql, names))
-            query = f"SELECT {steady} FROM {rows} GROUP BY {log.text_sql(per)}"
-            [found] = log.database.rows(f"SELECT bool_and(COLUMNS(*)) FROM ({query})")
-            names = [name for name, same in zip(names, found, strict=True) if same is not False]
-    return list(names)
-
-
-def days_at(log: Any, name: str, rows: np.ndarray) -> np.ndarray:
-    """The days since 1970 in these rows of an `SqlTable`, and NaN where a cell is no date."""
-    import pyarrow as pa
-
-    wanted = log.database.register(pa.table({"row": rows, "place": np.arange(len(rows))}))
-    found = log.database.rows(
-        f"""SELECT ({_day(log, name)})::DATE - DATE '1970-01-01'
-        FROM (SELECT row_number() OVER () - 1 AS n, trim({log.text_sql(name)}) AS t FROM {log.relation})
-        JOIN {wanted} AS wanted ON n = wanted.c0 ORDER BY wanted.c1"""
-    )
-    return np.array(found, float).ravel()
-
-
-def _day_text(log: Any, name: str) -> str:
-    return f"regexp_replace(trim({log.text_sql(name)}), '[ T][0-9]+:.*', '')"
-
-
-def _day(log: Any, name: str) -> str:
-    """SQL for the day of each cell, in the way that reads the most of them."""
-    counts = ", ".join(f"count({day})" for day in _DAYS.values())
-    differ = f"count(*) FILTER ({_DAYS['day first']} != {_DAYS['month first']})"
-    cells = f"SELECT DISTINCT {_day_text(log, name)} AS t FROM {log.relation}"
-    [(total, unsure, *found)] = log.database.rows(f"SELECT count(t), {differ}, {counts} FROM ({cells})")
-    read = dict(zip(_DAYS, found, strict=True))
-    cure = "Write the dates as 2026-12-31, or --ignore the column."
-    if max(found) < 0.9 * total - 2:
-        raise ValueError(f"Cannot read the dates in column {name!r} of {log.source}. {cure}")
-    if unsure and read["day first"] == read["month first"]:
-        raise ValueError(
-            f"The dates in column {name!r} of {log.source} may have the day or the month first. {cure}"
-        )
-    unlikelier = "day first" if read["day first"] < read["month first"] else "month first"
-    ways = [f"({day})::DATE" for way, day in _DAYS.items() if read[way] and way != unlikelier]
-    return f"coalesce({', '.join(ways) or 'NULL'})"
+def product(factors: Sequence[str]) -> str:
+    """SQL for an amount from those of its columns. A refund with two minus signs is still a refund."""
+    if len(factors) == 1:
+        return factors[0]
+    quantity, price = factors
+    return f"CASE WHEN {quantity} < 0 THEN {quantity} * abs({price}) ELSE {quantity} * {price} END"

@@ -19,6 +19,8 @@ def open_table(
 
     Unless it is needed `whole`, a large file comes in parts, which are made on the cluster if there is one.
     """
+    if isinstance(data, Table):
+        return data
     path = expanded(data) if isinstance(data, str | os.PathLike) else None
     is_folder = path is not None and os.path.isdir(path)  # noqa: PTH112 (`is_dir` raises without permission)
     if scheduler is not None and (path is None or str(path) == "-"):

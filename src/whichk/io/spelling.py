@@ -37,7 +37,7 @@ WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
     r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(\b|T)(?!\.\d{1,3}$)|\d{4}[-/]\d\d$|\d{1,2}:\d\d"
-    rf"|({WEEKDAY})?(\d{{1,2}}[- ])?{_MONTH}[a-z]*[-., ]+\d|\d\d{_MONTH}\d\d",
+    rf"|({WEEKDAY})?(\d{{1,2}}(st|nd|rd|th)?[-./ ]+)?{_MONTH}[a-z]*[-.,/ ]+\d|\d\d{_MONTH}\d\d",
     re.IGNORECASE,
 ).match
 

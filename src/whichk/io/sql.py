@@ -53,6 +53,7 @@ class Database:
             config["threads"] = min(n_jobs, os.cpu_count() or 1)
         self.connection = duckdb.connect(config=config)
         self.connection.execute("SET enable_progress_bar = false")
+        self.connection.execute("SET TimeZone = 'UTC'")  # and not the machine's
         # These passes take time quadratic in the number of columns, and our queries gain nothing from them.
         self.connection.execute("SET disabled_optimizers = 'common_subexpressions, statistics_propagation'")
 

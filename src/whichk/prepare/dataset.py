@@ -17,7 +17,8 @@ from whichk.prepare.draft import Described, Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.fitting import Fitted, RowFilter, fit_encoder
 from whichk.prepare.given import plan_rows
-from whichk.prepare.logs import log_hint, summarise_log
+from whichk.prepare.logs.hint import log_hint
+from whichk.prepare.names import noun_of
 from whichk.prepare.plan import Plan
 from whichk.prepare.planned import Choices, Planned
 from whichk.prepare.reading import read_table
@@ -61,7 +62,14 @@ class Dataset:
     @cached_property
     def left_out(self) -> dict[str, str]:
         """The other columns, each with its reason."""
-        return {each.column: each.reason for each in self.plan if each.use != "cluster"}
+        unused = {each.column: each.reason for each in self.draft.sources if each.use == "ignore"}
+        return unused | {each.column: each.reason for each in self.plan if each.use != "cluster"}
+
+    @property
+    def noun(self) -> str:
+        """What one row is. In a log, the name of its id may say."""
+        events = self.draft.encoder.events
+        return noun_of(events.per) if events else "row"
 
     @property
     def described(self) -> Described:
@@ -221,11 +229,11 @@ def prepare(
         )
     if is_sparse(array):
         raise ValueError("A sparse matrix has no column names. Slice or transpose it before the call.")
-    table, decimal, events = table or ArrayTable(array), reading.decimal, None
-    if array is not None or selection.transpose or selection.per:
+    table, decimal = table or ArrayTable(array), reading.decimal
+    if array is not None or selection.transpose:
         frame = None
     if selection.per is not None:
-        table, events, selection = summarise_log(table, selection, decimal, run)
+        return _log(table, weights, decimal, selection, treatment, run)
     if selection.transpose:
         table = transposed(table, selection.columns, selection.ignore, decimal)
         selection = replace(selection, columns=None, ignore=None)
@@ -233,10 +241,26 @@ def prepare(
     planned = read_table(
         table, selection, weights, decimal, treatment, run, guess=guess, is_array=array is not None
     )
-    hint = log_hint(planned.decided) if guess and not events else []
-    planned = replace(planned, events=events, notes=(*hint, *planned.notes))
+    if guess:
+        planned = replace(planned, notes=(*log_hint(planned.decided), *planned.notes))
     draft = planned.select(planned.usual, planned.guessed_logs, {})
     return Dataset(draft, treatment, run, table, planned, source, frame)
+
+
+def _log(
+    log: Table, weights: Any, decimal: str | None, selection: Selection, treatment: Treatment, run: Run
+) -> Dataset:
+    from whichk.prepare.logs.summing import sum_up
+
+    if selection.transpose:
+        raise ValueError("A log cannot be transposed. Leave out --per or --transpose.")
+    summed = sum_up(log, selection, decimal, run)
+    if summed.events.panel and treatment.metric == "auto":
+        treatment = replace(treatment, metric="correlation")
+    planned = read_table(summed.table, summed.selection, weights, None, treatment, run)
+    planned = replace(planned, events=summed.events, log_plan=summed.plan, decimal=summed.decimal)
+    draft = planned.select(planned.usual, planned.guessed_logs, {})
+    return Dataset(draft, treatment, run, summed.table, planned, log.source)
 
 
 def untouched(rows: Rows, run: Run) -> Dataset:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.questions import Category, Question
-from whichk.prepare.plan import Plan
+from whichk.prepare.plan import ColumnPlan, Plan
 from whichk.rows.parts import Parts
 
 
@@ -50,3 +50,4 @@ class Draft:
     notes: tuple[str, ...] = ()
     is_array: bool = True  # its columns keep their scale unless the user says otherwise
     named: bool = False  # the names are the user's own
+    sources: tuple[ColumnPlan, ...] = ()  # the columns of a log that the table sums up, or passes over

@@ -17,6 +17,10 @@ _NUMBERED = PEOPLE | word_set(
     "invoice store order serial ticket receipt item product movie session sample record row case cell gene "
     "object geo transaction"
 )
+_NOUNS = word_set(
+    "customer client user patient member student employee player visitor buyer shopper donor subscriber "
+    "account household store shop site station sensor device meter product"
+)
 _ID = word_set("id ids uid uuid guid key idx code sku isbn ean ssn mrn codigo código codice identifier")
 _SERIAL = word_set("no nr num number index")
 _NUMBER = word_set("no nr num number numero numéro número nro hash")
@@ -77,6 +81,18 @@ def says_serial(words: list[str]) -> bool:
     """A weaker sign, which holds only where the values hardly repeat. A price index is a measure."""
     numbered = words[-1] in _NUMBER or (words[0] in _NUMBER and not PEOPLE.isdisjoint(words[1:2]))
     return numbered or words == ["index"] or words[-1] in _SHORT_IDS
+
+
+def says_number(word: str) -> bool:
+    return word in _ID | _NUMBER
+
+
+def noun_of(name: str) -> str:
+    """What the ids of a column stand for, such as "customer" for CustomerID."""
+    words = [word.removesuffix("id") for word in words_of(name) if not says_number(word)]
+    if len(words) == 1 and words[0] in ("cust", "email", "kunde", "kunden"):
+        return "customer"
+    return words[0] if len(words) == 1 and words[0] in _NOUNS else "id"
 
 
 def says_year(words: list[str]) -> bool:

@@ -60,7 +60,9 @@ class Planned:
     decimal: str | None
     named: bool
     is_array: bool
-    events: Events | None = None
+    totals: tuple[int, ...] = ()  # the rows that sum up others
+    events: Events | None = None  # how a log became this table
+    log_plan: Sequence[ColumnPlan] = ()  # of that log's columns
 
     @cached_property
     def choices(self) -> Choices:
@@ -116,7 +118,7 @@ class Planned:
             self.decimal,
             questions=tuple(questions),
             words={n: reader for n in features if isinstance(reader := readings[n].reader, Levels | Ticks)},
-            events=self.events,
+            events=self.events and self.events.only(features),
         )
         if any(gaps := [readings[name].encoded_gaps for name in encoder.measures]):
             encoder = encoder.then(Blank.of(gaps))
@@ -131,8 +133,11 @@ class Planned:
         values = parts.then(
             step, parts.beside(None if isinstance(self.weights, str) else self.weights), parts.starts
         )
+        sources = tuple(each for each in self.log_plan if each.column not in plan)
         said = self._notes(features) + notes.on_logs(plan, self.guessed_logs)
-        return Draft(plan, encoder, values, described, (*self.notes, *said), self.is_array, self.named)
+        return Draft(
+            plan, encoder, values, described, (*self.notes, *said), self.is_array, self.named, sources
+        )
 
     def beside(self, matrix: Any, encoder: Encoder, run: Run) -> Draft:
         """Cluster a matrix that has a row for each of the table's. The table's own columns describe them."""

@@ -20,7 +20,7 @@ from whichk.prepare.roles.platforms import is_export
 from whichk.prepare.roles.readings import as_numbers, is_yes_or_no, scale_levels, without
 from whichk.prepare.roles.repeats import repeats
 from whichk.prepare.roles.signs import Sign
-from whichk.prepare.roles.table import ROLES
+from whichk.prepare.roles.table import LOG_ROLES, ROLES
 from whichk.prepare.selection import Selection, as_names
 from whichk.words import Quoting, count, listing, shorten
 
@@ -159,6 +159,8 @@ def _record(
     fields = given.fields
     guessed = sign.role or ("category" if column.is_worded else "measure" if column.is_numbers else "text")
     role = fields.get("role") or _implied_role(column, guessed, given)
+    if role in LOG_ROLES:
+        raise given.error(f"the role {role} is for a log of events. Name its id with per (--per).")
     if column.facts.filled and not ROLES[role].holds(column):
         raise given.error(f"{_refusal(column, role)} Give it another role, or leave it out.")
     use = _use(column, sign, role, given)
@@ -169,7 +171,7 @@ def _record(
         _check_log(column, role, given)
     as_guessed = role == guessed and (use == sign.use or (sign.use == "cluster" and _is_category(role)))
     reason = sign.reason if as_guessed else "as planned"
-    if "reason" in fields and (use != "cluster" or not as_guessed) and column.facts.filled:
+    if "reason" in fields and column.facts.filled and not (sign is signs.CONSTANT and "use" not in fields):
         reason = fields["reason"]
     return ColumnPlan(
         column.name,
@@ -259,8 +261,10 @@ def _check_levels(column: Column, levels: tuple[Level, ...], given: Given) -> No
 def _check_log(column: Column, role: str, given: Given) -> None:
     if ROLES[role].encoding != "measure":
         raise given.error(f"Cannot log {column.name!r}, whose role is {role}.")
-    if column.facts.low < 0:
-        raise given.error(f"Cannot log {column.name!r}, which has negative values. Leave it out of --log.")
+    if 10 * np.count_nonzero(column.sample < 0) > column.rows:  # a few refunds count as nothing
+        raise given.error(
+            f"Cannot log {column.name!r}, which has many negative values. Leave it out of --log."
+        )
 
 
 def _refusal(column: Column, role: str) -> str:

@@ -59,7 +59,7 @@ def read_table(
         for name in numbers.names
         if decided.plan[name].role in ("measure", "rating") and name != weighing
     ]
-    if not (is_array or selection.transpose or vector) and (
+    if not (is_array or selection.transpose or selection.per or vector) and (
         note := blank_totals(numbers, measures, run, keeping=weighing)
     ):
         notes.append(note)
@@ -76,6 +76,7 @@ def read_table(
         numbers.decimal,
         table.named,
         is_array,
+        numbers.blanked,
     )
 
 

@@ -20,12 +20,15 @@ class Selection:
     log: bool | Names = None  # None: skewed amounts, where the columns are standardised unasked
     transpose: bool = False
     per: str | None = None
+    as_of: Any = None
     text: str | None = None
     embedder: Any = None
     feature_names: Names = None
     find_codes: bool = True  # for "no answer", besides those in `missing`
 
     def __post_init__(self) -> None:
+        if self.as_of is not None and self.per is None:
+            raise ValueError("as_of is the day to which a log is summed up. Name its id with per (--per).")
         if self.categories not in (known := ("auto", "use", "profile")):
             raise ValueError(
                 f"There is no categories {self.categories!r}. {suggestion(str(self.categories), known)}"

@@ -91,7 +91,7 @@ def _votes(votes: Mapping[str, int | None], width: int) -> list[str]:
 
 def _every_rule(votes: Mapping[str, int | None], width: int) -> list[str]:
     rows = [[name, str(k or "-"), RULES[name].summary if name in RULES else ""] for name, k in votes.items()]
-    return _grid([["rule", "k", "what it looks for"], *rows], "<><", width)
+    return grid([["rule", "k", "what it looks for"], *rows], "<><", width)
 
 
 def _clusters(result: "Findings", k: int, natural: bool, width: int) -> list[list[str]]:
@@ -111,7 +111,7 @@ def _clusters(result: "Findings", k: int, natural: bool, width: int) -> list[lis
     ]
     lines = [] if natural else [f"If you need groups anyway, {k} segments are practical:"]
     heading = ["cluster", "rows", "share", "stability", "what sets it apart"]
-    lines += _grid([heading, *rows], ("<" if profile.names else ">") + ">><<", width)
+    lines += grid([heading, *rows], ("<" if profile.names else ">") + ">><<", width)
     if k > len(shown):
         lines.append(f"and {k - len(shown)} more; --profile has them all")
     if profile.described.text:
@@ -128,7 +128,7 @@ def _typical_texts(profile: "Profile", shown: list[int], width: int) -> list[str
         for i in shown
         for text in profile.examples[i][:each]
     ]
-    return _grid([["cluster", "typical texts"], *rows], "><", width)
+    return grid([["cluster", "typical texts"], *rows], "><", width)
 
 
 def _figures(profile: "Profile", shown: list[int], width: int) -> list[str]:
@@ -142,11 +142,11 @@ def _figures(profile: "Profile", shown: list[int], width: int) -> list[str]:
     ]
     categories = profile.telling_categories(max(2, 6 - len(details)) if profile.lifts.size else 2)
     details += [[title(name), *(profile.commonest(name, i) for i in shown)] for name in categories]
-    table = _grid([["median or commonest", *map(str, shown)], *details], "<" + ">" * len(shown), None)
+    table = grid([["median or commonest", *map(str, shown)], *details], "<" + ">" * len(shown), None)
     return table if details and max(cell_len(click.unstyle(line)) for line in table) <= width else []
 
 
-def _grid(rows: Sequence[Sequence[str]], aligns: str, width: int | None) -> list[str]:
+def grid(rows: Sequence[Sequence[str]], aligns: str, width: int | None) -> list[str]:
     """Aligned columns under a bold first row. With a `width`, the last column wraps."""
     rows = [[printable(abridge(cell, 28)) for cell in row[:-1]] + [printable(row[-1])] for row in rows]
     sizes = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]

@@ -4,9 +4,11 @@ encoding says the encoder, and costs says the assigner.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from whichk.describe.sql.costs import Points, add_costs
 from whichk.describe.sql.encoding import encoded_columns
+from whichk.describe.sql.logs import SUMMARY, summary_tables
 from whichk.geometry.base import Assigner
 from whichk.geometry.sql import Layers, identifier, text
 from whichk.prepare.encoding.encoder import Encoder
@@ -15,7 +17,7 @@ _WIDEST = 300  # each step adds a column for each, and PostgreSQL allows 1,664 i
 
 
 def labelling_query(
-    encoder: Encoder, assigner: Assigner, names: Sequence[str], table: str | Sequence[str]
+    encoder: Encoder, assigner: Assigner, names: Sequence[str], table: str | Sequence[str], as_of: Any = None
 ) -> str:
     """Each row is compared with each line of a table of points, and takes the cluster of the cheapest."""
     path = [table] if isinstance(table, str) else list(table)
@@ -23,11 +25,9 @@ def labelling_query(
         raise ValueError(f"Give the table's name, or a list of its schema's and its own, not {table!r}.")
     if encoder.embedder:
         raise ValueError("SQL cannot embed texts. Label them with predict instead.")
+    source, tables = ".".join(map(identifier, path)), []
     if encoder.events:
-        raise ValueError(
-            "This model summarises a log of events first, which its SQL cannot do. Label the log with "
-            "predict, or fit a model to the summary that --labels writes."
-        )
+        source, tables = SUMMARY, summary_tables(encoder.events, source, as_of)
     if encoder.width > _WIDEST:
         raise ValueError(
             f"SQL takes at most {_WIDEST} features and levels, not {encoder.width:,}. Use predict."
@@ -40,9 +40,9 @@ def labelling_query(
     query = (
         f"SELECT t.*, (\n  {layers}\n  SELECT CASE WHEN {empty} THEN -1 ELSE cluster END\n"
         f"  FROM {layers.last} ORDER BY cost, cluster LIMIT 1\n) AS cluster\n"
-        f"FROM {'.'.join(map(identifier, path))} AS t\nORDER BY row_number() OVER ()"
+        f"FROM {source} AS t\nORDER BY row_number() OVER ()"
     )
     if names:
         cases = "".join(f"\n  WHEN {i} THEN {text(name)}" for i, name in enumerate(names))
         query = f"SELECT *, CASE cluster{cases}\nEND AS cluster_name FROM (\n{query}\n) AS labelled"
-    return f"WITH {points.sql(clusters)}\n{query}"
+    return "WITH " + ",\n".join([*tables, points.sql(clusters)]) + f"\n{query}"

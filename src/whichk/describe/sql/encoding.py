@@ -22,7 +22,7 @@ def encoded_columns(encoder: Encoder, layers: Layers) -> list[str]:
     """Add the layers that encode a row of the table `t`. Gives the names of the encoded columns."""
     flags = {name: _FLAG for each in encoder.questions if _holds_flags(each) for name in each.columns}
     words = flags | dict(encoder.words)
-    values = layers.add("value", [_value(name, words.get(name)) for name in encoder.features])
+    values = layers.add("value", [value_of(name, words.get(name)) for name in encoder.features])
     columns = [values[place] for place in encoder.measure_places]
     for step in encoder.steps:
         if type(step) not in _STEPS:
@@ -46,7 +46,7 @@ def _holds_flags(question: Question) -> bool:
     )
 
 
-def _value(name: str, levels: Levels | Ticks | None) -> str:
+def value_of(name: str, levels: Levels | Ticks | None) -> str:
     cell = f"t.{identifier(name)}"
     key = f"lower(trim(CAST({cell} AS TEXT)))"
     if levels is None:
@@ -91,7 +91,7 @@ def _bits(key: str, ticks: Ticks) -> str:
 
 
 def _column(question: Question, cells: list[str]) -> list[str]:
-    return [_unless(cells[0], question.categories[0].missing)]
+    return [unless(cells[0], question.categories[0].missing)]
 
 
 def _one_hot(question: Question, cells: list[str]) -> list[str]:
@@ -122,7 +122,7 @@ def _indicators(value: str, category: Category) -> list[str]:
     return [f"CASE WHEN {answered} THEN CASE WHEN {test} THEN {weight} ELSE 0 END END" for test in tests]
 
 
-def _unless(x: str, ranges: Iterable[steps.Range]) -> str:
+def unless(x: str, ranges: Iterable[steps.Range]) -> str:
     """The value, or NULL within any of the ranges."""
     ends = (np.clip(each, -steps.FARTHEST, steps.FARTHEST) for each in ranges)
     within = " OR ".join(f"{x} BETWEEN {number(low)} AND {number(high)}" for low, high in ends)
@@ -130,7 +130,7 @@ def _unless(x: str, ranges: Iterable[steps.Range]) -> str:
 
 
 def _blank(step: steps.Blank, columns: list[str], _: Layers) -> list[str]:
-    return [_unless(x, step.ranges(place)) for place, x in enumerate(columns)]
+    return [unless(x, step.ranges(place)) for place, x in enumerate(columns)]
 
 
 def _weigh(step: steps.Weigh, columns: list[str], _: Layers) -> list[str]:

@@ -31,6 +31,7 @@ class Numbers:
     decimal: str | None = None  # the table's decimal mark, where its cells prove one
     notes: dict[str, list[str]] = field(default_factory=dict)  # by column
     facts: dict[str, Facts] = field(default_factory=dict)
+    blanked: tuple[int, ...] = ()  # rows
     matrix: Matrix = field(init=False)  # a column for each of `readers`
 
     @property
@@ -55,6 +56,7 @@ class Numbers:
         parts = self.matrix.parts
         parts = parts.then(partial(_blanked, places=self.places(names)), parts.within(rows))
         self.matrix, self.facts = scanned(parts, list(self.readers), run)
+        self.blanked = tuple(rows.tolist())
 
     def notes_on(self, names: Sequence[str]) -> list[str]:
         return first_few(self.notes, names)

@@ -63,7 +63,7 @@ class Encoder:
             "features": len(self.features) if numbered else self.features,
             "named": self.named,
             "decimal": self.decimal,
-            "events": self.events and vars(self.events),
+            "events": self.events and self.events.to_dict(),
             "embedder": self.embedder and self.embedder.to_dict(),
             "words": {name: vars(reader) for name, reader in self.words.items()},
             "steps": [{"step": step.kind} | vars(step) for step in self.steps],

@@ -23,6 +23,11 @@ def _anything(column: Column) -> bool:
     return True
 
 
+def _never(column: Column) -> bool:
+    """A log's own roles are gone once it has been summed up."""
+    return False
+
+
 def _numbers(column: Column) -> bool:
     return column.is_numbers or readings.is_yes_or_no(column) or bool(column.scale)
 
@@ -39,6 +44,7 @@ def _texts(column: Column) -> bool:
     return column.kind != "number"
 
 
+LOG_ROLES = ("order", "quantity", "price", "amount")
 _ANY_USE = ("cluster", "profile", "ignore")
 ROLES = {
     "measure": Role("numbers", _numbers, _ANY_USE, "measure", readings.measure),
@@ -48,6 +54,10 @@ ROLES = {
     "vector": Role("numbers", _numbers, _ANY_USE, "measure", readings.measure),
     "text": Role("texts", _texts, ("ignore", "profile", "cluster")),
     "date": Role("dates", _anything, ("profile", "ignore")),
+    "order": Role("the ids of a log's orders", _never, _ANY_USE),
+    "quantity": Role("the quantities of a log", _never, _ANY_USE),
+    "price": Role("the prices of a log", _never, _ANY_USE),
+    "amount": Role("the money of a log", _never, _ANY_USE),
     "id": Role("ids", _anything, ("ignore",)),
     "private": Role("what is never shown", _anything, ("ignore",)),
 }

@@ -1,0 +1,1 @@
+"""Logs of events: what their columns are, and one row for each customer or other id."""
