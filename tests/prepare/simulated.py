@@ -1,4 +1,4 @@
-"""Surveys of three kinds of people."""
+"""Surveys of three kinds of people, and the orders of three kinds of customer."""
 
 import numpy as np
 import pandas as pd
@@ -51,3 +51,39 @@ def mixed_survey(seed=0):
         ],
         axis=1,
     )
+
+
+END = pd.Timestamp("2026-12-31")
+KIND = np.arange(150) % 3  # regulars, the lapsed and big spenders
+
+
+def orders(seed=0, later=None):
+    """A year's, or those of so many `later` days."""
+    random = np.random.default_rng(seed)
+    counts = (
+        random.poisson(np.array([22, 0, 10])[KIND] * later / 365)
+        if later
+        else 2 + random.poisson(np.array([20, 1, 8])[KIND])
+    )
+    customer = np.repeat(np.arange(len(KIND)), counts)
+    days = (
+        -1 - random.integers(later, size=len(customer))
+        if later
+        else random.integers(np.array([0, 250, 0])[KIND[customer]], 365)
+    )
+    amount = random.lognormal(np.array([3, 3.5, 6])[KIND[customer]], 0.4).round(2)
+    return pd.DataFrame(
+        {"customer_id": 7000 + customer, "date": END - pd.to_timedelta(days, "D"), "amount": amount}
+    )
+
+
+def invoice_lines(seed=0):
+    """Each order as one to four items. A few orders are refunds."""
+    random, log = np.random.default_rng(seed), orders(seed).drop(columns="amount")
+    refunds = random.random(len(log)) < 0.03
+    log["InvoiceNo"] = [f"{'C' if refund else ''}{500_000 + i}" for i, refund in enumerate(refunds)]
+    rows = np.repeat(np.arange(len(log)), random.integers(1, 5, len(log)))
+    log = log.iloc[rows].reset_index(drop=True)
+    quantity = 1 + random.poisson(np.array([0.5, 0.5, 6])[KIND[log.customer_id - 7000]])
+    prices = random.choice([4.55, 9.99, 12.25, 18.5, 31.75], len(log))
+    return log.assign(Quantity=np.where(refunds[rows], -quantity, quantity), UnitPrice=prices)
