@@ -50,9 +50,24 @@ def test_json_is_one_object(run):
 
 def test_the_screen_starts_with_the_verdict_and_is_clean_when_piped(run):
     screen = run("t.csv --method calinski_harabasz").out
-    assert screen.startswith("k = 3: clear") and "\x1b" not in screen
-    assert all(part in screen for part in ("Inertia by k", "Votes", "high age", "Standardised"))
+    assert screen.startswith("k = 3 by the rule calinski_harabasz") and "\x1b" not in screen
+    assert all(part in screen for part in ("Inertia by k", "high age", "Standardised"))
     assert max(map(len, screen.splitlines())) <= 80
+
+
+def test_the_screen_has_no_votes_and_only_the_counts_near_the_answer(run):
+    lines = run("t.csv").out.splitlines()
+    assert lines[0].startswith("k = 3: clear") and not any("kneedle" in line for line in lines)
+    [axis] = [lines[i - 1] for i, line in enumerate(lines) if line.strip() == "^^"]
+    assert axis.split() == [str(k) for k in range(1, 11)]
+
+
+def test_the_screen_says_each_thing_once(run):
+    pd.DataFrame(np.random.default_rng(0).normal(size=(400, 3))).to_csv("t.csv", index=False)
+    for line in ("t.csv", "t.csv --min-k 2", "t.csv --method chord --max-k 2"):
+        text = " ".join(run(line).out.split())
+        sentences = [each.strip("- ") for each in text.split(". ")]
+        assert len(set(sentences)) == len(sentences) and text.count("practical") <= 1
 
 
 def test_users_text_cannot_steer_the_terminal(run):

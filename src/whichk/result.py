@@ -1,7 +1,7 @@
 """What `choose_k` hands back."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -282,7 +282,7 @@ class Result(Findings):
         """
         from whichk.views.widget import Chooser
 
-        return Chooser(self, lambda k: Clustering(self, self.assigner(k)).labels, k)
+        return Chooser(self, lambda k: Clustering(replace(self, names=(), _profiles={}), self.assigner(k)), k)
 
     def _repr_html_(self) -> str:
         from whichk.views.notebook import summary

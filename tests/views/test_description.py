@@ -13,7 +13,7 @@ import whichk
 from whichk.cli import main
 from whichk.describe.answers import by_rule_and_range
 from whichk.describe.colours import colour, inherited
-from whichk.describe.command import command_for
+from whichk.describe.command import command_for, in_python
 from whichk.describe.description import Description
 from whichk.describe.plane import purity
 from whichk.describe.profile import grouped_medians
@@ -228,7 +228,7 @@ def test_data_in_memory_gets_a_line_of_python_without_the_data(table):
     result = whichk.choose_k(table, "chord", sample_weight=weights, random_state=3)
     line = command_for(result, 25).text()
     assert "sample_weight=sample_weight" in line
-    labels = eval(line, {"whichk": whichk, "data": table, "sample_weight": weights})
+    labels = eval(line, {"whichk": whichk, "data": table, "sample_weight": weights})["cluster"]
     np.testing.assert_array_equal(labels, result.at(25).labels)
 
 
@@ -263,3 +263,43 @@ def test_grouped_medians_equal_those_of_repeated_rows(seed):
         .reindex(range(5))
     )
     np.testing.assert_allclose(grouped_medians(values, labels, weights, 5), expected)
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        ("Set 2 aside; --keep-strays does not.", "Set 2 aside; keep_strays=True does not."),
+        ("If not, use --scale standard.", 'If not, use scale="standard".'),
+        (
+            "Add --per 'Customer ID'. Or --per id, or --text a.b.",
+            'Add per="Customer ID". Or per="id", or text="a.b".',
+        ),
+        ("If not, use --decimal ','.", 'If not, use decimal=",".'),
+        (
+            "So; --no-header makes it data, and --sheet picks another.",
+            "So; header=False makes it data, and sheet= picks another.",
+        ),
+        ("Try --max-k 40, --weights or a--b.", "Try k_max=40, sample_weight= or a--b."),
+    ],
+)
+def test_flags_become_arguments(note, expected):
+    assert in_python(note) == expected
+
+
+def test_identical_rows_are_drawn_apart_around_their_place():
+    places = np.array([[0.0, 0, 0], [9, 0, 9], [0, 9, 9]]).repeat([200, 100, 30], axis=0)
+    view = Description(whichk.choose_k(places))
+    dots, points = view.dots / view.plane.spans, view.plane.points / view.plane.spans
+    assert len(np.unique(dots.round(3), axis=0)) == 330 and np.abs(dots - points).max() < 0.15
+    widths = [np.ptp(dots[view.labels(3) == i, 0]) for i in range(3)]
+    assert widths == sorted(widths, reverse=True) and widths[-1] > 0.06
+
+
+@pytest.mark.parametrize("middle", [180, 0])
+def test_places_across_the_date_line_stay_together(middle):
+    random = np.random.default_rng(0)
+    east = (middle + np.repeat([-9, 0, 9], 60) + random.normal(0, 1, 180) + 180) % 360 - 180
+    places = pd.DataFrame({"latitude": random.normal(-17, 1, 180), "longitude": east})
+    plane = Description(whichk.choose_k(places)).plane
+    assert np.ptp(plane.points[:, 0]) < 30
+    assert all(abs(value) <= 180 and (at - value) % 360 == 0 for at, value in plane.ticks(0))

@@ -1,4 +1,7 @@
-"""The widget in a real JupyterLab, with real keys. The tests share one notebook, and the last restarts it."""
+"""The widget in a real JupyterLab, with real keys.
+
+The tests share one notebook, and the last end its kernel.
+"""
 
 import json
 import os
@@ -7,7 +10,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -44,8 +47,8 @@ RUN = """async code => {
 
 
 class Lab:
-    def __init__(self, page, folder, url):
-        self.page, self.folder, self.url = page, folder, url
+    def __init__(self, page, folder):
+        self.page, self.folder = page, folder
 
     def command(self, name, **arguments):
         self.page.evaluate("([name, a]) => void jupyterapp.commands.execute(name, a)", [name, arguments])
@@ -60,6 +63,21 @@ class Lab:
                 break
             self.page.wait_for_timeout(50)
         assert found == expected
+
+    def run(self, code):
+        """As a cell would run it."""
+        kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+        self.page.evaluate(f"async code => void await {kernel}.requestExecute({{code}}).done", code)
+
+    def saved_copy(self, expected):
+        """Waits until the first widget's still copy in the file holds this text, and gives it."""
+        for _ in range(300):
+            cell = json.loads((self.folder / "test.ipynb").read_text())["cells"][0]
+            text = "".join(line for each in cell["outputs"] for line in each["data"].get("text/html", []))
+            if expected in text:
+                return text
+            self.page.wait_for_timeout(100)
+        raise AssertionError(f"{expected!r} was not saved: {text}")
 
     def cell(self, number):
         return self.page.locator(".jp-NotebookPanel").first.locator(".jp-Cell").nth(number)
@@ -85,6 +103,7 @@ def server(tmp_path_factory):
         *("--no-browser", "--allow-root", "--expose-app-in-browser", "--ip=127.0.0.1", f"--port={port}"),
         *("--ServerApp.port_retries=0", f"--IdentityProvider.token={token}", "--LabApp.news_url=None"),
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--JupyterNotebookApp.expose_app_in_browser=True",
         "--LabApp.extension_manager=readonly",
         "--LanguageServerManager.autodetect=False",
     ]
@@ -101,7 +120,7 @@ def server(tmp_path_factory):
         while "is running at" not in (said := (home / "log").read_text()):
             assert process.poll() is None and time.monotonic() < deadline, said
             time.sleep(0.1)
-        yield folder, f"http://127.0.0.1:{port}/lab/tree/test.ipynb?token={token}"
+        yield folder, f"http://127.0.0.1:{port}/{{}}?token={token}"
     finally:
         process.terminate()
         with suppress(subprocess.TimeoutExpired):  # it can hang if a kernel is still starting
@@ -109,21 +128,28 @@ def server(tmp_path_factory):
         process.kill()
 
 
-@pytest.fixture(scope="module")
-def lab(browser, server):
+@contextmanager
+def opened(browser, server, app, name, cells):
+    """A new notebook whose cells have run."""
     import nbformat
 
     folder, url = server
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)))
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
     notebook.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(notebook, folder / "test.ipynb")
+    nbformat.write(notebook, folder / name)
     with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
         context.set_default_timeout(60_000)
-        lab = Lab(context.new_page(), folder, url)
-        lab.page.goto(url)
+        lab = Lab(context.new_page(), folder)
+        lab.page.goto(url.format(f"{app}/{name}"))
         lab.page.wait_for_function(IDLE)
         lab.command("notebook:run-all-cells")
-        lab.widget(2).locator(".card").first.wait_for()
+        lab.widget(len(cells) - 1).locator(".card").first.wait_for()
+        yield lab
+
+
+@pytest.fixture(scope="module")
+def lab(browser, server):
+    with opened(browser, server, "lab/tree", "test.ipynb", CELLS) as lab:
         yield lab
 
 
@@ -181,18 +207,63 @@ def test_python_and_the_controls_keep_in_step(lab):
     lab.until("slow.rule, slow.max_k", "('silhouette', 6)")
 
 
-def test_the_line_for_the_labels_runs_as_it_stands(lab):
-    for number in (0, 1):
-        lab.widget(number).get_by_role("button", name="Get these labels").click()
-    line = lab.widget(0).locator("code").inner_text()
-    assert line.startswith("found.at(3)") and lab.python(f"bool(({line} == chooser.labels).all())") == "True"
-    assert "flat.labels" in lab.widget(1).locator(".command-note").inner_text()
-    for number in (0, 1):
-        lab.widget(number).get_by_role("button", name="The groups").click()
+def test_the_line_for_the_labels_has_the_names_and_follows_the_variables(lab):
+    widget = lab.widget(0)
+    widget.get_by_label("Name of cluster 1").fill("Birch")
+    widget.get_by_role("button", name="Get these labels").click()
+    same = (
+        "{}.equals(shown.clustering.labelled()), set(shown.clustering.labelled().cluster_name) >= {{'Birch'}}"
+    )
+    for code, start in [
+        ("shown = chooser", "found.at(3).named("),
+        ("first = [found]; found = whichk.choose_k(X[:90])", "chooser.clustering"),
+        ("found = first[0]", "found.at(3).named("),
+    ]:
+        lab.run(code)
+        expect(widget.locator("code")).to_contain_text(start)
+        assert lab.python(same.format(widget.locator("code").inner_text())) == "(True, True)"
+    widget.get_by_role("button", name="The groups").click()
+
+
+@pytest.mark.parametrize("width", [830, 1024])
+def test_the_names_have_room_beside_the_file_browser(lab, width):
+    widget = lab.widget(0)
+    lab.command("filebrowser:activate")
+    lab.page.set_viewport_size({"width": width, "height": 900})
+    expect(lab.page.locator(".jp-FileBrowser")).to_be_visible()
+    lab.page.wait_for_function(
+        "room => document.querySelector('.whichk-host').clientWidth < room", arg=width - 250
+    )
+    widget.get_by_label("Name of cluster 1").fill("Weekend shoppers")
+    fields = widget.locator("textarea").evaluate_all("all => all.map(f => [f.clientWidth, f.scrollHeight])")
+    assert all(across > 120 and down < 40 for across, down in fields)
+    assert widget.evaluate("page => page.scrollWidth <= page.clientWidth")
+    lab.page.set_viewport_size({"width": 1400, "height": 900})
+    lab.command("docmanager:open", path="test.ipynb")
+
+
+def test_what_is_saved_after_a_reload_is_what_is_on_show(lab):
+    widget = lab.widget(0)
+
+    def choose_name_and_save(k, name):
+        widget.get_by_label("Manual").check()
+        widget.get_by_label("Exact number").fill(str(k))
+        expect(widget.locator(".card .firmness")).to_have_count(k)
+        widget.get_by_label("Name of cluster 2").fill(name)
+        expect(lab.cell(0).locator(".whichk-still")).to_contain_text(name)
+        widget.get_by_label("Name of cluster 2").press("Control+s")
+        return lab.saved_copy(name)
+
+    assert choose_name_and_save(5, "Rowan").count("<tr>") == 5
+    lab.page.reload()
+    expect(widget.get_by_label("Name of cluster 2")).to_have_value("Rowan", timeout=60_000)
+    saved = choose_name_and_save(4, "Hazel")
+    assert saved.count("<tr>") == 4 and "Rowan" not in saved
+    expect(lab.cell(0).get_by_text(LABELS["saved"])).to_be_hidden()
 
 
 def test_it_is_short_and_follows_the_theme_without_barriers(lab, barriers):
-    widget, part = lab.widget(0), ".jp-Cell:first-child [data-lm-suppress-shortcuts]"
+    widget, part = lab.widget(0), ".jp-Cell:first-child .whichk-host"
     lab.python("setattr(chooser, 'k', 40)")
     widget.locator(".card").nth(39).scroll_into_view_if_needed()
     box, controls = widget.bounding_box(), widget.locator(".controls").bounding_box()
@@ -246,3 +317,27 @@ def test_a_restart_shows_that_it_is_disconnected(lab):
     widget.get_by_text("Elbow (Auto)").click(force=True)
     widget.get_by_text("Manual").click(force=True)
     assert widget.locator(".detail").inner_text() == before
+
+
+def test_a_shutdown_shows_before_anything_is_touched(lab):
+    lab.page.evaluate("jupyterapp.shell.currentWidget.content.activeCellIndex = 0")
+    lab.command("notebook:run-cell")
+    expect(lab.widget(0).get_by_role("alert")).to_have_count(0)
+    expect(lab.widget(0).locator(".card .firmness")).to_have_count(3, timeout=60_000)
+    lab.page.wait_for_timeout(1000)  # so that no message of the widget's own is left to fail
+    lab.command("kernelmenu:shutdown")
+    expect(lab.widget(0).get_by_role("alert")).to_have_text(LABELS["disconnected"])
+
+
+def test_it_works_in_notebook_7(browser, server):
+    pytest.importorskip("notebook")
+    with opened(browser, server, "notebooks", "seven.ipynb", CELLS[:1]) as notebook:
+        widget = notebook.widget(0)
+        widget.get_by_label("Manual").check()
+        widget.get_by_role("button", name="One more").click()
+        expect(widget.locator(".card .firmness")).to_have_count(4)
+        widget.get_by_label("Name of cluster 1").press_sequentially("add dd")
+        notebook.until("chooser.clustering.names", "['0', 'add dd', '2', '3']")
+        assert notebook.page.evaluate("jupyterapp.name") == "Jupyter Notebook"
+        assert notebook.page.locator(".jp-Cell").count() == 1
+        expect(notebook.cell(0).get_by_text(LABELS["saved"])).to_be_hidden()

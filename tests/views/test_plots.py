@@ -3,6 +3,7 @@ import re
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.text import Text
@@ -137,3 +138,27 @@ def test_the_summary_has_whole_sentences():
     assert ">1 row<" in one and "1 rows" not in one and ". The array: 4 rows" in one
     refused = whichk.choose_k(np.array([1.0, 2]), "silhouette")._repr_html_()
     assert not re.search(r"<(p|li)>[a-z]", refused)
+
+
+def test_a_cluster_without_a_name_has_its_number_once(result):
+    named = result.named({1: "Birch"})
+    titles = [each.get_text().split("\n")[0] for each in named.plot("profiles").get_xticklabels()]
+    assert titles == ["0", "1 Birch", "2", "3"]
+    assert not any(re.search(r"\b2 2\b", text) for text in (named._repr_html_(), result_screen(named, 100)))
+
+
+def test_the_profiles_of_categories_show_the_answers_of_every_cluster():
+    random, group = np.random.default_rng(0), np.repeat(range(3), [300, 200, 60])
+    answers = {
+        f"q{i}": np.array(["red", "green", "blue"])[
+            np.where(random.random(560) < 0.9, group, random.integers(3, size=560))
+        ]
+        for i in range(8)
+    }
+    lines = whichk.choose_k(pd.DataFrame(answers)).plot("profiles", k=3).get_yticklabels()
+    counts = pd.Series([line.get_text().split(": ")[1] for line in lines]).value_counts()
+    assert len(counts) == 3 and counts.min() >= 5
+
+
+def test_the_summary_names_arguments_and_not_flags(result):
+    assert "keep_strays=True" in result._repr_html_() and "--keep" not in result._repr_html_()

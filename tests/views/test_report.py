@@ -6,12 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 
 import whichk
 from whichk.cli import main
+from whichk.io.formulas import defused
 from whichk.rules.table import RULES
-from whichk.views import wording
 from whichk.words import figure
+
+QUESTION = "Thinking of the last twelve months, and all things considered, how far do you agree with"
+ARBITRARY = "The borders between these segments are arbitrary."
+ON_TOP = """node => {
+    const box = node.getBoundingClientRect();
+    return node.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +48,22 @@ def crowd(write):
 @pytest.fixture(scope="module")
 def noise(write):
     return write(whichk.choose_k(np.random.default_rng(0).normal(size=(400, 2)) * [2, 1]), k=5)
+
+
+@pytest.fixture(scope="module")
+def survey(write):
+    """Long questions, answered in words and with tick boxes."""
+    random, group = np.random.default_rng(0), np.arange(300) % 2
+    scale = np.array(
+        ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]
+    )
+    answers = {
+        f"{QUESTION} statement {i}?": scale[3 * group + random.integers(2, size=300)] for i in range(6)
+    } | {
+        f"Which of these do you ever eat? - {dish}": np.where(random.random(300) < 0.5, dish, None)
+        for dish in ("Corn", "Squash", "Beans")
+    }
+    return write(whichk.choose_k(pd.DataFrame(answers).assign(RespondentID=range(1000, 1300))))
 
 
 def shown_k(page):
@@ -72,7 +96,12 @@ def test_the_first_screen_says_what_the_groups_are(visit, report, result):
     page = visit(report)
     assert shown_k(page) == result.k == 4 and sizes(page) == result.sizes.tolist()
     assert page.locator(".phrase").all_inner_texts() == result.profile().phrases
-    assert page.locator(".phrase").last.bounding_box()["y"] < page.viewport_size["height"]
+    heights = [page.locator(part).last.bounding_box()["y"] for part in ("h1", ".phrase", ".controls")]
+    assert heights == sorted(heights) and heights[-1] < page.viewport_size["height"]
+    in_order = page.locator("h1, .cards, .controls").evaluate_all("nodes => nodes.map(node => node.tagName)")
+    assert in_order == ["H1", "UL", "FORM"]
+    assert "299 of 300 rows" in page.locator(".source").inner_text() and sum(sizes(page)) == 299
+    assert page.locator(".lead").inner_text().startswith("The 299 rows")
     assert page.get_by_label("Elbow (Auto)").is_checked() and page.get_by_role("slider").count() == 0
     max_k = page.get_by_label("Max k")
     assert (max_k.get_attribute("min"), max_k.get_attribute("max")) == ("2", "50")
@@ -108,25 +137,25 @@ def test_typed_names_reach_the_command_and_the_download(visit, report, file, nam
     run([*shlex.split(page.evaluate("navigator.clipboard.readText()"))[1:], "--profile", "profile.csv"])
     assert download.value.path().read_bytes() == Path("profile.csv").read_bytes()
     written = pd.read_csv("labelled.csv").dropna(subset="cluster").groupby("cluster")["cluster_name"].first()
-    assert [name.lstrip("'") for name in written] == [name or str(i) for i, name in enumerate(names)]
+    assert list(written) == [defused(name) or str(i) for i, name in enumerate(names)]
+    assert written[1] == names[1]
 
 
-def test_names_from_python_open_the_page_and_none_can_repeat(visit, write, table):
+def test_names_from_python_open_the_page_and_reach_the_rows(visit, write, table):
     result = whichk.choose_k(table, "calinski_harabasz").named(["Ash", "Birch", 'C"d', "Elm"])
     path = write(result)
     page = visit(path)
     line = page.locator("code").inner_text()
     assert page.get_by_label("Name of cluster 1").input_value() == "Birch"
     assert line in path.read_text("utf-8").replace("&#34;", '"').replace("&#39;", "'")
-    clustering = eval(line.removesuffix(".labels"), {"whichk": whichk, "data": table})
-    assert clustering.names == list(result.names)
-    page.get_by_label("Name of cluster 1").fill("Ash")
-    assert page.locator("input:invalid").count() == 1 and '["Ash", "1",' in page.locator("code").inner_text()
+    page.get_by_label("Name of cluster 1").fill("Beech")
+    rows = eval(page.locator("code").inner_text(), {"whichk": whichk, "data": table})
+    assert rows.groupby("cluster")["cluster_name"].first()[[0, 1]].tolist() == ["Ash", "Beech"]
 
 
 def test_the_warning_of_arbitrary_borders_stays(visit, noise):
     page = visit(noise)
-    warning = page.get_by_text(wording.ARBITRARY)
+    warning = page.get_by_text(ARBITRARY)
     assert shown_k(page) == 5 and warning.is_visible()
     page.get_by_label("Elbow (Auto)").check()
     assert shown_k(page) == 1 and warning.is_visible()
@@ -134,6 +163,19 @@ def test_the_warning_of_arbitrary_borders_stays(visit, noise):
     assert shown_k(page) > 1 and warning.is_visible()
     page.get_by_label("Manual").check()
     assert warning.is_visible()
+
+
+def test_a_named_rule_gives_an_opinion_and_not_the_verdict(visit, noise, crowd):
+    page = visit(noise)
+    page.get_by_label("Elbow (Auto)").check()
+    for rule in page.get_by_label("Rule").locator("option").all_inner_texts()[1:]:
+        page.get_by_label("Rule").select_option(rule)
+        assert rule in page.locator("h1").inner_text() and page.locator(".detail.clear").count() == 0
+    page = visit(crowd)
+    page.get_by_label("Max k").fill("20")
+    page.get_by_label("Rule").select_option("pham")
+    assert page.locator("h1").inner_text().startswith("The rule pham")
+    assert page.locator(".caution").inner_text() == "The default rule finds 45 clusters."
 
 
 def test_a_rule_has_one_answer_on_the_page(visit, report, result):
@@ -175,7 +217,7 @@ def test_back_and_reload_keep_the_state(visit, report, noise):
     page.get_by_label("Elbow (Auto)").check()
     assert "rule: bic · k up to 9" in page.locator(".detail").inner_text()
     page.goto(f"{report.as_uri()}#mode=manual&k=900&rule=toString&max_k=x&name4=a")
-    page.get_by_text("rule: auto").wait_for()
+    page.get_by_role("heading", name="4 clusters").wait_for()
     assert shown_k(page) == 4
 
 
@@ -197,13 +239,11 @@ def test_many_clusters_can_be_told_apart(visit, crowd):
 def test_the_headings_of_the_profile_stay_in_sight(visit, report, crowd, scrolled):
     page = visit(report if scrolled == "page" else crowd)
     page.set_viewport_size({"width": 1200, "height": 300})
-    last = page.locator("tbody td").last
+    last = page.locator(".profile td").last
     last.evaluate("cell => cell.scrollIntoView({block: 'end', inline: 'end'})")
-    on_top = """node => {
-        const box = node.getBoundingClientRect();
-        return node.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
-    }"""
-    assert all(page.locator(part).last.evaluate(on_top) for part in ("thead th", "tbody th"))
+    assert all(
+        page.locator(part).last.evaluate(ON_TOP) for part in (".profile thead th", ".profile tbody th")
+    )
 
 
 def test_axes_have_values_tints_follow_the_figures_and_levels_are_whole(visit, write):
@@ -219,7 +259,7 @@ def test_axes_have_values_tints_follow_the_figures_and_levels_are_whole(visit, w
     overall, *values = (float(text.replace(",", "")) for text in cells(page, "spend").all_inner_texts())
     tints = cells(page, "spend").evaluate_all("cells => cells.slice(1).map(cell => +cell.className.slice(1))")
     assert np.sign(tints).tolist() == np.sign(np.subtract(values, overall)).tolist() and tints[1] < tints[2]
-    assert page.locator(".level").all_inner_texts() == levels.tolist()
+    assert page.locator("th .level").all_inner_texts() == levels.tolist()
 
 
 @pytest.mark.parametrize("geometry", ["stretched", "connected"])
@@ -240,14 +280,14 @@ def test_the_map_shows_shapes_apart_and_marks_outliers(visit, write, geometry):
     assert page.locator(".outlier").count() == result.outliers.sum() >= 1
 
 
-@pytest.mark.parametrize("which", ["report", "crowd"])
+@pytest.mark.parametrize("which", ["report", "crowd", "survey"])
 def test_nothing_is_clipped_on_a_phone_or_in_print(visit, which, request):
     widest = "nodes => Math.max(...nodes.map(node => node.getBoundingClientRect().right))"
     for width, media in ((340, "screen"), (700, "print")):
         page = visit(request.getfixturevalue(which), width, media=media)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.locator("td, th, .card").evaluate_all(widest) <= width
-    visible = [page.locator(part).is_visible() for part in (".controls", ".curve", "table", "code")]
+        assert page.locator("td, th, .card, .card *").evaluate_all(widest) <= width
+    visible = [page.locator(part).is_visible() for part in (".controls", ".curve", ".profile table", "code")]
     assert visible == [False, True, True, True]
 
 
@@ -263,8 +303,8 @@ def test_without_javascript_it_shows_the_k_that_was_asked_for(browser, noise):
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         page.goto(noise.as_uri())
-        assert shown_k(page) == len(sizes(page)) == 5 and page.get_by_text(wording.ARBITRARY).is_visible()
-        assert page.locator("table").is_visible() and ".at(5)" in page.locator("code").inner_text()
+        assert shown_k(page) == len(sizes(page)) == 5 and page.get_by_text(ARBITRARY).is_visible()
+        assert page.locator(".profile table").is_visible() and ".at(5)" in page.locator("code").inner_text()
         assert page.get_by_role("button").count() == 0
 
 
@@ -303,12 +343,23 @@ def test_a_click_and_the_slider_pick_k(visit, report, result):
 
 def test_it_works_by_keyboard(visit, report, result):
     page = visit(report)
+    page.get_by_label("Name of cluster 3").focus()
     for key in ("Tab", "Tab", "Tab", "ArrowDown"):
         page.keyboard.press(key)
-    assert f"k up to {result.sweep.ks[-1] - 1}" in page.get_by_role("status").inner_text()
-    for key in ("Shift+Tab", "Shift+Tab", "ArrowRight", "Tab", "ArrowRight", "Tab", "Tab", "Z"):
+    assert f"k up to {result.sweep.ks[-1] - 1}," in page.locator("[data-slot=reasons]").inner_text()
+    for key in (
+        "Shift+Tab",
+        "Shift+Tab",
+        "ArrowRight",
+        "Tab",
+        "ArrowRight",
+        "Shift+Tab",
+        "Shift+Tab",
+        "Z",
+        "Enter",
+    ):
         page.keyboard.press(key)
-    assert shown_k(page) == result.k + 1 and "--names Z,1,2,3,4" in page.locator("code").inner_text()
+    assert shown_k(page) == result.k + 1 and "--names 0,1,2,3,Z " in page.locator("code").inner_text()
     page.get_by_role("button", name="4 clusters").press("Enter")
     assert page.locator("[type=range]:focus").input_value() == "4"
     plain = page.locator(".curve").get_attribute("points")
@@ -371,3 +422,75 @@ def test_the_command_line_writes_both_pictures_and_spares_the_input(file, tmp_pa
     with pytest.raises(ValueError, match="is an input"):
         whichk.choose_k(file, "chord").report(file)
     assert file.read_bytes() == before
+
+
+def test_a_survey_is_shown_in_its_own_words_with_its_plan(visit, survey):
+    page = visit(survey)
+    assert QUESTION in page.locator(".facts dt").first.inner_text()
+    assert "gree" in page.locator(".facts .level").first.inner_text()
+    assert page.locator(".profile").get_by_text("= Strongly agree").count() == 6
+    lines = [" ".join(text.split()) for text in page.locator(".plan tbody tr").all_inner_texts()]
+    assert lines[0].count(QUESTION) == 6 and "clustered rating" in lines[0] and "“Strongly agree”" in lines[0]
+    assert any(line.startswith("Which of these do you ever eat? Corn · Squash · Beans") for line in lines)
+    assert lines[-1].startswith("RespondentID left out id")
+
+
+def test_notes_name_flags_only_beside_a_shell_command(visit, write, report, table):
+    assert "--keep-strays does not" in visit(report).locator("article").inner_text()
+    text = visit(write(whichk.choose_k(table, "chord"))).locator("article").inner_text()
+    assert "keep_strays=True does not" in text and "--" not in text
+
+
+def test_printing_right_after_typing_shows_every_group_and_no_field(visit, report):
+    page = visit(report)
+    page.get_by_label("Name of cluster 1").press_sequentially("Birch")
+    opacities = "paths => paths.map(path => +getComputedStyle(path).opacity)"
+    assert len(set(page.locator(".dots").evaluate_all(opacities))) == 2
+    page.emulate_media(media="print")
+    assert len(set(page.locator(".dots").evaluate_all(opacities))) == 1
+    assert (
+        page.get_by_role("textbox").count() == 0 and page.locator(".card").get_by_text("Birch").is_visible()
+    )
+
+
+def test_on_a_phone_names_are_whole_and_k_is_exact(visit, report):
+    page, name = visit(report, 360), "Loyal customers who spend a lot at weekends"
+    field = page.get_by_label("Name of cluster 1")
+    field.fill(name)
+    assert field.evaluate("f => f.scrollHeight <= f.clientHeight && f.scrollWidth <= f.clientWidth")
+    assert name in cells(page, "visits").nth(2).evaluate("cell => getComputedStyle(cell, '::before').content")
+    page.get_by_label("Manual").check()
+    page.get_by_role("button", name="One more").click()
+    assert shown_k(page) == 5
+    page.get_by_label("Exact number").fill("37")
+    page.get_by_role("button", name="One fewer").click()
+    assert shown_k(page) == 36 and page.get_by_label("Exact number").input_value() == "36"
+    assert page.locator("td[data-title]").count() == 0
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+def test_the_controls_never_hide_the_focus(visit, crowd, width):
+    page = visit(crowd, width)
+    page.get_by_label("Name of cluster 0").focus()
+    for key in ["Tab"] * 44 + ["Shift+Tab"] * 44:
+        page.keyboard.press(key)
+        assert page.evaluate(f"({ON_TOP})(document.activeElement)")
+
+
+@pytest.mark.parametrize("k", [8, 30])
+def test_a_series_keeps_its_order_and_its_lines_are_told_apart(visit, write, k):
+    random, years = np.random.default_rng(0), [str(year) for year in range(1990, 2020)]
+    fading = np.outer(random.uniform(0, 9, 200), np.sin(np.linspace(0.2, np.pi, 30)))
+    result = whichk.choose_k(pd.DataFrame(fading + random.normal(0, 0.05, (200, 30)), columns=years), "chord")
+    page = visit(write(result, k=k))
+    assert page.locator("tbody .column").all_text_contents() == years
+    assert list(dict.fromkeys(row["column"] for row in result.profile_table()))[1:] == years
+    ends = page.locator(".end circle").evaluate_all(
+        "all => all.map(c => "
+        "[c.parentNode.dataset.cluster, c.getAttribute('fill'), c.getBBox().x, c.getBBox().y])"
+    )
+    lines = page.locator(".series").evaluate_all(
+        "all => all.map(l => [l.dataset.cluster, l.getAttribute('stroke')])"
+    )
+    assert sorted(end[:2] for end in ends) == sorted(lines) and len(ends) > k / 2
+    assert pdist([end[2:] for end in ends]).min() >= 18

@@ -27,6 +27,17 @@ def test_setting_it_from_python(result):
             setattr(widget, name, value)
 
 
+def test_the_clustering_is_what_is_on_show_with_its_names(result):
+    widget = result.named(["Ash", "Birch", "Cedar", "Elm"]).widget()
+    assert widget.clustering.names == ["Ash", "Birch", "Cedar", "Elm"]
+    widget.set_state({"_names": {"5": ["", "Yew", "", "", ""]}})
+    assert widget.clustering.names is None
+    widget.k = 5
+    rows = widget.clustering.labelled()
+    np.testing.assert_array_equal(rows["cluster"], result.at(5).labels)
+    assert set(rows["cluster_name"][rows["cluster"] == 1]) == {"Yew"}
+
+
 def test_it_has_a_summary_for_hosts_without_widgets(result):
     widget = result.named(["Ash", "Birch", "Cedar", "Elm"]).widget(k=4)
     data, _ = widget._repr_mimebundle_()

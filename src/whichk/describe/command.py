@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,13 @@ _FLAGS = {"k_min": "min-k", "k_max": "max-k", "random_state": "seed", "sample_we
 _LISTS = ("columns", "ignore", "log", "missing")
 # Their values are the user's data or belong to the machine, so a command has these words in their place.
 _STAND_INS = {"feature_names": "NAMES.txt", "scheduler": "ADDRESS"}
+_VALUE = r"""(?:'[^']*'|"[^"]*"|[\w-]|[.,](?=\w))+"""
+# A flag in a sentence. The word after it is its value only where it cannot be the sentence's next.
+_FLAG = re.compile(
+    rf"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)\b(?:(?:(?<=per)|(?<=text)|(?<=outcome)) ({_VALUE})"
+    rf"| ((?=['\d]){_VALUE}|(?:standard|none|impute|skip|use|profile|round|stretched|connected|cosine)\b))?"
+)
+_SWITCHES = ("keep-strays", "transpose", "header", "members")
 
 
 @dataclass(frozen=True)
@@ -35,9 +43,10 @@ class Command:
     tail: str
     shell: bool = False
     stand_ins: tuple[str, ...] = ()  # the words that the user must replace
+    has_names: bool = False  # `head` brings them along
 
     def text(self, names: Sequence[str] = ()) -> str:
-        if not names:
+        if not names or self.has_names:
             return self.head + self.tail
         named = f" --names {_quoted(_listed(names))}" if self.shell else f".named({_literal(names)})"
         return self.head + named + self.tail
@@ -54,12 +63,38 @@ def command_for(result: Findings, k: int, program: str | None = None) -> Command
         arguments = [repr(_path(result)) if result.dataset.inputs else "data"]
         arguments += [f"{name}={name if name in hidden else repr(value)}" for name, value in options.items()]
         stand_ins = (*["data"] * (not result.dataset.inputs), *hidden)
-        return Command(f"whichk.choose_k({', '.join(arguments)}).at({k})", ".labels", False, stand_ins)
+        return Command(
+            f"whichk.choose_k({', '.join(arguments)}).at({k})", python_tail(result), False, stand_ins
+        )
     options |= {name: word for name, word in _STAND_INS.items() if name in options}
     words = [word for name, value in options.items() for word in _words(name, value, result.method)]
     out = "labelled.csv" if result.source != "labelled.csv" else "labelled-again.csv"
     stand_ins = tuple(word for name, word in _STAND_INS.items() if name in options)
     return Command(f"{program} {' '.join(map(_quoted, words))} -k {k}", f" --labels {out}", True, stand_ins)
+
+
+def python_tail(result: Findings) -> str:
+    """What to ask a clustering for: the rows with their clusters and names, where they can be a frame."""
+    dataset = result.dataset
+    is_huge_array = dataset.table is None and (dataset.sparse or dataset.parts.streamed)
+    return ".labels" if is_huge_array else ".labelled()"
+
+
+def in_python(note: str) -> str:
+    """The note with each command-line flag spelled as the argument of `choose_k`."""
+    return _FLAG.sub(_argument, note)
+
+
+def _argument(match: re.Match[str]) -> str:
+    flag, value = match[1], match[2] or match[3]
+    name = next((name for name, own in _FLAGS.items() if own == flag), flag.replace("-", "_"))
+    if flag.startswith("no-"):
+        return f"{name[3:]}=False"
+    if value and value.isdigit():
+        return f"{name}={value}"
+    if value:
+        return f"{name}={_literal(shlex.split(value))[1:-1]}"
+    return f"{name}=True" if flag in _SWITCHES else f"{name}="
 
 
 def holds_share(result: Findings, k: int) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from whichk.describe.answers import worded
 from whichk.describe.colours import colour, inherited
+from whichk.describe.dots import number_spots, spread_out
 from whichk.describe.findings import Findings
 from whichk.describe.plane import Plane, fair_sample, lay_out
 from whichk.describe.profile import Profile
@@ -22,7 +23,6 @@ from whichk.words import count, figure, printable
 
 PROFILED_ROWS = 5000  # at any k but the one on show, a larger table is profiled from a sample
 _COUNTED_ROWS = 50_000  # in more, clusters that are not round get their sizes from that sample too
-_CELLS = 16  # across the plane, in which points count as lying together
 
 
 class Description:
@@ -39,12 +39,27 @@ class Description:
         self._colour_numbers: dict[int, list[int]] = {}
 
     @property
+    def noun(self) -> str:
+        return self.result.dataset.noun
+
+    @property
+    def grouped(self) -> str:
+        """Such as "342 rows": those that have a cluster."""
+        return count(self._n_grouped, self.noun)
+
+    @property
     def data(self) -> str:
-        rows, features = count(self.result.n_rows, "row"), count(len(self.features), "feature")
+        rows, features = count(self.result.n_rows, self.noun), count(len(self.features), "feature")
+        if self._n_grouped < self.result.n_rows:
+            rows = f"{self._n_grouped:,} of {rows}"
         source = printable(self.result.source)
         return (
             f"{source if self.result.dataset.inputs else source[0].upper() + source[1:]}: {rows}, {features}"
         )
+
+    @cached_property
+    def _n_grouped(self) -> int:
+        return int(self.result.profile_at(self.shown).sizes.sum())
 
     @property
     def is_series(self) -> bool:
@@ -61,16 +76,28 @@ class Description:
         assigner = self.result.assigner(self.answer.shown) if natural else None
         return lay_out(self.sample, self.result.dataset, assigner)
 
+    @cached_property
+    def dots(self) -> np.ndarray:
+        """The plane's points as they are drawn."""
+        return spread_out(self.plane.points, self.plane.spans)
+
     @property
     def sampled(self) -> str:
-        rows = count(len(self.sample.rows), "row")
-        return rows if self.sample.complete else f"a sample of {rows}"
+        rows = count(len(self.sample.rows), self.noun)
+        if not self.sample.complete:
+            return f"a sample of {rows}"
+        return rows if len(self.sample.rows) == self.result.n_rows else f"the {rows} that were fitted"
+
+    def names(self, k: int) -> list[str]:
+        """A blank for a cluster that has none, or only its number."""
+        names = self.result.names_at(k) or [""] * k
+        return ["" if name == str(i) else printable(name) for i, name in enumerate(names)]
 
     def caption(self, k: int, one_group: bool) -> str:
         """What to call the groups at k, where the rule finds one group or several."""
         if k == 1:
-            return "All rows as one group"
-        return f"{k} segments of one group" if one_group else count(k, "cluster")
+            return f"All {self.noun}s as one group"
+        return count(k, "segment" if one_group else "cluster")
 
     def size(self, size: float) -> str:
         return figure(size) if self.sweep.weighted else f"{size:,.0f}"
@@ -168,19 +195,5 @@ class Description:
         return assigner.remoteness(rows, labels) > assigner.limits[labels]  # a third of the work
 
     def spots(self, k: int) -> np.ndarray:
-        """Where to write each cluster's number: on its most central point that lies among its own.
-
-        A cluster so tight that the number would cover it has its spot just above.
-        """
-        labels, weights, spans = self.labels(k), self.sample.weights, self.plane.spans
-        points, totals = self.plane.points / spans, np.bincount(labels, weights, k)
-        shares = weights / totals[labels]
-        means = np.column_stack([np.bincount(labels, shares * column, k) for column in points.T])
-        costs = ((points - means[labels]) ** 2).sum(axis=1)
-        cells = np.unique(np.floor(points * _CELLS) @ [1, 2 * _CELLS], return_inverse=True)[1]
-        own = np.bincount(pairs := cells * k + labels)[pairs]
-        unfit = (own < 0.8 * np.bincount(cells)[cells]) * 2 + (own < 3)
-        order = np.lexsort((costs, unfit, labels))
-        spots = points[order[np.searchsorted(labels[order], np.arange(k)).clip(max=len(order) - 1)]]
-        spots[np.bincount(labels, shares * costs, k) < 0.02**2, 1] += 0.035
-        return np.where(totals[:, None] > 0, spots * spans, np.nan)
+        """Where to write each cluster's number."""
+        return number_spots(self.dots, self.plane.spans, self.labels(k), self.sample.weights, k)

@@ -33,12 +33,15 @@ class Plane:
     to_scale: bool = True  # both axes must be drawn to one scale, or distances would mislead
     values: np.ndarray | None = None  # of the points in the input's units, if an axis is logarithmic
     meaningful: tuple[bool, bool] = (True, True)  # whether a place along each axis has a value
+    is_map: bool = False  # the first axis is a longitude, and runs on past 180°
 
     def ticks(self, axis: int) -> list[tuple[float, float]]:
         """A few round values along an axis, each after its place."""
         places = self.points[:, axis]
         if not self.meaningful[axis]:
             return []
+        if self.is_map and axis == 0:
+            return [(at, at - 360 if at > 180 else at) for at in _round_values(places.min(), places.max())]
         if self.values is None or np.isnan(values := self.values[:, axis]).all():
             return [(value, value) for value in _round_values(places.min(), places.max())]
         return _log_ticks(places, values)
@@ -126,8 +129,19 @@ def _columns(sample: Sample, dataset: Dataset) -> Plane:
         return Plane(points, (names[0], "rows spread at random"), "columns", False, values, (True, False))
     if (globe := encoder.step(Globe)) and globe.latitude == 0:
         points, names = points[:, ::-1], names[::-1]
+    if globe:
+        points = np.column_stack([_unbroken(points[:, 0]), points[:, 1]])
     alike = np.ptp(points, axis=0).max() < 3 * np.ptp(points, axis=0).min()
-    return Plane(points, (names[0], names[1]), "columns", alike and not encoder.step(Standardise), values)
+    to_scale = alike and not encoder.step(Standardise)
+    return Plane(points, (names[0], names[1]), "columns", to_scale, values, is_map=bool(globe))
+
+
+def _unbroken(longitudes: np.ndarray) -> np.ndarray:
+    """The map's edges go where no places are: at the date line, unless another gap is much wider."""
+    rising = np.sort(longitudes)
+    gaps = np.diff(rising, prepend=rising[-1] - 360)
+    edge = rising[gaps.argmax() if gaps.max() > 2 * gaps[0] else 0]
+    return np.where(longitudes < edge, longitudes + 360, longitudes)
 
 
 def _principal(rows: np.ndarray, shares: np.ndarray, total: float, unit: float, dataset: Dataset) -> Plane:

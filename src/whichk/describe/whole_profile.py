@@ -55,7 +55,8 @@ def whole_profile(profile: Profile) -> list[ColumnProfile]:
     shown = {*found, *(name for each in described.questions for name in each.columns)}
     left_out = profile.dataset.left_out
     rest = [ColumnProfile(name, left_out[name], np.nan, []) for name in left_out if name not in shown]
-    return sorted(found.values(), key=lambda each: -np.nan_to_num(each.separation)) + rest
+    steps = [found.pop(name) for name in profile.features if name in found] if profile.is_series else []
+    return steps + sorted(found.values(), key=lambda each: -np.nan_to_num(each.separation)) + rest
 
 
 def _use(profile: Profile, name: str) -> str:

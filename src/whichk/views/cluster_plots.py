@@ -13,11 +13,11 @@ from whichk.describe.description import Description
 from whichk.describe.profile import Profile
 from whichk.kmeans.fits import Sample
 from whichk.views.canvas import LITERAL, dress, tones
-from whichk.views.figures import Figures, Line
+from whichk.views.figures import Figures, Line, in_turns
 from whichk.views.wording import percent
-from whichk.words import abridge, figure, printable, shorten
+from whichk.words import abridge, figure, shorten
 
-_MOST_FEATURES = 12
+_MOST_FEATURES, _MOST_LINES = 12, 16
 _FEW = 8  # clusters, for which there is room to write values
 _SPLIT_STEPS = 10
 
@@ -31,12 +31,12 @@ def scatter(ax: Axes, view: Description, k: int) -> None:
     )
     size = np.clip(7000 / len(plane.points), 5, 36)
     colours = np.array(view.colours(k))[view.labels(k)]
-    ax.scatter(plane.points[:, 0], plane.points[:, 1], size, colours, alpha=0.8, linewidths=0)
-    if len(far := plane.points[view.outliers(k)]):
+    ax.scatter(view.dots[:, 0], view.dots[:, 1], size, colours, alpha=0.8, linewidths=0)
+    if len(far := view.dots[view.outliers(k)]):
         ax.scatter(
             far[:, 0], far[:, 1], size + 40, "none", edgecolors=tones(ax).ink, linewidths=0.7, label="outlier"
         )
-    names = view.result.names_at(k)
+    names = view.names(k)
     if k > 1:
         ax.update_datalim(spots)
         _number(ax, spots, 0.04 * plane.spans, names if k <= _FEW else ())
@@ -44,7 +44,7 @@ def scatter(ax: Axes, view: Description, k: int) -> None:
     if plane.to_scale:
         ax.set_aspect("equal", adjustable="datalim")
     for number, axis in enumerate((ax.xaxis, ax.yaxis)):
-        if plane.values is not None or not plane.meaningful[number]:
+        if plane.values is not None or plane.is_map or not plane.meaningful[number]:
             ticks = plane.ticks(number)
             axis.set_ticks([place for place, _ in ticks], [figure(value) for _, value in ticks])
 
@@ -59,7 +59,7 @@ def _number(ax: Axes, spots: np.ndarray, room: np.ndarray, names: Sequence[str])
 
 
 def _title(names: Sequence[str], cluster: int, limit: int = 20) -> str:
-    return f"{cluster} {printable(shorten(names[cluster], limit))}" if names else str(cluster)
+    return f"{cluster} {shorten(names[cluster], limit)}" if names and names[cluster] else str(cluster)
 
 
 def profiles(ax: Axes, view: Description, k: int) -> None:
@@ -73,7 +73,7 @@ def _lines(ax: Axes, view: Description, profile: Profile, colours: list[str]) ->
     few = len(profile) <= _FEW
     medians = profile.medians(steps)
     for i in profile.order:
-        label = f"{_title(profile.names, i)} ({percent(profile.shares[i])})"
+        label = f"{_title(view.names(len(profile)), i)} ({percent(profile.shares[i])})"
         ax.plot(steps, medians[i], color=colours[i], linewidth=2 if few else 1, label=label)
     ticks = np.unique(np.linspace(0, steps[-1], 6).round().astype(int))
     ax.set_xticks(ticks, [shorten(view.features[i], 12) for i in ticks], **LITERAL)
@@ -93,10 +93,11 @@ def _lines(ax: Axes, view: Description, profile: Profile, colours: list[str]) ->
 def _grid(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> None:
     k, order, figures = len(profile), profile.order, Figures(view)
     columns = figures.leading(profile, _MOST_FEATURES, left_out=False)
-    lines = [max(figures.lines([each]), key=lambda line: np.ptp(line.tints)) for each in columns]
-    which = f", {len(lines)} of {len(view.features):,}" if len(lines) < len(view.features) else ""
+    lines = in_turns(figures.lines(columns), k, _MOST_LINES)
+    shown = len({line.column for line in lines})
+    which = f", {shown} of {len(view.features):,} features" if shown < len(view.features) else ""
     what = "Shares and medians" if any(line.is_share for line in lines) else "Medians"
-    dress(ax, what + which, "green is above all rows, purple below")
+    dress(ax, what + which, f"green is above all {view.noun}s, purple below")
     tone, tints = tones(ax), np.reshape([line.tints[order] for line in lines], (-1, k))
     shades = LinearSegmentedColormap.from_list("low_to_high", tone.low_to_high)
     edges = np.arange(k + 1) - 0.5, np.arange(len(lines) + 1) - 0.5
@@ -107,7 +108,7 @@ def _grid(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> 
         text = lines[row].texts[order[place]]
         ax.text(place, row, text, ha="center", va="center", size=9 if k <= 5 else 7, color=tone.ink)
     step = -(-k // 18)
-    titles = [_title(profile.names if k <= _FEW else (), i, 50 // k + 1) for i in order]
+    titles = [_title(view.names(k) if k <= _FEW else (), i, 50 // k + 1) for i in order]
     if k <= 12:
         titles = [f"{title}\n{percent(profile.shares[i])}" for title, i in zip(titles, order, strict=True)]
     ax.set_xticks(range(0, k, step), titles[::step], **LITERAL)
@@ -130,7 +131,7 @@ def silhouette(ax: Axes, view: Description, k: int) -> None:
     dress(ax, title, "how much nearer a row is to its own cluster than to the next", "cluster", grid="x")
     top = 0.0
     ticks: dict[float, str] = {}
-    colours, names = view.colours(k), view.result.names_at(k)
+    colours, names = view.colours(k), view.names(k)
     for cluster in view.profile(k).order:
         members = np.flatnonzero(labels == cluster)
         members = members[np.argsort(-widths[members])]

@@ -1,5 +1,6 @@
 """The profile as a page shows it: one figure for each column or level, and how far it is from the usual."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from whichk.views.wording import percent
 from whichk.words import figure, printable
 
 _FEW_VALUES = 12  # in a column of so few, such as ratings, the mean says more than the median
+_FEW_ANSWERS = 7  # a rating in words with so few shows the share of each
 _RANKED_ROWS = 5000
 _NOTABLE = 0.3  # the tint from which a figure can stand on a cluster's card
 
@@ -29,11 +31,18 @@ class Line:
     tints: np.ndarray  # from -1, far below the overall figure, to 1
     key: str = ""  # to the numbers of a rating in words
     answers: tuple[str, ...] = ()  # the nearest to each of its figures, and last to the overall one
+    sums_up: bool = False  # it is the mean of a rating whose answers follow, and say more
 
-    def said(self, cluster: int) -> str:
-        """The figure of a cluster, or for -1 that of all rows, in words where there are any."""
-        text = [*self.texts, self.overall][cluster]
-        return f"{self.answers[cluster]} ({text})" if self.answers else text
+    @property
+    def level(self) -> str:
+        """Without the number that a rating gives it."""
+        return re.sub(r"^\d+ = ", "", self.figure)
+
+    def said(self, cluster: int) -> tuple[str, str]:
+        """A cluster's figure and that of all rows, in words where those tell them apart."""
+        if self.answers and self.answers[cluster] != self.answers[-1]:
+            return self.answers[cluster], self.answers[-1]
+        return self.texts[cluster], self.overall
 
 
 class Figures:
@@ -52,11 +61,20 @@ class Figures:
         names += [name for name in profile.telling_categories(limit // 2) if left_out and name not in names]
         found = [category_profile(profile, name) for name in names]
         if profile.features and not (profile.described.vector and left_out):
-            places = profile.telling_features(limit)
+            every = np.arange(len(profile.features))
+            places = _evenly(every, limit) if profile.is_series else profile.telling_features(limit)
             found += [
                 self._median(profile, *pair) for pair in zip(places, profile.medians(places).T, strict=True)
             ]
-        return sorted(found, key=lambda each: -np.nan_to_num(each.separation))[:limit]
+        return self.foremost(sorted(found, key=lambda each: -np.nan_to_num(each.separation)), limit)
+
+    def foremost(self, columns: list[ColumnProfile], limit: int) -> list[ColumnProfile]:
+        """The first of these ranked columns, or for a series some from all along it, in its order."""
+        if not self._profile.is_series:
+            return columns[:limit]
+        others = {each.name: each for each in columns}
+        steps = [others.pop(name) for name in self._profile.features if name in others]
+        return [steps[i] for i in _evenly(np.arange(len(steps)), limit)] + list(others.values())[:limit]
 
     def _median(self, profile: Profile, place: int, values: np.ndarray) -> ColumnProfile:
         name, between = profile.features[place], profile.shares @ profile.deviations[:, place] ** 2
@@ -70,13 +88,15 @@ class Figures:
         )
 
     def _telling(self, column: ColumnProfile) -> list[Figure]:
-        """Every share but a flag's no, and one of the mean and the median. A rating has just that one."""
+        """The mean or the median, and every share but a flag's no. A long rating or a series has none."""
         middles = [each for each in column.figures if not each.is_share]
         if len(middles) > 1:
             middles = middles[:1] if len(self._ranked(column.name)[0]) <= _FEW_VALUES else middles[1:]
         shares = [each for each in column.figures if each.is_share]
-        if middles and column.name in self._profile.described.keys:
+        if self._profile.is_series and column.use == "clustered":
             return middles
+        if middles and (key := self._profile.described.keys.get(column.name)):
+            return middles + shares if len(key) <= _FEW_ANSWERS else middles
         names = [each.name.lower() for each in shares]
         is_flag = names[:2] in (["0", "1"], ["no", "yes"]) and names[2:] in ([], ["(missing)"])
         return middles + (shares[1:] if is_flag else shares)
@@ -90,7 +110,9 @@ class Figures:
             texts = list(map(text, [*values.tolist(), overall]))
             tints = self._tints(column.name, each.is_share, values, overall)
         profile, key, answers = self._profile, "", []
-        if not each.is_share and (words := profile.described.keys.get(column.name)):
+        words = profile.described.keys.get(column.name, {})
+        spelled_out = len(words) <= _FEW_ANSWERS and any(other.is_share for other in column.figures)
+        if words and not each.is_share and not spelled_out:
             key = " … ".join(f"{level:g} = {words[level]}" for level in (min(words), max(words)))
             answers = [profile.spelled(column.name, float(value)) for value in (*values, overall)]
         return Line(
@@ -104,6 +126,7 @@ class Figures:
             np.nan_to_num(tints).clip(-1, 1),
             printable(key),
             tuple(map(printable, answers)),
+            bool(words) and spelled_out and not each.is_share,
         )
 
     def _tints(self, name: str, is_share: bool, values: np.ndarray, overall: float) -> np.ndarray:
@@ -134,18 +157,36 @@ class Figures:
 
 def facts(lines: list[Line], k: int, limit: int) -> list[list[Line]]:
     """For each cluster, the few lines that set it apart most, each from another column."""
-    tints = np.reshape(
-        [line.tints.clip(0) if line.is_share else np.abs(line.tints) for line in lines], (-1, k)
-    )
-    merits = tints * np.array([0.5 + np.nan_to_num(line.separation) for line in lines])[:, None]
+    lines = [line for line in lines if not line.sums_up]
     found = []
-    for cluster in range(k):
+    for cluster, ranked in enumerate(_rankings(lines, k)):
         by_column: dict[str, Line] = {}
-        for place in np.argsort(-merits[:, cluster], kind="stable")[: 4 * limit]:
-            if tints[place, cluster] >= _NOTABLE:
-                by_column.setdefault(lines[place].column, lines[place])
+        for line in (lines[place] for place in ranked[: 4 * limit]):
+            if _standing_out(line)[cluster] >= _NOTABLE:
+                by_column.setdefault(line.column, line)
         found.append(list(by_column.values())[:limit])
     return found
+
+
+def in_turns(lines: list[Line], k: int, limit: int) -> list[Line]:
+    """Each cluster in turn picks the line that sets it apart most, so that none goes undescribed."""
+    picks = _rankings(lines, k).T.ravel().tolist()
+    return [lines[place] for place in sorted(list(dict.fromkeys(picks))[:limit])]
+
+
+def _rankings(lines: list[Line], k: int) -> np.ndarray:
+    """For each cluster, the places of the lines, with those that set it apart most first."""
+    merits = [_standing_out(line) * (0.5 + np.nan_to_num(line.separation)) for line in lines]
+    return np.argsort(-np.reshape(merits, (-1, k)).T, axis=1, kind="stable")
+
+
+def _standing_out(line: Line) -> np.ndarray:
+    """An answer marks the clusters that give it, and a measure those at either end."""
+    return line.tints.clip(0) if line.is_share else np.abs(line.tints)
+
+
+def _evenly(places: np.ndarray, limit: int) -> np.ndarray:
+    return places[np.linspace(0, len(places) - 1, min(limit, len(places))).round().astype(int)]
 
 
 def _spelling(each: Figure, is_year: bool) -> Callable[[float], str]:

@@ -4,6 +4,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ _TINTS = 6  # steps on each side of the overall figure
 @dataclass(frozen=True)
 class Card:
     number: int
-    title: str
+    name: str  # blank where it has none
     colour: str
     size: str
     share: float
@@ -37,6 +38,10 @@ class Card:
     described: bool  # it is large enough to give no row away
     examples: list[str]
     stability: float | None
+
+    @property
+    def title(self) -> str:
+        return wording.cluster_title(self.number, self.name)
 
     @property
     def firmness(self) -> str:
@@ -48,14 +53,14 @@ def cards(
 ) -> list[Card]:
     """In the order in which they are shown."""
     k, found = len(profile), []
-    colours = view.colours(k)
+    colours, names = view.colours(k), view.names(k)
     for i in profile.order:
         described = bool(members or profile.tally.sizes[i] >= FEWEST_ROWS)
         examples = profile.examples[i] if members and k > 1 and view.is_whole(k) else []
         found.append(
             Card(
                 i,
-                printable(profile.names[i]) if profile.names else wording.LABELS["cluster"].format(number=i),
+                names[i],
                 colours[i],
                 wording.size(view, profile.tally.weights[i]),
                 float(profile.shares[i]),
@@ -88,20 +93,26 @@ class Groups:
     def list_html(self) -> str:
         telling = self.k <= _FEW and not self.view.is_series and not self.profile.dataset.sparse
         found = facts(self._lines if telling else [], self.k, _FACTS)
-        return macros("groups.html").cards(self.cards, found, wording.groups_note(any(found)), self.k > _FEW)
+        return macros("groups.html").cards(
+            self.cards, found, wording.groups_note(self.view, any(found)), self.k > _FEW
+        )
 
     def table_html(self) -> str:
         described, order = self.profile.described, self.profile.order
         shown = len({line.column for line in self._lines})
         own = [] if described.vector else self.profile.features
         total = len({*own, *described.measures, *described.categories})
-        note = wording.profile_note(shown, total, not self.view.is_whole(self.k), self.whole)
+        note = wording.profile_note(self.view, shown, total, not self.view.is_whole(self.k), self.whole)
         hidden = [not card.described for card in self.cards]
+        starts = [
+            f'<td data-n="{card.number}"' + (f' data-title="{escape(card.name)}"' if card.name else "")
+            for card in self.cards
+        ]
         rows = []
         for line in self._lines:
             tints = np.where(hidden, 0, (_TINTS * line.tints[order]).round().astype(int)).tolist()
             texts = ["-" if hide else line.texts[i] for i, hide in zip(order, hidden, strict=True)]
-            rows.append((line, _cells(order, texts, tints)))
+            rows.append((line, _cells(starts, texts, tints)))
         sizes = [self.view.size(weight) for weight in self.profile.tally.weights[order]]
         sizes.append(self.view.size(self.profile.tally.weights.sum()))
         return macros("groups.html").table(self.cards, wording.size_heading(self.view), sizes, rows, note)
@@ -130,7 +141,7 @@ class Groups:
         """Each cluster's medians at these places."""
         described = {card.number for card in self.cards if card.described}
         return [
-            [float(f"{value:.5g}") if value == value else None for value in medians]
+            [float(f"{value:.5g}") if isfinite(value) else None for value in medians]
             if i in described
             else None
             for i, medians in enumerate(self.profile.medians(steps).tolist())
@@ -152,10 +163,10 @@ class Groups:
         columns: list[ColumnProfile] = (
             self._table.columns if self.whole else self.figures.leading(self.profile, _LEADING_COLUMNS)
         )
-        return self.figures.lines(columns[:_MOST_COLUMNS])
+        return self.figures.lines(self.figures.foremost(columns, _MOST_COLUMNS))
 
 
-def _cells(numbers: list[int], texts: list[str], tints: list[int]) -> Markup:
+def _cells(starts: list[str], texts: list[str], tints: list[int]) -> Markup:
     """A template would take several times as long over these, of which a page has tens of thousands."""
-    cells = zip(numbers, texts, tints, strict=True)
-    return Markup("".join(f'<td data-n="{i}" class="t{tint}">{escape(text)}</td>' for i, text, tint in cells))
+    cells = zip(starts, texts, tints, strict=True)
+    return Markup("".join(f'{start} class="t{tint}">{escape(text)}</td>' for start, text, tint in cells))

@@ -5,23 +5,26 @@ import json
 import zlib
 from collections.abc import Callable
 from functools import cached_property
+from math import isnan
 from typing import Any
 
 import numpy as np
 
 from whichk.describe.answers import Answer, by_rule_and_range
-from whichk.describe.command import Command, holds_share
+from whichk.describe.colours import ink_on
+from whichk.describe.command import Command, holds_share, in_python
 from whichk.describe.description import PROFILED_ROWS, Description
 from whichk.describe.findings import Findings
 from whichk.geometry.sampled.space import WIDE
 from whichk.io.formulas import FORMULA
 from whichk.rules.table import DEFAULT
 from whichk.stored import plain
-from whichk.views import wording
+from whichk.views import headings, wording
 from whichk.views.figures import Figures
 from whichk.views.groups import Groups
 from whichk.views.markup import macros
-from whichk.words import figure, printable, public
+from whichk.views.plan_table import treatments
+from whichk.words import figure, public
 
 _GRID = 500  # points are rounded to this many steps across the plot
 _LINE_VALUES = 150_000  # for the lines of a series, over every cluster at every k
@@ -67,7 +70,7 @@ class Page:
             "start": self.start,
             "words": wording.LABELS,
             "formula": FORMULA,
-            "names": {len(names): list(map(printable, names))} if (names := self._result.names) else {},
+            "names": {k: view.names(k)} if (k := len(self._result.names)) else {},
             "ks": self.ks,
             "inertia": plain(view.sweep.inertia),
             "log": view.needs_log(view.shown),
@@ -95,13 +98,16 @@ class Page:
         slots |= {"votes": self.data["votes"][start["max_k"]]}
         slots |= {"heading": clusters["heading"]} if start["mode"] == "manual" else {}
         notes = [each for each in result.notes if each not in (*result.choice.notes, *result.doubts)]
-        notes = [wording.used(view), *map(self._quoted, notes), *[wording.APPROXIMATE] * view.approximate]
+        notes = [*wording.used(view), *map(self._quoted, notes)]
+        if view.approximate:
+            notes.append(wording.APPROXIMATE)
         command = self._command(view.shown)
         return self._parts.article(
             view.data,
             slots,
             list(map(self._quoted, result.doubts)),
             notes,
+            treatments(result.dataset.plan),
             command.text(result.names_at(view.shown)) if command else "",
             wording.command_note(command),
             wording.footer(view, self._members),
@@ -121,7 +127,8 @@ class Page:
                 "cards": groups.list_html(),
                 "table": groups.table_html(),
                 "firmness": groups.firmness_html(
-                    self.arbitrary, wording.unmeasured(self._measured, self._live)
+                    bool(self.default and self.default.one_group),
+                    wording.unmeasured(self._measured, self._live),
                 ),
                 "map_note": self._parts.text(wording.map_note(view, outliers.sum())),
                 "small": self._parts.cautions(
@@ -129,10 +136,11 @@ class Page:
                 ),
             },
             "heading": self._parts.heading(
-                wording.by_hand(view, k, self.arbitrary), self._levels(view.answer, k)
+                headings.by_hand(view, k, self.default), self._levels(view.answer, k)
             ),
             "measured": measured or k == 1,
             "colours": [card.colour for card in by_number],
+            "inks": [ink_on(card.colour) for card in by_number],
             "labels": view.labels(k)[self._order].tolist(),
             "outliers": np.flatnonzero(outliers).tolist(),
             "spots": self._gridded(view.spots(k)),
@@ -142,10 +150,11 @@ class Page:
         }
 
     @cached_property
-    def arbitrary(self) -> bool:
-        """Whether the default rule finds one group. No other rule, and no k chosen by hand, changes that."""
+    def default(self) -> Answer | None:
+        """The default rule's answer, which no other rule, no range and no k chosen by hand changes."""
         cuts = self.answers.get(DEFAULT.name, {})
-        return cuts.get(self.start["max_k"], self.view.answer).one_group
+        own = cuts.get(self.start["max_k"])
+        return cuts[max(cuts)] if cuts and (own is None or own.cut_short) else own
 
     @cached_property
     def _whole(self) -> set[int]:
@@ -160,13 +169,13 @@ class Page:
 
     def _answer(self, rule: str, top: int, answer: Answer) -> dict[str, Any]:
         scored = {int(k): value for k, value in answer.evidence.items() if np.isfinite(value)}
-        heading = wording.by_rule(self.view, answer, top, self.arbitrary)
+        heading = headings.by_rule(self.view, rule, answer, top, self.default)
         return {
             "k": plain(answer.k),
             "shown": int(answer.shown),
             "slots": {
                 "heading": self._parts.heading(heading, self._levels(answer, answer.shown)),
-                "reasons": self._parts.paragraphs(wording.reasons(rule, answer)),
+                "reasons": self._parts.paragraphs(wording.reasons(rule, answer, top)),
             },
             "evidence": {k: round(v, 3) if answer.probable else float(f"{v:.4g}") for k, v in scored.items()},
             "evidence_name": answer.evidence_name,
@@ -188,7 +197,7 @@ class Page:
         )
 
     def _plane(self) -> dict[str, Any]:
-        plane, lows = self.view.plane, self.view.plane.points.min(axis=0)
+        plane, lows = self.view.plane, self.view.dots.min(axis=0)
         ticks = [
             [
                 (round((at - lows[axis]) / plane.spans[axis] * _GRID, 1), figure(value))
@@ -196,13 +205,13 @@ class Page:
             ]
             for axis in (0, 1)
         ]
-        points = self._gridded(plane.points[self._order])
+        points = self._gridded(self.view.dots[self._order])
         return {"points": points, "axes": plane.axes, "ticks": ticks, "to_scale": bool(plane.to_scale)}
 
     @cached_property
     def _order(self) -> np.ndarray:
         """Of the points, by place, so that none can be traced to its row by counting."""
-        return np.lexsort(self.view.plane.points.T)
+        return np.lexsort(self.view.dots.T)
 
     @cached_property
     def _steps(self) -> np.ndarray:
@@ -210,9 +219,10 @@ class Page:
         return np.unique(np.linspace(0, len(self.view.features) - 1, count).round().astype(int))
 
     def _gridded(self, points: np.ndarray) -> list[list[int] | None]:
-        plane = self.view.plane
-        places = (points - plane.points.min(axis=0)) / plane.spans * _GRID
-        return [[round(x), round(y)] if x == x else None for x, y in places.tolist()]
+        places = (points - self.view.dots.min(axis=0)) / self.view.plane.spans * _GRID
+        return [None if isnan(x) else [round(x), round(y)] for x, y in places.tolist()]
 
     def _quoted(self, note: str) -> str:
-        return note if self._members else public(note)
+        """For those who would act on it in a shell, or else in Python."""
+        note, command = note if self._members else public(note), self._command(self.view.shown)
+        return note if command and command.shell else in_python(note)

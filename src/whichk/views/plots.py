@@ -10,7 +10,7 @@ from whichk.describe.description import Description
 from whichk.describe.findings import Findings
 from whichk.io.output import PathLike, check_output
 from whichk.rules.elbow import Bend
-from whichk.views import cluster_plots, curve_plots
+from whichk.views import cluster_plots, curve_plots, headings
 from whichk.views.canvas import LITERAL, new_figure, picture_format, save, tones
 from whichk.words import printable, shorten, suggestion
 
@@ -99,9 +99,10 @@ def _overview(view: Description, k: int | None, log: bool, every_rule: bool, for
 
 def _headed_figure(view: Description, k: int | None, for_file: bool) -> Figure:
     """The verdict and its reasons, above the room for the plots. Lengths are in inches."""
-    answer = view.answer
-    title = answer.title if k is None else f"{view.caption(k, answer.one_group)}, chosen by hand"
-    detail = answer.detail if k is None else f"The rule's answer: {answer.detail}"
+    answer, rule = view.answer, view.result.method
+    said = headings.by_rule(view, rule, answer, int(view.result.sweep.ks[-1]))
+    title = said.title if k is None else f"{view.caption(k, answer.one_group)}, chosen by hand"
+    detail = said.detail if k is None else f"The rule's answer: {headings.headline(rule, answer)}"
     why = textwrap.wrap(printable(answer.explanation), 140, max_lines=4, placeholder=" …")
     width, margin, body = 12, 0.2, 7.8
     height = body + 1.1 + 0.2 * len(why)
@@ -109,7 +110,7 @@ def _headed_figure(view: Description, k: int | None, for_file: bool) -> Figure:
     room = (margin / width, margin / height, 1 - 2 * margin / width, (body - margin) / height)
     figure.set_layout_engine("constrained", rect=room, h_pad=0.08)
     lines = [
-        (0.2, title, 20, "bold", tones(figure).ink),
+        (0.2, printable(title), 20, "bold", tones(figure).ink),
         (0.62, shorten(f"{printable(detail)} · {view.data}", 140), 10.5, "normal", tones(figure).muted),
         (0.9, "\n".join(why), 10.5, "normal", tones(figure).ink),
     ]

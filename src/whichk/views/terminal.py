@@ -7,34 +7,44 @@ from typing import TYPE_CHECKING
 import click
 from rich.cells import cell_len
 
-from whichk.rules.table import RULES
+from whichk.rules.table import DEFAULT, RULES
 from whichk.views.chart import column_chart
-from whichk.words import abridge, count, listing, printable, shorten
+from whichk.words import abridge, listing, printable, shorten
 
 if TYPE_CHECKING:
+    from whichk.describe.description import Description
     from whichk.describe.findings import Findings
     from whichk.describe.profile import Profile
     from whichk.rules.elbow import Bend
 
 _COLOURS = {"clear": "green", "ambiguous": "yellow", "no_clusters": "cyan", "other_shapes": "yellow"}
 _MAX_CLUSTERS = 20
+_BEFORE, _AFTER = 10, 5  # counts in the chart, beside the one on show
+_NAME = 28  # characters of a name in a table, where there is no room for more
 
 
 def result_screen(result: "Findings", width: int, *, k: int | None = None, every_rule: bool = False) -> str:
     """`k` is a number of clusters chosen by hand."""
-    shown = k or result.segments
-    data = f"{result.source}: {count(result.n_rows, 'row')}, {count(len(result.features), 'feature')}"
-    verdict = [
-        click.style(line, fg=_COLOURS[result.verdict], bold=True) for line in wrap(headline(result, k), width)
-    ]
+    from whichk.describe.description import Description
+    from whichk.views.headings import headline
+
+    view = Description(result, k=k)
+    verdict = headline(result.method, view.answer)
+    verdict = verdict if k is None else f"k = {k}, as asked. The rule's answer: {verdict}"
+    colour = _COLOURS[result.verdict] if result.method == DEFAULT.name and k is None else None
+    # Where the groups are only segments, the note that says so introduces them.
+    segments = f"If you need groups anyway, {result.segments} segments are a practical choice."
+    caption = [segments] if k is None and view.shown > (result.k or 1) else []
+    features = listing(view.features, 4 if sum(map(len, view.features[:4])) < width else 2)
+    notes = [note for note in result.notes if note not in (*result.doubts, result.explanation, segments)]
     sections = [
-        verdict
-        + wrap(" ".join([result.explanation, *result.doubts]), width)
-        + wrap(f"{data} ({listing(map(result.dataset.described.title, result.features), 4)})", width),
-        column_chart("Inertia by k", result.sweep.ks, result.sweep.inertia, k or result.k, width),
-        _every_rule(result.all_votes, width) if every_rule else _votes(result.votes, width),
-        *(_clusters(result, shown, shown == (k or result.k), width) if shown and shown > 1 else []),
-        bullets([note for note in result.notes if note not in result.doubts], width),
+        [click.style(line, fg=colour, bold=True) for line in wrap(verdict, width)]
+        + wrap(" ".join([view.answer.explanation, *result.doubts]), width)
+        + wrap(f"{view.data} ({features})", width),
+        _elbow(view, k or result.k, width),
+        _every_rule(result.all_votes, width) if every_rule else [],
+        *(_clusters(view, caption, width) if view.shown > 1 else []),
+        bullets([note.replace("k_max", "--max-k") for note in notes], width),
     ]
     return _joined(sections)
 
@@ -55,14 +65,6 @@ def elbow_screen(elbow: "Bend", x_name: str, y_name: str, notes: Sequence[str], 
     return _joined([verdict + wrap(f"{elbow.reason} {others}", width), chart, bullets(notes, width)])
 
 
-def headline(result: "Findings", k: int | None = None) -> str:
-    """The verdict in one line."""
-    from whichk.describe.answers import worded
-
-    verdict = worded(result.choice, result.method).headline
-    return verdict if k is None else f"k = {k}, as asked. The rule's answer: {verdict}"
-
-
 def wrap(text: str, width: int, first: str = "", later: str = "") -> list[str]:
     return textwrap.wrap(
         printable(text), width, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
@@ -77,16 +79,12 @@ def _joined(sections: Iterable[list[str]]) -> str:
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
-def _votes(votes: Mapping[str, int | None], width: int) -> list[str]:
-    voters: dict[int | None, list[str]] = {}
-    for name, k in votes.items():
-        voters.setdefault(k, []).append(name)
-    ranked = sorted(voters.items(), key=lambda item: (item[0] is None, -len(item[1]), item[0] or 0))
-    groups = [f"{'no answer' if k is None else k}:\u00a0{', '.join(names)}" for k, names in ranked]
-    lines = wrap(groups[0], width, "Votes  ", " " * 10)
-    for text in [*groups[1:2], " | ".join(groups[2:])]:
-        lines += wrap(text, width, " " * 7, " " * 10)
-    return [line.replace("\u00a0", " ") for line in lines]
+def _elbow(view: "Description", marked: int | None, width: int) -> list[str]:
+    """Around the answer. The long tail would take the room, and the first steps would flatten the bend."""
+    ks, inertia = view.sweep.ks, view.sweep.inertia
+    at = int(ks.searchsorted(view.shown))
+    near = slice(max(at - _BEFORE, 0), max(at + _AFTER + 1, _BEFORE)) if marked else slice(None)
+    return column_chart("Inertia by k", ks[near], inertia[near], marked, width)
 
 
 def _every_rule(votes: Mapping[str, int | None], width: int) -> list[str]:
@@ -94,14 +92,15 @@ def _every_rule(votes: Mapping[str, int | None], width: int) -> list[str]:
     return grid([["rule", "k", "what it looks for"], *rows], "<><", width)
 
 
-def _clusters(result: "Findings", k: int, natural: bool, width: int) -> list[list[str]]:
+def _clusters(view: "Description", caption: list[str], width: int) -> list[list[str]]:
     from whichk.describe.refits import firmness
 
+    result, k, names = view.result, view.shown, view.names(view.shown)
     profile, stability = result.profile_at(k), result.stability_at(k)
     shown = profile.order[:_MAX_CLUSTERS]
     rows = [
         [
-            profile.title(i),
+            f"{i} {names[i]}".rstrip(),
             f"{profile.sizes[i]:,}",
             f"{profile.shares[i]:.0%}",
             f"{stability[i]:.2f} {firmness(stability[i])}",
@@ -109,9 +108,9 @@ def _clusters(result: "Findings", k: int, natural: bool, width: int) -> list[lis
         ]
         for i in shown
     ]
-    lines = [] if natural else [f"If you need groups anyway, {k} segments are practical:"]
-    heading = ["cluster", "rows", "share", "stability", "what sets it apart"]
-    lines += grid([heading, *rows], ("<" if profile.names else ">") + ">><<", width)
+    lines = wrap(" ".join(caption), width)
+    heading = ["cluster", f"{view.noun}s", "share", "stability", "what sets it apart"]
+    lines += grid([heading, *rows], ("<" if any(names) else ">") + ">><<", width)
     if k > len(shown):
         lines.append(f"and {k - len(shown)} more; --profile has them all")
     if profile.described.text:
@@ -142,13 +141,18 @@ def _figures(profile: "Profile", shown: list[int], width: int) -> list[str]:
     ]
     categories = profile.telling_categories(max(2, 6 - len(details)) if profile.lifts.size else 2)
     details += [[title(name), *(profile.commonest(name, i) for i in shown)] for name in categories]
-    table = grid([["median or commonest", *map(str, shown)], *details], "<" + ">" * len(shown), None)
+    details = [row for row in details if len(set(row[1:])) > 1]
+    rows = [["median or commonest", *map(str, shown)], *details]
+    room = width - sum(
+        max(cell_len(printable(cell)) for cell in column) + 2 for column in [*zip(*rows, strict=True)][1:]
+    )
+    table = grid(rows, "<" + ">" * len(shown), None, max(room, _NAME))
     return table if details and max(cell_len(click.unstyle(line)) for line in table) <= width else []
 
 
-def grid(rows: Sequence[Sequence[str]], aligns: str, width: int | None) -> list[str]:
+def grid(rows: Sequence[Sequence[str]], aligns: str, width: int | None, longest: int = _NAME) -> list[str]:
     """Aligned columns under a bold first row. With a `width`, the last column wraps."""
-    rows = [[printable(abridge(cell, 28)) for cell in row[:-1]] + [printable(row[-1])] for row in rows]
+    rows = [[printable(abridge(cell, longest)) for cell in row[:-1]] + [printable(row[-1])] for row in rows]
     sizes = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:

@@ -1,6 +1,7 @@
 """The report's controls in a notebook, with the choice readable in Python."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 from uuid import uuid4
 
@@ -8,9 +9,9 @@ import numpy as np
 
 from whichk.compute.blas import one_blas_thread
 from whichk.describe.answers import Answer
-from whichk.describe.command import Command, holds_share
+from whichk.describe.command import Command, holds_share, python_tail
 from whichk.describe.findings import Findings
-from whichk.views import wording
+from whichk.views import headings, wording
 from whichk.views.markup import macros, script, style
 from whichk.views.notebook import summary_at
 from whichk.views.pages import Page
@@ -34,6 +35,7 @@ class Chooser(anywidget.AnyWidget):
     _article = traitlets.Unicode().tag(sync=True)
     _packed = traitlets.Unicode().tag(sync=True)
     _commands = traitlets.Dict().tag(sync=True)
+    _still = traitlets.Dict().tag(sync=True)
     _names = traitlets.Dict().tag(sync=True)  # by k, as JSON has it
 
     mode = traitlets.Enum(["auto", "manual"], "auto").tag(sync=True)
@@ -42,19 +44,22 @@ class Chooser(anywidget.AnyWidget):
     k = traitlets.CInt(allow_none=True).tag(sync=True)
 
     @one_blas_thread()
-    def __init__(self, result: Findings, labels_at: Callable[[int], Any], k: int | None = None) -> None:
-        self._result, self._labels_at = result, labels_at
-        self._still: DisplayHandle | None = None
+    def __init__(self, result: Findings, clustering_at: Callable[[int], Any], k: int | None = None) -> None:
+        self._result, self._clustering_at = result, cache(clustering_at)
+        self._display: DisplayHandle | None = None
         page = self._page = Page(result, k, True, lambda _: None, live=True)
-        names = {str(len(result.names)): list(result.names)} if result.names else {}
+        names = {str(len(result.names)): page.view.names(len(result.names))} if result.names else {}
         super().__init__(
             _article=str(page.article()), _packed=page.packed(), _names=names, _key=uuid4().hex, **page.start
         )
         self._find_commands()
+        self._update_still()
         self.observe(self._follow_rule, ["mode", "rule", "max_k"])
         self.observe(self._follow_hand, "k")
         self.observe(self._update_still, [*page.start, "_names"])
         self.on_msg(self._reply)
+        if shell := get_ipython():  # any cell can give a variable to something else
+            shell.events.register("post_run_cell", self._find_commands)
 
     @property
     def shown(self) -> int:
@@ -62,19 +67,25 @@ class Chooser(anywidget.AnyWidget):
         return self.k if self.mode == "manual" and self.k else self._answer.shown
 
     @property
+    def clustering(self) -> Any:
+        """The `Clustering` on show, with the names that were typed."""
+        return self._unnamed.named(self.names) if self.names else self._unnamed
+
+    @property
     def labels(self) -> np.ndarray:
         """One for each input row, of the clusters on show."""
-        if self.k is None:
-            raise ValueError(
-                f"{self.rule} chose no k, so there are no labels. Choose another rule, or set k."
-            )
-        return self._labels_at(self.shown)
+        return self._unnamed.labels
 
     @property
     def names(self) -> list[str] | None:
         """Those typed for the clusters on show, with its number for a cluster that has none."""
         typed = self._names.get(str(self.shown), ())
         return [name or str(i) for i, name in enumerate(typed)] if any(typed) else None
+
+    def close(self) -> None:
+        if (shell := get_ipython()) and self._find_commands in shell.events.callbacks["post_run_cell"]:
+            shell.events.unregister("post_run_cell", self._find_commands)
+        super().close()
 
     def __repr__(self) -> str:
         return f"Chooser(mode={self.mode!r}, rule={self.rule!r}, max_k={self.max_k}, k={self.k})"
@@ -88,36 +99,34 @@ class Chooser(anywidget.AnyWidget):
         self._find_commands()
         data, metadata = super()._repr_mimebundle_() or ({}, {})
         DisplayHandle().display(data | {"text/plain": ""}, metadata=metadata, raw=True)
-        self._still = self._still or DisplayHandle()
-        self._still.display(self._still_copy(), raw=True)
+        self._display = self._display or DisplayHandle()
+        self._display.display(self._still, raw=True)
 
-    def _update_still(self, _: Any) -> None:
-        if self._still:
-            self._still.update(self._still_copy(), raw=True)
-
-    def _still_copy(self) -> dict[str, str]:
+    def _update_still(self, _: Any = None) -> None:
         still = macros("notebook.html").still(self._key, self._summary())
-        return {"text/html": str(still), "text/plain": repr(self)}
+        self._still = {"text/html": str(still), "text/plain": repr(self)}
+        if self._display:
+            self._display.update(self._still, raw=True)
 
     def _summary(self) -> str:
         page = self._page
         heading = (
-            wording.by_hand(page.view, self.shown, page.arbitrary)
+            headings.by_hand(page.view, self.shown, page.default)
             if self.mode == "manual"
-            else wording.by_rule(page.view, self._answer, self.max_k, page.arbitrary)
+            else headings.by_rule(page.view, self.rule, self._answer, self._nearest_top(), page.default)
         )
         return summary_at(page.view, heading, self.shown, self._names.get(str(self.shown)))
 
-    def _find_commands(self) -> None:
-        """A line that runs as it stands, with the notebook's own name for the result or the widget."""
-        result, own, commands = _variable(self._result), _variable(self), {}
+    def _find_commands(self, _: Any = None) -> None:
+        """A line that runs as it stands, with the name that the result or the widget has just now."""
+        result, own, tail, commands = _variable(self._result), _variable(self), python_tail(self._result), {}
         for k in self._page.ks:
-            command = None
+            command = Command(f"{own}.clustering", tail, has_names=True) if own else None
             if result and holds_share(self._result, k):
-                command = Command(f"{result}.at({k})", ".labels")
+                command = Command(f"{result}.at({k})", tail)
             commands[str(k)] = {
                 "command": command and vars(command),
-                "note": wording.command_note(command, own),
+                "note": wording.widget_note(command, own),
             }
         self._commands = commands
 
@@ -126,6 +135,14 @@ class Chooser(anywidget.AnyWidget):
         self.send({})
         if (k := message.get("measure")) in self._page.ks:
             self.send({"k": k, "clusters": self._page.clusters(k, True)})
+
+    @property
+    def _unnamed(self) -> Any:
+        if self.k is None:
+            raise ValueError(
+                f"{self.rule} chose no k, so there are no clusters. Choose another rule, or set k."
+            )
+        return self._clustering_at(self.shown)
 
     @property
     def _answer(self) -> Answer:
@@ -167,7 +184,8 @@ class Chooser(anywidget.AnyWidget):
 
 
 def _variable(value: object) -> str | None:
-    """Its name in the notebook. Those that start with an underscore are IPython's, and soon change."""
-    shell = get_ipython()
-    names = list(shell.user_ns.items()) if shell else []
-    return next((name for name, each in names if each is value and not name.startswith("_")), None)
+    """Its name in the notebook, or else its place in `Out`. Names with an underscore first soon change."""
+    names = shell.user_ns if (shell := get_ipython()) else {}
+    named = [(name, each) for name, each in list(names.items()) if not name.startswith("_")]
+    shown = [(f"Out[{number}]", each) for number, each in names.get("_oh", {}).items()]
+    return next((name for name, each in named + shown if each is value), None)

@@ -1,12 +1,13 @@
-"""Every word of the report, the widget and the notebook's summary, but for the rules' own."""
+"""Every word of the report, the widget and the notebook's summary, but for the headings and the rules'."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from math import isnan
 
 from whichk.describe.answers import Answer
 from whichk.describe.command import Command
 from whichk.describe.description import Description
 from whichk.describe.refits import FAIR, FIRM
+from whichk.prepare.plan import ColumnPlan
 from whichk.rules.table import RULES
 from whichk.words import count, listing, printable
 
@@ -18,6 +19,9 @@ LABELS = {
     "rule": "Rule",
     "max_k": "Max k",
     "slider": "Number of clusters",
+    "exact": "Exact number",
+    "fewer": "One fewer",
+    "further": "One more",
     "groups": "The groups",
     "map": "Map",
     "lines": "Medians along the series",
@@ -27,16 +31,20 @@ LABELS = {
     "curve": "The curve",
     "votes": "The rules’ votes",
     "treatment": "What was done to the data",
+    "plan": "What was done with each column",
+    "columns": "Columns",
+    "role": "Taken for",
+    "use": "Use",
+    "remarks": "Why and how",
     "labels": "Get these labels",
     "sections": "Sections",
     "levels": "Also a fair answer:",
     "cluster": "Cluster {number}",
     "name": "Name of cluster {number}",
     "naming": "Click a title to rename it.",
-    "taken": "Each cluster needs a name of its own.",
     "column": "Column",
     "separation": "Between groups",
-    "all": "All rows",
+    "all": "All",
     "versus": "vs",
     "examples": "For example:",
     "left_out": "not clustered",
@@ -60,16 +68,8 @@ LABELS = {
     "saved": "This is a still copy of the widget. Run the cell to get its controls.",
     "notes": "Notes",
 }
-ARBITRARY = (
-    "The data has no natural clusters, so the borders between these segments are arbitrary. "
-    "They can be useful, but they are not kinds."
-)
+USES = {"cluster": "clustered", "profile": "only described", "ignore": "left out"}
 APPROXIMATE = "At other k than the first shown, the sizes are estimates, and the labels may differ from them."
-_KINDS = {
-    "stretched": " They are stretched: some directions set them apart better than others.",
-    "connected": " They are shapes that hang together, and need not be round.",
-    "classes": " Each is a pattern of answers that go together.",
-}
 _PLANES = {
     "columns": "",
     "components": " The axes are the directions in which the rows vary most. A flat view can hide gaps.",
@@ -78,47 +78,16 @@ _PLANES = {
 }
 
 
-@dataclass(frozen=True)
-class Heading:
-    title: str
-    lead: str
-    detail: str
-    verdict: str
-    cautions: list[str]
-
-
 def title(view: Description) -> str:
     return printable(f"Clusters in {view.result.source}")
 
 
-def by_rule(view: Description, answer: Answer, top: int, arbitrary: bool) -> Heading:
-    """`arbitrary` says that the default rule finds one group, whatever this one finds."""
-    rows = count(view.result.n_rows, "row")
-    if answer.k is None:
-        lead = answer.explanation
-    elif answer.one_group:
-        lead = "The rows form one group." if answer.verdict == "no_clusters" else "The rows may be one group."
-        lead += f" If you need groups anyway, here are {answer.shown} segments." * (answer.shown > 1)
-    elif arbitrary:
-        lead = f"This rule cuts the {rows} into {answer.k} segments."
-    elif answer.verdict == "clear":
-        lead = f"The {rows} fall into {answer.k} groups, and the evidence for that count is clear."
-    else:
-        lead = f"The {rows} can be read as {answer.k} groups, but the evidence does not settle the count."
-    lead += _KINDS.get(view.result.geometry, "") if answer.probable and not answer.one_group else ""
-    cautions = [ARBITRARY] if (arbitrary or answer.one_group) and answer.shown > 1 else []
-    cautions += answer.notes if answer.verdict == "other_shapes" or answer.cut_short else ()
-    return Heading(answer.title, lead, f"{answer.detail} · k up to {top}", answer.verdict, cautions)
+def cluster_title(number: int, name: str) -> str:
+    return name or LABELS["cluster"].format(number=number)
 
 
-def by_hand(view: Description, k: int, arbitrary: bool) -> Heading:
-    lead = f"The {count(view.result.n_rows, 'row')}, cut into {k} by hand." if k > 1 else ""
-    cautions = [ARBITRARY] if arbitrary and k > 1 else []
-    return Heading(view.caption(k, arbitrary), lead, f"k = {k} · chosen by hand", "manual", cautions)
-
-
-def reasons(rule: str, answer: Answer) -> list[str]:
-    opinion = f"The rule {rule} chooses k = {answer.k}. " if answer.k else ""
+def reasons(rule: str, answer: Answer, top: int) -> list[str]:
+    opinion = f"Of k up to {top}, the rule {rule} chooses {answer.k}. " if answer.k else ""
     return [opinion + answer.explanation, *(() if answer.cut_short else answer.notes)]
 
 
@@ -136,21 +105,21 @@ def too_small(k: int, share: float) -> str:
 
 
 def percent(share: float) -> str:
-    if share != share:
+    if isnan(share):
         return "-"
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
 
 
 def size(view: Description, weight: float) -> str:
-    return f"weight {view.size(weight)}" if view.sweep.weighted else count(round(weight), "row")
+    return f"weight {view.size(weight)}" if view.sweep.weighted else count(round(weight), view.noun)
 
 
 def size_heading(view: Description) -> str:
-    return "Weight" if view.sweep.weighted else "Rows"
+    return "Weight" if view.sweep.weighted else f"{view.noun.capitalize()}s"
 
 
-def groups_note(has_facts: bool) -> str:
-    return "Figures are for the group vs all rows." if has_facts else ""
+def groups_note(view: Description, has_facts: bool) -> str:
+    return f"Figures are for the group vs all {view.noun}s." if has_facts else ""
 
 
 def map_note(view: Description, n_outliers: int) -> str:
@@ -158,19 +127,25 @@ def map_note(view: Description, n_outliers: int) -> str:
         f" A circled dot is an outlier, far from every group ({n_outliers:,} here)." if n_outliers else ""
     )
     dots = f"A dot for each of {view.sampled}." if len(view.plane.points) > 1 else ""
+    if (view.dots != view.plane.points).any(axis=1).mean() > 0.05:
+        dots += " Those that share a place are spread around it."
     return dots + _PLANES[view.plane.kind] + circled
 
 
-def profile_note(n_shown: int, n_columns: int, sampled: bool, exported: bool) -> str:
+def profile_note(view: Description, n_shown: int, n_columns: int, sampled: bool, exported: bool) -> str:
     if not n_columns:
         return "The clustered numbers are parts of one vector, and mean nothing one by one."
     note = "Every column" if n_shown >= n_columns else f"{n_shown} of the {n_columns:,} columns"
-    note += (
-        ", in the data’s own units, with those that differ most between the groups first. "
-        "Green is above the figure for all rows, and purple below."
+    order = (
+        "in the order of the series"
+        if view.is_series
+        else "with those that differ most between the groups first"
     )
-    note += " At this k the figures come from a sample of the rows." * sampled
-    return note + " For every figure and the CSV, make the report with this k." * (not exported)
+    note += f", in the data’s own units, {order}."
+    note += f" Green is above the figure for all {view.noun}s, and purple below."
+    if sampled:
+        note += f" At this k the figures come from a sample of the {view.noun}s."
+    return note if exported else f"{note} For every figure and the CSV, make the report with this k."
 
 
 def firmness_note(stability: Sequence[float], arbitrary: bool) -> str:
@@ -188,7 +163,9 @@ def firmness_note(stability: Sequence[float], arbitrary: bool) -> str:
         " The rows were clustered again on random halves. A bar shows how much of a group comes back: "
         f"from {FIRM:.0%} it is firm, and under {FAIR:.0%} loose."
     )
-    return verdict + how + " A cut through one group can be firm without being natural." * arbitrary
+    return (
+        verdict + how + (" A cut through one group can be firm without being natural." if arbitrary else "")
+    )
 
 
 def unmeasured(ks: Sequence[int], live: bool) -> str:
@@ -203,24 +180,49 @@ def explained(share: float) -> str:
     return f"These groups account for {share:.0%} of the variation between rows."
 
 
-def used(view: Description) -> str:
-    dataset, features = view.result.dataset, view.features
-    if embedder := dataset.encoder.embedder:
-        return f"Clustered on the meaning of {dataset.described.title(embedder.column)}."
-    if len(features) > 2 and (dataset.described.vector or view.is_series):
-        return f"Clustered on {features[0]} to {features[-1]}."
-    return f"Clustered on {listing(features, 20)}."
+def used(view: Description) -> list[str]:
+    """What the plan does not make plain."""
+    dataset = view.result.dataset
+    embedder = dataset.encoder.embedder
+    return [f"Clustered on the meaning of {dataset.described.title(embedder.column)}."] if embedder else []
 
 
-def command_note(command: Command | None, widget: str | None = None) -> str:
-    """`widget` is the variable that holds one."""
-    if command is None and widget:
-        return f"In Python, {widget}.labels holds the labels on show, and {widget}.names their names."
+def remarks(record: ColumnPlan) -> str:
+    found = [] if record.reason == record.role else [record.reason]
+    if record.log:
+        found.append("its logarithm is taken")
+    if record.weight != 1:
+        found.append(f"weighted by {record.weight:g}")
+    if levels := record.levels:
+        found.append(f"{len(levels)} steps from “{levels[0]}” to “{levels[-1]}”")
+    if record.missing:
+        found.append(f"no answer: {listing(record.missing)}")
+    return printable("; ".join(found))
+
+
+def more_columns(n: int) -> str:
+    return f"and {count(n, 'more column')}" if n else ""
+
+
+def command_note(command: Command | None) -> str:
     if command is None:
-        return "Keep the widget in a variable of your own. Its .labels then holds the labels on show."
-    note = "This gives each row its cluster, with any names that you have typed."
+        return "Keep the widget in a variable of your own. Its .clustering then holds the groups on show."
+    if command.tail == ".labels":
+        note = "This gives each row the number of its cluster."
+    else:
+        note = "This gives each row its cluster, with any names that you have typed."
     words = " and ".join(f"“{word}”" for word in command.stand_ins)
     return note + (f" Put your own in place of {words}." if words else "")
+
+
+def widget_note(command: Command | None, widget: str | None) -> str:
+    """`widget` is the variable that holds one."""
+    note = command_note(command)
+    return (
+        f"{note} {widget}.clustering is always what is on show, to profile, save or predict with."
+        if widget
+        else note
+    )
 
 
 def footer(view: Description, members: bool) -> str:

@@ -1,6 +1,7 @@
 // The curve and the lines of a series, as SVG drawn for the width that it will have.
 
 const LEFT = 50;
+const BADGE = 20; // the room for a line's number
 
 function chart(width, height, label, ...children) {
   return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, ...children);
@@ -91,8 +92,9 @@ function evidence(answer, ks, chosen, { x, step, right, floor }) {
   );
 }
 
-function linesChart(width, height, words, steps, { series, colours }) {
-  const right = width - 30;
+function linesChart(width, height, words, steps, { series, colours, inks }) {
+  const columns = Math.ceil((series.length * BADGE) / (height - 20));
+  const right = width - 16 - BADGE * columns;
   const span = extent(series.flatMap((line) => (line ? extent(line.filter((value) => value !== null)) : [])));
   if (!Number.isFinite(span[0])) return null;
   const x = scale([0, steps.length - 1], [LEFT + 10, right]);
@@ -100,16 +102,34 @@ function linesChart(width, height, words, steps, { series, colours }) {
   const longest = Math.min(18, Math.max(...steps.map((name) => name.length)));
   const every = Math.ceil((steps.length * (7 * longest + 30)) / (right - LEFT));
   const lines = series.map((line) => line?.flatMap((value, i) => (value === null ? [] : [[x(i), y(value)]])));
-  const ends = lines.map((points) => points?.length && [right + 14, points.at(-1)[1]]);
+  const ends = lines.flatMap((points, i) => (points?.length ? [{ i, end: points.at(-1) }] : [])).sort((a, b) => a.end[1] - b.end[1]);
+  const heights = spaced(ends.map(({ end }) => end[1]), BADGE / columns, [BADGE / 2, height - 20]);
+  const badges = ends.map(({ i, end }, rank) => {
+    const [cx, cy] = [right + 24 + BADGE * (rank % columns), heights[rank]];
+    return svg(
+      "g",
+      { class: "end", "data-cluster": i },
+      polyline([end, [right + 14, cy], [cx, cy]], { stroke: colours[i] }),
+      svg("circle", { cx, cy, r: BADGE / 2 - 1, fill: colours[i] }),
+      caption(cx, cy + 4, "middle", i, { style: `fill: ${inks[i]}` }),
+    );
+  });
   return chart(
     width,
     height,
     words.lines,
     gridLines(ticks(span, 5), y, right),
     lines.map((points, i) => points && polyline(points, { class: "series", stroke: colours[i], "data-cluster": i })),
-    series.length <= 12 && numbers(ends, 14, [right + 10, 0, right + 30, height - 20]),
+    badges,
     steps.map((name, i) => i % every === 0 && caption(x(i), height - 6, "middle", name.slice(-longest))),
   );
+}
+
+// Rising places, each moved as far as it takes to be `gap` from the next and within the bounds.
+function spaced(places, gap, [low, high]) {
+  const pushed = [];
+  for (const place of places) pushed.push(Math.max(place, (pushed.at(-1) ?? low - gap) + gap));
+  return pushed.map((place, i) => Math.min(place, high - gap * (places.length - 1 - i)));
 }
 
 // Each cluster's number at its spot, or at the nearest free place within `box`, with a line to the spot.

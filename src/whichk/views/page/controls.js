@@ -14,35 +14,27 @@ function makeControls(page, set) {
     Object.keys(page.answers).map((name) => html("option", { value: name }, name)),
   );
   const tops = () => topsOf(page, state.rule);
-  let typing = false;
-  function commit() {
-    typing = false;
-    set({ max_k: maxK.value ? reach(tops(), state.max_k, maxK.valueAsNumber) : state.max_k });
-  }
-  const maxK = html("input", {
-    type: "number",
-    step: 1,
-    // While typing, "1" may be on its way to "15", so only a finished entry is brought into range.
-    oninput: () => {
-      typing = true;
-      if (tops().includes(maxK.valueAsNumber)) set({ max_k: maxK.valueAsNumber });
-    },
-    onchange: commit,
-    onblur: () => typing && commit(),
-    onkeydown: (event) => event.key === "Enter" && commit(),
-  });
+  const maxK = numberField(tops, (max_k) => set({ max_k }));
+  const exact = numberField(() => page.ks, (k) => set({ k }), { "aria-label": words.exact });
+  const step = (by, label, sign) =>
+    html("button", { type: "button", "aria-label": label, onclick: () => set({ k: reach(page.ks, state.k, state.k + by) }) }, sign);
   const slider = html("input", {
     type: "range",
+    "aria-label": words.slider,
     min: page.ks[0],
     max: page.ks.at(-1),
     step: 1,
     oninput: () => set({ k: reach(page.ks, state.k, slider.valueAsNumber) }),
   });
-  const count = html("b", { "aria-hidden": "true" });
   const hint = html("span", { class: "hint" });
   const panels = {
-    auto: html("div", { class: "panel" }, html("label", {}, words.rule, rule), html("label", {}, words.max_k, maxK), hint),
-    manual: html("div", { class: "panel" }, html("label", { class: "slider" }, words.slider, slider), count),
+    auto: html("div", { class: "panel" }, html("label", {}, words.rule, rule), html("label", {}, words.max_k, maxK.node), hint),
+    manual: html(
+      "div",
+      { class: "panel" },
+      html("label", { class: "slider" }, html("span", {}, words.slider), slider),
+      html("div", { class: "stepper" }, step(-1, words.fewer, "−"), exact.node, step(1, words.further, "+")),
+    ),
   };
   const node = html(
     "form",
@@ -63,11 +55,39 @@ function makeControls(page, set) {
     modes[state.mode].checked = true;
     for (const [mode, panel] of Object.entries(panels)) panel.hidden = mode !== state.mode;
     rule.value = state.rule;
-    [maxK.min, maxK.max] = extent(tops());
-    maxK.disabled = tops().length === 1;
-    if (!typing) maxK.value = state.max_k;
     hint.textContent = page.hints[state.rule];
-    slider.value = count.textContent = state.k ?? 1;
+    maxK.show(state.max_k);
+    exact.show((slider.value = state.k ?? 1));
+  }
+  return { node, show };
+}
+
+// A field for one of the numbers that `allowed` gives.
+function numberField(allowed, choose, attributes) {
+  let value, typing;
+  function commit() {
+    typing = false;
+    choose(node.value ? reach(allowed(), value, node.valueAsNumber) : value);
+  }
+  const node = html("input", {
+    type: "number",
+    inputmode: "numeric",
+    step: 1,
+    // While typing, "1" may be on its way to "15", so only a finished entry is brought into range.
+    oninput: () => {
+      typing = true;
+      if (allowed().includes(node.valueAsNumber)) choose(node.valueAsNumber);
+    },
+    onchange: commit,
+    onblur: () => typing && commit(),
+    onkeydown: (event) => event.key === "Enter" && commit(),
+    ...attributes,
+  });
+  function show(next) {
+    value = next;
+    [node.min, node.max] = extent(allowed());
+    node.disabled = allowed().length === 1;
+    if (!typing) node.value = value;
   }
   return { node, show };
 }

@@ -8,12 +8,11 @@ function completed(typed, k) {
   return Array.from({ length: k }, (_, i) => typed[i] || `${i}`);
 }
 
-const allDiffer = (names) => !names || new Set(names).size === names.length;
 const csvLine = (cells) => cells.map((cell) => (/[",]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)).join(",");
 const shellWord = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
 
-function commandText({ head, tail, shell }, names) {
-  if (!names) return head + tail;
+function commandText({ head, tail, shell, has_names }, names) {
+  if (!names || has_names) return head + tail;
   const literal = names.map((name) => JSON.stringify(name)).join(", ");
   return head + (shell ? ` --names ${shellWord(csvLine(names))}` : `.named([${literal}])`) + tail;
 }

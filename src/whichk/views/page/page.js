@@ -41,15 +41,15 @@ function mount(article, page, onChange) {
   function write() {
     const heading = state.mode === "manual" ? { heading: clusters.heading } : {};
     const slots = { ...answerFor(page, state).slots, ...clusters.slots, votes: page.votes[state.max_k], ...heading };
-    const typing = article.getRootNode().activeElement?.closest(".card input");
+    const typing = article.getRootNode().activeElement?.closest(".name textarea");
     const draft = typing && [written.k, typing.dataset.number, typing.value, typing.selectionStart];
     for (const [name, markup] of Object.entries(slots)) {
       if (written[name] !== markup) find(`[data-slot="${name}"]`).innerHTML = written[name] = markup;
     }
     written.k = k;
-    for (const span of every(".card span.name")) span.replaceWith(nameField(Number(span.dataset.name)));
+    for (const span of every(".name > :only-child")) span.after(nameField(Number(span.dataset.name)));
     if (typing && !typing.isConnected && draft[0] === k) {
-      const field = find(`.card input[data-number="${draft[1]}"]`);
+      const field = find(`textarea[data-number="${draft[1]}"]`);
       field.value = draft[2];
       field.focus();
       field.setSelectionRange(draft[3], draft[3]);
@@ -59,22 +59,19 @@ function mount(article, page, onChange) {
   }
 
   function nameField(number) {
-    const field = html("input", {
-      class: "name",
+    const field = html("textarea", {
+      rows: 1,
+      spellcheck: "false",
+      enterkeyhint: "done",
       "data-number": number,
       "aria-label": say(words.name, { number }),
       placeholder: say(words.cluster, { number }),
       autocomplete: "off",
       maxlength: 80,
-      onkeydown: (event) => event.key === "Enter" && !event.isComposing && field.reportValidity(),
+      onkeydown: (event) => event.key === "Enter" && !event.isComposing && event.preventDefault(),
       oninput: () => {
         const typed = clusters.colours.map((_, i) => (i === number ? tidy(field.value) : (state.names[k]?.[i] ?? "")));
-        const fine = allDiffer(completed(typed, k));
-        field.setCustomValidity(fine ? "" : words.taken);
-        field.title = field.validationMessage;
-        const kept = fine ? typed : typed.with(number, "");
-        if (!allDiffer(completed(kept, k))) return;
-        state = { ...state, names: { ...state.names, [k]: kept } };
+        state = { ...state, names: { ...state.names, [k]: typed } };
         writeNames();
         onChange(state);
       },
@@ -84,7 +81,12 @@ function mount(article, page, onChange) {
 
   function writeNames() {
     for (const span of every("[data-name]")) span.textContent = title(Number(span.dataset.name));
-    for (const field of every(".card input:not(:focus):valid")) field.value = state.names[k]?.[field.dataset.number] ?? "";
+    for (const field of every("textarea:not(:focus)")) field.value = state.names[k]?.[field.dataset.number] ?? "";
+    for (const cell of every("td[data-n]:not(.all)")) {
+      const name = state.names[k]?.[cell.dataset.n];
+      if (name) cell.dataset.title = name;
+      else delete cell.dataset.title;
+    }
     find(".command").hidden = !clusters.command;
     if (clusters.command) find("code").textContent = commandText(clusters.command, names());
     if (clusters.note) find(".command-note").textContent = clusters.note;

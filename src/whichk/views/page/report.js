@@ -7,7 +7,7 @@ function fromUrl() {
   const names = { ...page.names };
   for (const k of page.ks) {
     const typed = given.getAll(`name${k}`).map(tidy);
-    if (typed.length === k && allDiffer(completed(typed, k))) names[k] = typed;
+    if (typed.length === k) names[k] = typed;
   }
   const value = (name) => given.get(name) ?? page.start[name];
   return { mode: value("mode"), rule: value("rule"), max_k: Number(value("max_k")), k: Number(value("k")), names };

@@ -6,8 +6,7 @@ const REST = 300; // at one k before Python is asked to measure it
 
 async function render({ model, el }) {
   const page = await unpack(model.get("_packed"));
-  // JupyterLab cannot see a field within a shadow root, and would take its keys for commands.
-  const host = html("div", { "data-lm-suppress-shortcuts": "true", onkeydown: (event) => event.stopPropagation() });
+  const host = html("div", { class: "whichk-host", "data-lm-suppress-shortcuts": true, onkeydown: keepKey });
   const root = host.attachShadow({ mode: "open" });
   root.innerHTML = model.get("_article");
   root.append(html("style", {}, model.get("_style")));
@@ -17,6 +16,7 @@ async function render({ model, el }) {
   el.append(host, html("style", { class: "whichk-live" }, hiding));
   const article = root.querySelector("article");
   article.classList.add("widget");
+  article.prepend(article.querySelector(".bar"));
 
   const held = () => ({ ...Object.fromEntries(TRAITS.map((name) => [name, model.get(name)])), names: model.get("_names") });
   let sending = false;
@@ -51,12 +51,33 @@ async function render({ model, el }) {
     page.clusters[k] = clusters;
     refresh();
   });
+  model.on("change:_still", () => keepStill(model));
+  keepStill(model);
   refresh();
   const theme = followTheme(host, article);
   return () => {
     theme.disconnect();
     clearTimeout(resting);
   };
+}
+
+// JupyterLab cannot see a field within a shadow root, and would take its keys for commands. Saving is its own.
+function keepKey(event) {
+  const saving = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "s";
+  event.currentTarget.toggleAttribute("data-lm-suppress-shortcuts", !saving);
+  if (!saving) event.stopPropagation();
+}
+
+// After a reload JupyterLab no longer passes Python's updates to the still copy, so they are written here.
+function keepStill(model) {
+  const data = model.get("_still");
+  for (const { outputs } of model.widget_manager?.context?.model?.cells ?? []) {
+    for (let i = 0; i < outputs?.length; i++) {
+      const saved = `${outputs.get(i).data["text/html"]}`;
+      const stale = saved.includes(`whichk-${model.get("_key")}`) && saved !== data["text/html"];
+      if (stale) outputs.set(i, { output_type: "display_data", data, metadata: {} });
+    }
+  }
 }
 
 // One section at a time, so that the widget is short and its controls stay in sight.
@@ -81,7 +102,7 @@ function watchPython(model, article, words) {
   function tell(text) {
     notice.textContent = text;
     notice.hidden = !text;
-    const choosers = article.querySelectorAll(".controls, .curve-chart, .levels, input.name");
+    const choosers = article.querySelectorAll(".controls, .curve-chart, .levels, textarea");
     for (const node of choosers) node.inert = text === words.disconnected;
     article.classList.toggle("disconnected", controls.inert);
   }
@@ -102,6 +123,8 @@ function watchPython(model, article, words) {
     tell(words.disconnected);
     ask({});
   });
+  // A kernel that is shut down closes nothing, but JupyterLab drops its connection.
+  model.widget_manager?.kernel?.disposed?.connect(() => tell(words.disconnected));
   return ask;
 }
 

@@ -1,0 +1,180 @@
+"""The answer in words, as strong as its evidence. Every view is headed by these."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from whichk.describe.answers import Answer
+from whichk.describe.description import Description
+from whichk.rules.table import DEFAULT
+from whichk.words import count
+
+_SURE, _PROBABLE = (
+    0.85,
+    0.65,
+)  # the probabilities from which "no clusters" is said flatly, and with "probably"
+_LIKELY = 0.8  # what the counts that are called likely hold between them
+_KINDS = {
+    "stretched": "They are stretched: some directions set them apart better than others.",
+    "connected": "They are shapes that hang together, and need not be round.",
+    "classes": "Each is a pattern of answers that go together.",
+}
+
+
+@dataclass(frozen=True)
+class Heading:
+    title: str
+    lead: str
+    detail: str
+    tone: str  # a verdict of the default rule, or "" for a count that does not rest on it
+    cautions: list[str]
+
+
+class _Claim(NamedTuple):
+    """What the default rule says, in the three lengths that views need."""
+
+    finding: str  # "about 19 clusters"
+    predicate: str  # "fall into groups, most likely 15 to 24 of them"
+    verdict: str  # "likely 15 to 24"
+    chance: str  # that the verdict is true
+
+
+def headline(rule: str, answer: Answer) -> str:
+    """In one line. A confidence stands beside the claim that it is the probability of."""
+    if answer.k is None:
+        return f"No answer from {rule}"
+    if rule != DEFAULT.name:
+        opinion = "finds no clusters" if answer.one_group else f"finds its choice {_margin(answer)}"
+        return f"k = {answer.k} by the rule {rule}, which {opinion}"
+    claim = _claim(answer)
+    source = f"({rule}, confidence {claim.chance})"
+    if answer.one_group and answer.k > 1:
+        return f"{_capital(claim.verdict)} {source}, so k = {answer.k} is a count of segments"
+    return f"k = {answer.k}: {claim.verdict} {source}"
+
+
+def by_rule(view: Description, rule: str, answer: Answer, top: int, default: Answer | None = None) -> Heading:
+    """`default` is the default rule's answer, where that is known. Another rule's is only an opinion."""
+    if answer.k is None:
+        return Heading(f"No answer from {rule}", answer.explanation, f"k up to {top}", "", [])
+    if rule == DEFAULT.name:
+        return _by_default(view, answer)
+    detail = f"k = {answer.k} · rule: {rule} · k up to {top}"
+    if answer.one_group:
+        title, lead = f"The rule {rule} finds no clusters", f"It looked for up to {top}."
+    else:
+        title = f"The rule {rule} picks {answer.k} groups"
+        lead = f"By its own measure, that choice for the {view.grouped} is {_margin(answer)}."
+    if default and default.k == answer.k and default.verdict == "clear":
+        return Heading(title, f"{lead} The default rule agrees.", detail, "clear", [])
+    return Heading(title, lead, detail, "", [_second_opinion(default, answer.shown)] if default else [])
+
+
+def by_hand(view: Description, k: int, default: Answer | None) -> Heading:
+    arbitrary = bool(default and default.one_group)
+    lead = f"The {view.grouped}, cut into {k} by hand." if k > 1 else ""
+    cautions = [_second_opinion(default, k)] if default and arbitrary and k > 1 else []
+    if default and not cautions:
+        lead = f"{lead} {_second_opinion(default, k)}".lstrip()
+    return Heading(view.caption(k, arbitrary), lead, f"k = {k} · chosen by hand", "", cautions)
+
+
+def _by_default(view: Description, answer: Answer) -> Heading:
+    claim, cautions = _claim(answer), []
+    lead, detail = f"The {view.grouped} {claim.predicate}.", [f"k = {answer.k}"]
+    if not answer.one_group:
+        detail.append(claim.verdict)
+        lead = f"{lead} {_KINDS.get(view.result.geometry, '')}".rstrip()
+    elif answer.shown > 1:
+        lead += f" If you need groups anyway, here are {answer.shown} segments."
+        cautions.append(_arbitrary(answer))
+    if answer.verdict == "other_shapes" or answer.cut_short:
+        cautions += answer.notes
+    detail.append(f"{claim.chance} confidence")
+    return Heading(_capital(claim.finding), lead, " · ".join(detail), answer.verdict, cautions)
+
+
+def _claim(answer: Answer) -> _Claim:
+    assert answer.k is not None
+    k, chance, clusters = answer.k, _percent(_confidence(answer)), count(answer.k, "cluster")
+    if answer.verdict == "other_shapes":
+        finding = f"{count(k, 'group')} that k-means cannot cut out"
+        return _Claim(finding, "form shapes that are not round", "shapes that k-means cannot cut", chance)
+    if answer.one_group:
+        return _no_clusters(answer)
+    if answer.verdict == "clear":
+        return _Claim(
+            clusters, f"fall into {k} groups, and the evidence for that count is clear", "clear", chance
+        )
+    if answer.cut_short:
+        predicate = f"hold more groups than the range allows. Within it, {k} is the best count"
+        return _Claim("more clusters than the range allows", predicate, "the best within the range", chance)
+    likely = likely_counts(answer.evidence, k)
+    if likely is None:
+        predicate = f"can be read as {k} groups, but the evidence for that is weak"
+        return _Claim(f"perhaps {clusters}", predicate, "doubtful", chance)
+    counts, together = likely
+    if counts == str(k):
+        predicate = f"probably fall into {k} groups, though another reading is possible"
+        return _Claim(f"probably {clusters}", predicate, "probable", chance)
+    predicate = f"fall into groups, most likely {counts} of them. Here are {k}"
+    return _Claim(f"about {clusters}", predicate, f"the count is likely {counts}", _percent(together))
+
+
+def _no_clusters(answer: Answer) -> _Claim:
+    sure = _confidence(answer) if answer.verdict == "no_clusters" else 0
+    chance = _percent(_confidence(answer))
+    if sure >= _SURE:
+        return _Claim("no natural clusters", "form one group", "no clusters", chance)
+    if sure >= _PROBABLE:
+        return _Claim(
+            "probably no natural clusters", "probably form one group", "probably no clusters", chance
+        )
+    predicate = "may be one group, or may hold weak clusters"
+    return _Claim("no clear clusters", predicate, "perhaps no clusters", chance)
+
+
+def likely_counts(probabilities: dict[int, float], k: int) -> tuple[str, float] | None:
+    """The fewest counts, k among them, that are likely together, and their probability.
+
+    None where even all the counts above 1 are not. The largest stands for that many or more.
+    """
+    chosen, total = [], 0.0
+    for each in sorted(probabilities.keys() - {1}, key=lambda each: (each != k, -probabilities[each])):
+        chosen.append(each)
+        if (total := total + probabilities[each]) >= _LIKELY:
+            break
+    else:
+        return None
+    low, high = min(chosen), max(chosen)
+    is_open = high == max(probabilities)
+    if len(chosen) <= 2 and not is_open:
+        return " or ".join(map(str, sorted(chosen))), total
+    total = sum(chance for each, chance in probabilities.items() if low <= each <= high)
+    return f"{low} or more" if is_open else f"{low} to {high}", total
+
+
+def _second_opinion(default: Answer, k: int) -> str:
+    opinion = f"The default rule finds {_claim(default).finding}."
+    return f"{opinion} {_arbitrary(default)}" if default.one_group and k > 1 else opinion
+
+
+def _arbitrary(answer: Answer) -> str:
+    if answer.verdict == "no_clusters" and _confidence(answer) >= _SURE:
+        return "The borders between these segments are arbitrary. They can be useful, but they are not kinds."
+    return "The borders between these segments may be arbitrary. They can be useful without being kinds."
+
+
+def _confidence(answer: Answer) -> float:
+    return answer.evidence.get(1 if answer.one_group else answer.k or 1, 0.0)
+
+
+def _margin(answer: Answer) -> str:
+    return "decisive" if answer.verdict == "clear" else "marginal"
+
+
+def _percent(chance: float) -> str:
+    return f"{min(chance, 0.99):.0%}"
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
