@@ -34,9 +34,10 @@ def run(request):
         connection = duckdb.connect() if request.param == "duckdb" else sqlite3.connect(":memory:")
     types = {"f": "DOUBLE PRECISION", "i": "INTEGER", "b": "BOOLEAN"}
 
-    def run(frame, query):
+    def run(frame, query, kinds=None):
         cursor, mark = connection.cursor(), "%s" if request.param == "postgresql" else "?"
-        columns = ", ".join(f"{quoted(name)} {types.get(frame[name].dtype.kind, 'TEXT')}" for name in frame)
+        kinds = {name: types.get(frame[name].dtype.kind, "TEXT") for name in frame} | (kinds or {})
+        columns = ", ".join(f"{quoted(name)} {kind}" for name, kind in kinds.items())
         cursor.execute(f"CREATE TEMPORARY TABLE {quoted(TABLE)} ({columns})")
         line = f"({', '.join([mark] * frame.shape[1])})"
         cells = frame.astype(object).where(frame.notna(), None).to_numpy().ravel().tolist()
@@ -57,9 +58,10 @@ def with_gaps(frame, columns):
     return frame
 
 
-def assert_same(run, result, frame):
-    found = run(frame, result.to_sql(TABLE))
-    assert list(found) == [*frame, "cluster"]
+def assert_same(run, result, frame, kinds=None):
+    # PostgreSQL may store a short row in an earlier page.
+    found = run(frame.assign(row=range(len(frame))), result.to_sql(TABLE), kinds).sort_values("row")
+    assert list(found) == [*frame, "row", "cluster"]
     assert found.cluster.tolist() == result.predict(frame, force=True).tolist()
     assert found.cluster.nunique() > 1
 
@@ -151,3 +153,73 @@ def test_what_sql_cannot_say_is_refused(customers):
         whichk.choose_k(wide, geometry="stretched").at(2).to_sql("t")
     with pytest.raises(ValueError, match="table's name"):
         whichk.choose_k(numbers).to_sql("")
+
+
+LEVELS = [
+    ["İstanbul", "İzmir", "Izmir"],
+    ["ΒΟΛΟΣ", "ΠΥΡΓΟΣ", "ΑΘΗΝΑ"],
+    ["Ростов-на-Дону", "пос. Южный", "Тула"],
+    ["north\u00a0", "south\t", "\u3000west"],
+    ["Straße", "ÆRØ", "O'Hare 100%"],
+    ["東京", "大阪", "18-29"],
+]
+AGREE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+STORED = ["DECIMAL(9, 2)", "DOUBLE PRECISION", "REAL", "INTEGER"]
+
+
+def generated(seed, n=240):
+    """A table of each kind of column, the same rows with new oddities, and a type for some of the columns."""
+    rng = np.random.default_rng(seed)
+
+    def noisy(count=3):
+        return np.where(rng.random(n) < 0.7, np.arange(n) % 3 * (count - 1) // 2, rng.integers(count, size=n))
+
+    def odd(values, *others):
+        return [rng.choice(np.array(others, object)) if rng.random() < 0.1 else value for value in values]
+
+    towns, options = LEVELS[seed % len(LEVELS)], np.array(["Tennis", "Échecs", "Jazz, live"])
+    table = pd.DataFrame(
+        {
+            "spend": rng.lognormal(2 + noisy(), 0.5).round(2),
+            "town": np.array(towns)[noisy()],
+            "member": noisy(2),
+            "insured": np.array(["No", "Yes"])[noisy(2)],
+            "active": noisy(2) == 1,
+            "region": 10 * noisy() + 10,
+            "hobbies": [
+                ";".join(options[row]) for row in rng.random((n, 3)) < 0.2 + 0.6 * np.eye(3)[noisy()]
+            ],
+            **{f"q{j}": np.array(AGREE)[noisy(5)] for j in range(2)},
+            **{f"r{j}": noisy(5) + 1 for j in range(3)},
+        }
+    )
+    cased = [form(town) for town in towns for form in (str.lower, str.upper, " {} ".format)]
+    new = table.assign(
+        spend=np.array(odd(table.spend, np.inf, -np.inf, 1e200, np.nan, -3), float),
+        town=odd(table.town, *cased, "Ayr", "n/a", "", None),
+        insured=odd(table.insured, "YES", "n", "true", "1", "maybe", None),
+        region=odd(table.region, 77),
+        hobbies=odd(table.hobbies, "tennis ; Échecs", "Golf", None),
+        q0=odd(table.q0, "AGREE ", "Don't know", "4", "4.0", None),
+        r0=odd(table.r0, 99, -9, 0),
+    )
+    kinds = {name: rng.choice(STORED) for name in ("member", "region", "r0", "r1")}
+    return table, new, kinds
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_generated_tables(run, seed):
+    table, new, kinds = generated(seed)
+    columns = [name for name in table if seed % 4 or name not in ("spend", "r0", "r1", "r2", "q0", "q1")]
+    geometry = "round" if seed % 4 else "auto"
+    result = whichk.choose_k(table, columns=columns, geometry=geometry, k_max=8).at(8 if seed % 4 else 4)
+    assert_same(run, result, new, kinds)
+
+
+def test_the_widest_model_with_every_step(run):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.lognormal(rng.normal(3, 1, (3, 300))[np.arange(30) % 3], 0.3)).add_prefix("m")
+    table.iloc[0, 0] = -999
+    options = {"log": list(table), "missing": [-999], "scale": "standard", "plan": {"m1": {"weight": 2}}}
+    result = whichk.choose_k(table, "silhouette", k_max=3, metric="correlation", **options).at(3)
+    assert_same(run, result, table)

@@ -278,8 +278,8 @@ def test_a_10x_folder_has_a_row_for_each_cell(prefix, ending, tmp_path, rng):
         (tmp_path / f"{prefix}{name}{ending}").write_bytes(gzip.compress(content) if ending else content)
     for path in (tmp_path, tmp_path / f"{prefix}matrix.mtx{ending}"):
         table = opened(path)
-        assert table.texts("barcode")[-1] == "AC11-1"
-        np.testing.assert_array_equal(table.matrix.toarray(), X[:, :3] if ending else X)
+        assert table.texts("barcode")[-1] == "AC11-1" and table.genes[:2] == ["G0", "G1"]
+        np.testing.assert_array_equal(table.expression().toarray(), X[:, :3] if ending else X)
 
 
 def test_spss_labels_and_missing_codes(tmp_path):
@@ -331,10 +331,11 @@ def test_anndata(form, saved, tmp_path, rng):
         cells.obsm["X_pca"] = X = X[:, :2] + 1
     cells.write_h5ad(tmp_path / "t.h5ad")
     table = opened(tmp_path / "t.h5ad" if saved else cells)
-    if form == "sparse":
-        assert table.vector is None and (table.matrix.toarray() == X).all()
+    if form == "X_pca":
+        table.add_embedding(table.usual)
+        assert (numbers(table, *table.find([form])) == X).all()
     else:
-        assert table.vector == form and (numbers(table, *table.find([form])) == X).all()
+        assert table.usual == "X" and (table.expression(np.array([1, 4])).toarray() == X[[1, 4]]).all()
     assert table.declared == {"obs_names": Declared("index"), "town": Declared("category")}
     write_labels(table, LABELS, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text().startswith("obs_names,town,x,cluster\nc0,Ayr,0.0,\n")

@@ -11,12 +11,14 @@ from whichk.geometry.base import Assigner
 from whichk.prepare.dataset import Dataset, encoded
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.steps import Globe, Standardise, UnitLength
+from whichk.prepare.roles.codes import is_code
 from whichk.prepare.summary import Moments, Summary
 from whichk.stored import read_array, require
 from whichk.words import figure
 
 _SURE = 4  # standard errors
 _MOST_COLUMNS = 50
+_FEWEST_CODED = 2  # rows
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,9 @@ def mismatches(
     measures, codes = encoder.blanked(values), encoder.level_codes(values)
     known = baseline if baseline and len(baseline.means) else None
     gaps = known.gaps if known else np.full(encoder.width, 0.3)
-    if encoder.embedder:
+    if _is_opaque(encoder):
         return []
-    absent = np.isnan(measures).all(axis=0) & _beyond_chance(
-        gaps[: measures.shape[1]] if not encoder.step(Globe) else 0.3, len(values)
-    )
+    absent = np.isnan(measures).all(axis=0) & _beyond_chance(gaps[_encoded_places(encoder)], len(values))
     found = [f"{encoder.measures[i]} is empty" for i in np.flatnonzero(absent)]
     end = encoder.n_measures
     for each, own in zip(encoder.categories, codes.T, strict=True):
@@ -85,8 +85,8 @@ def mismatches(
         unknown = gaps[end - 1] + (known.means[end - 1] / each.weight if known and each.pooled else 0)
         if not ((own >= 0) & (own < len(each.values))).any() and _beyond_chance(unknown, len(values)):
             found.append(f"{each.name} has none of the levels that the model knows")
-    if measures.shape[1] and not (encoder.step(UnitLength) or encoder.step(Globe)):
-        found += _other_units(measures, encoder, centers[:, : encoder.n_measures], known)
+    if measures.shape[1] and not encoder.step(UnitLength):
+        found += _misplaced(measures, encoder, centers[:, : encoder.n_measures], known)
     return found
 
 
@@ -114,7 +114,7 @@ def drift(old: Baseline | None, new: Baseline, encoder: Encoder, names: Sequence
         before, after = old.means[block] / each.weight, new.means[block] / each.weight
         if moved(before, after, 0.1).any():
             found[each.name] = _largest_change(each.texts, before, after)
-    if len(old.gaps) and len(new.gaps) and not encoder.embedder:
+    if len(old.gaps) and len(new.gaps) and not _is_opaque(encoder):
         for i in np.flatnonzero(moved(old.gaps, new.gaps, 0.1)):
             found[encoder.column_names[i]] = (
                 f"missing or unknown in {new.gaps[i]:.0%} of the rows, against {old.gaps[i]:.0%}"
@@ -132,7 +132,7 @@ def drift(old: Baseline | None, new: Baseline, encoder: Encoder, names: Sequence
 
 
 def _moved_measures(old: Baseline, new: Baseline, encoder: Encoder, error: float) -> dict[str, str]:
-    if encoder.embedder:  # one element of an embedding means nothing
+    if _is_opaque(encoder):
         return {}
     m, names = encoder.n_measures, encoder.column_names
     with np.errstate(all="ignore"):
@@ -160,10 +160,22 @@ def _beyond_chance(rate: Any, n_rows: int) -> Any:
     return np.maximum(rate, 0.15) ** n_rows < 1e-4
 
 
-def _other_units(
+def _is_opaque(encoder: Encoder) -> bool:
+    """Whether its features are an embedding of its own, one element of which means nothing."""
+    return bool(encoder.embedder or (encoder.genes and encoder.genes.loadings is not None))
+
+
+def _encoded_places(encoder: Encoder) -> np.ndarray:
+    """The encoded column of each measure. A latitude and a longitude share the last."""
+    pair = [globe.latitude, globe.longitude] if (globe := encoder.step(Globe)) else []
+    others = ~np.isin(np.arange(len(encoder.measures)), pair)
+    return np.where(others, np.cumsum(others) - 1, encoder.n_measures - 1)
+
+
+def _misplaced(
     measures: np.ndarray, encoder: Encoder, centers: np.ndarray, known: Baseline | None
 ) -> list[str]:
-    """Ordinary rows may all come from one cluster, so a column must lie far from every centre."""
+    """Other units and new codes. Rows may all come from one cluster, so far means far from every centre."""
     if known:
         spreads = known.spreads[: centers.shape[1]]
     else:  # a version 1 model shows its spreads only by its scale, or by how far apart its centres are
@@ -171,7 +183,9 @@ def _other_units(
     new, sizes = Summary(measures), Summary(np.where(measures == 0, np.nan, np.abs(measures)))
     shares = known.shares if known else np.full(len(centers), 1 / len(centers))
     within = np.sqrt(np.maximum(spreads**2 - shares @ (centers - shares @ centers) ** 2, 0.16 * spreads**2))
-    reach = 3 * within + 20 * spreads / new.counts.clip(1) ** 2  # a row or two may be anywhere
+    places, counts = _encoded_places(encoder), np.ones(centers.shape[1])
+    counts[places] = new.counts.clip(1)
+    reach = 3 * within + 20 * spreads / counts**2  # a row or two may be anywhere
     with np.errstate(over="ignore"):
         low, high = encoder.restore_measures(
             np.array([centers.min(axis=0) - reach, centers.max(axis=0) + reach])
@@ -182,10 +196,22 @@ def _other_units(
     # A change of unit leaves zeros as they are, and may leave the other values within the range.
     enough = (sizes.counts >= 5) & (sizes.counts >= 0.1 * new.counts)
     shrunk = sizes.quantile(0.9) < np.minimum(least / 4, np.abs(usual).max(axis=0) / 15)
-    wrong = (spreads > 0) & (far | (enough & (shrunk | (sizes.quantile(0.5) > 10 * most))))
+    judged = (spreads[places] > 0) & ((places < encoder.n_measures - 1) | (not encoder.step(Globe)))
+    wrong = judged & (far | (enough & (shrunk | (sizes.quantile(0.5) > 10 * most))))
     typical = np.where(far, new.quantile(0.5), sizes.quantile(0.5))
     return [
         f"{encoder.measures[i]} may be in another unit: it is about {figure(typical[i])}, "
         f"and the model's clusters lie from {figure(usual[:, i].min())} to {figure(usual[:, i].max())}"
         for i in np.flatnonzero(wrong)
+    ] + [
+        f"{encoder.measures[i]} holds {code:.0f}, which looks like a new code for no answer"
+        for i in np.flatnonzero(judged & ~wrong)
+        for code in _new_codes(measures[:, i], low[i], high[i])
     ]
+
+
+def _new_codes(values: np.ndarray, low: float, high: float) -> list[float]:
+    """Numbers such as 99 or -999 that repeat, far from the model's range and from all the other values."""
+    beyond, rows = np.unique_counts(values[(values < 2 * low - high) | (values > 2 * high - low)])
+    codes = [value for value in beyond[rows >= _FEWEST_CODED].tolist() if is_code(abs(value))]
+    return codes if 2 * rows[np.isin(beyond, codes)].sum() > rows.sum() else []

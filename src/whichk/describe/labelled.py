@@ -12,6 +12,7 @@ import numpy as np
 from whichk.geometry.base import Assigner
 from whichk.io.levels import Reader
 from whichk.io.numbers.scan import read_part
+from whichk.io.readers.cells import CellTable
 from whichk.io.readers.frame import frame_table
 from whichk.io.spelling import Spelling
 from whichk.io.table import unique_names
@@ -24,6 +25,8 @@ Names = list[str] | None
 
 def labelled_rows(dataset: Dataset, assigner: Assigner, labels: Callable[[], Any], names: Names) -> Any:
     frame = dataset.frame
+    if isinstance(dataset.table, CellTable):
+        return _with_labels(_as_pandas(dataset), labels(), names).set_index(next(iter(dataset.table.kinds)))
     if frame is None:
         return _with_labels(_as_pandas(dataset), np.asarray(labels()), names)
     if is_dask(frame) and dataset.encoder.embedder:  # its texts were gathered to be embedded
@@ -78,6 +81,8 @@ def _as_pandas(dataset: Dataset) -> Any:
         raise ValueError("The rows of a file or an array come as a pandas frame: pip install pandas")
     import pandas as pd
 
+    if isinstance(dataset.table, CellTable) and isinstance(dataset.table.frame, pd.DataFrame):
+        return dataset.table.frame
     if dataset.table is not None and (dataset.table.path or dataset.planned or dataset.described.vector):
         return _cells(dataset)
     if dataset.sparse or dataset.parts.streamed:

@@ -9,6 +9,7 @@ import numpy as np
 
 from whichk.describe import phrases
 from whichk.describe.keywords import keywords
+from whichk.describe.markers import marker_genes
 from whichk.describe.tally import Tally
 from whichk.geometry.base import Assigner
 from whichk.io.levels import FEWEST_ROWS
@@ -237,6 +238,8 @@ class Profile(Sequence[ClusterProfile]):
         encoder, described = self.dataset.encoder, self.described
         if described.text:
             return keywords(self._texts[1], self._texts[0].labels, len(self))
+        if described.vector and (markers := marker_genes(self.dataset.table, self.tally)):
+            return markers
         if self.dataset.sparse and self.dataset.draft.named:
             return phrases.terms(self.features, self.deviations)
         if self.is_series:

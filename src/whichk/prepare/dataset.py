@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.memory import ArrayTable, SparseTable
+from whichk.io.memory import ArrayTable
 from whichk.io.sources import open_table
 from whichk.io.table import ReadOptions, Table
 from whichk.prepare.arrays import array_draft, as_array, fit_sparse, swept_draft
@@ -27,7 +27,7 @@ from whichk.prepare.summary import summary_rows
 from whichk.prepare.transpose import transposed
 from whichk.prepare.treatment import Treatment
 from whichk.prepare.values import Values, sample_of
-from whichk.prepare.vectors import all_texts, beside_vectors, planned_text
+from whichk.prepare.vectors import all_texts, beside_vectors, lies_beside_vectors, planned_text
 from whichk.rows.base import Chunk, Rows, is_sparse
 from whichk.rows.parts import Parts
 from whichk.rows.sources import as_rows, chunks_of
@@ -216,7 +216,7 @@ def prepare(
     table = open_table(data, reading, run, whole=selection.transpose, scheduler=scheduler)
     array, source = as_array(data, table), table.source if table else "the array"
     frame = None if table is None or table.path or hasattr(data, "obs") else data
-    if table and (selection.text is not None or (is_sparse(array) and not isinstance(table, SparseTable))):
+    if table and lies_beside_vectors(table, selection):
         draft = beside_vectors(table, selection, weights, reading.decimal, run)
         return Dataset(draft, treatment, run, table, None, source, frame)
     if array is not None and not isinstance(weights, str) and selection.takes_all:

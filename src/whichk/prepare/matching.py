@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.levels import Levels, Reader
+from whichk.io.levels import OTHER, Levels, Reader, level_key, says_no_answer
 from whichk.io.memory import ArrayTable, SparseTable
 from whichk.io.numbers.reading import Form, read_numbers
-from whichk.io.spelling import is_missing
-from whichk.io.table import Table
+from whichk.io.readers.cells import CellTable
+from whichk.io.spelling import Spelling, is_missing
+from whichk.io.table import Declared, Table
 from whichk.prepare.arrays import array_values, as_array
+from whichk.prepare.cells import new_cells
+from whichk.prepare.column import Reading
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.reading import blank_totals, cleaned, require_numbers
 from whichk.prepare.roles.readings import YES_NO
@@ -24,6 +27,12 @@ def matching_values(
     data: Any, table: Table | None, encoder: Encoder, decimal: str | None, run: Run
 ) -> tuple[Parts, list[str]]:
     """The encoder's features as parts of `Values`, and notes on reading them."""
+    if isinstance(table, CellTable):
+        values, notes = new_cells(table, encoder)
+        if values is not None:
+            return array_values(values, None), notes
+    elif encoder.genes and encoder.genes.loadings is not None:
+        raise ValueError("The model finds its genes by name. Give an AnnData, an .h5ad file or a 10x folder.")
     array = as_array(data, table)
     if table is not None and (array is None or encoder.named) and not isinstance(table, SparseTable):
         return _read(table, encoder, decimal, run)
@@ -41,6 +50,11 @@ def _read(table: Table, encoder: Encoder, decimal: str | None, run: Run) -> tupl
         name: encoder.words[own]
         for name, own in zip(names, encoder.features, strict=True)
         if own in encoder.words
+    }
+    coded = {
+        name: _of_codes(declared, known.pop(name, None))
+        for name in names
+        if (declared := table.declared.get(name)) and (declared.missing or declared.labels)
     }
     plain = [name for name in names if name not in known]
     for name, cells in table.examples([name for name in plain if table.kinds[name] == "text"]).items():
@@ -62,10 +76,24 @@ def _read(table: Table, encoder: Encoder, decimal: str | None, run: Run) -> tupl
         None if encoder.events or isinstance(table, ArrayTable) else blank_totals(numbers, numbers.names, run)
     )
     parts = numbers.matrix.parts
-    if any(facts.misfits for facts in numbers.facts.values()):
-        parts = parts.then(partial(cleaned, readings={}, misfits=True))
+    if coded or any(facts.misfits for facts in numbers.facts.values()):
+        readings = dict(zip(numbers.places(list(coded)), coded.values(), strict=True))
+        parts = parts.then(partial(cleaned, readings=readings, misfits=True))
     values = parts.then(Values.of_array, parts.beside(None), parts.starts)
     return values, [*table.notes, *filter(None, [totals]), *numbers.notes_on(names)]
+
+
+def _of_codes(declared: Declared, reader: Reader | None) -> Reading:
+    """What the new file says of its codes is believed. A label that the model knows outranks its code."""
+    gaps = [code for code, label in declared.labels.items() if says_no_answer(label)]
+    if not isinstance(reader, Levels):
+        return Reading(Spelling(), declared.missing, dict.fromkeys(gaps, np.nan))
+    keys = set(map(level_key, reader.texts))
+    said = {code: label for code, label in declared.labels.items() if level_key(label) in keys}
+    mapping = reader.numerals | dict.fromkeys([] if reader.nominal else gaps, np.nan)
+    mapping |= dict(zip(said, reader.of_texts(said.values()), strict=True))
+    other = None if reader.keeps_numbers else OTHER if reader.nominal else np.nan
+    return Reading(reader, declared.missing, mapping, other)
 
 
 def _matching_names(table: Table, encoder: Encoder) -> list[str]:

@@ -1,4 +1,4 @@
-"""Tables whose rows are clustered by a matrix beside them: embedded texts, or the sparse counts of cells."""
+"""Tables whose rows are clustered by a matrix beside them: embedded texts, or the genes of cells."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,11 +10,13 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io.embedding import DEFAULT_MODEL, MOST_TEXTS, Embedder
+from whichk.io.readers.cells import EXPRESSION, CellTable
 from whichk.io.table import Table
+from whichk.prepare.cells import fit_genes, takes_expression
 from whichk.prepare.draft import Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.reading import read_table
-from whichk.prepare.selection import Selection
+from whichk.prepare.selection import Selection, as_names
 from whichk.prepare.treatment import Treatment
 from whichk.words import listing
 
@@ -30,28 +32,31 @@ def planned_text(selection: Selection) -> Selection:
     return selection
 
 
+def lies_beside_vectors(table: Table, selection: Selection) -> bool:
+    return selection.text is not None or (isinstance(table, CellTable) and takes_expression(table, selection))
+
+
 def beside_vectors(table: Table, selection: Selection, weights: Any, decimal: str | None, run: Run) -> Draft:
     """The table's own columns only describe the clusters."""
-    if selection.columns is not None or selection.transpose or selection.per:
-        raise ValueError(
-            "--columns, --transpose and --per cannot apply where texts or a sparse matrix are clustered."
-        )
-    name, embedder, matrix = "X", None, table.matrix
+    name = EXPRESSION if selection.text is None else table.find([selection.text])[0]
+    if as_names(selection.columns) not in ([], [name]) or selection.transpose or selection.per:
+        raise ValueError("--columns, --transpose and --per cannot apply where texts or genes are clustered.")
     if selection.text is not None:
-        name = table.find([selection.text])[0]
         _require_texts(table, name)
+    selection = replace(selection, columns=None)
     planned = read_table(table, selection, weights, decimal, Treatment(), run, beside=True)
     if others := [each for each in planned.decided.required if each != name]:
         raise ValueError(
             f"{listing(sorted(others))} cannot be clustered beside {name}. Set the use to profile."
         )
-    if selection.text is not None:
+    if isinstance(table, CellTable) and selection.text is None:
+        encoder, matrix, notes = fit_genes(table)
+    else:
         embedder = Embedder(name, str(selection.embedder or DEFAULT_MODEL))
         embedder, matrix, notes = embedded(table, embedder, True, run)
-        note = f"Embedded {name} with {embedder.to_dict()['model']}, as {matrix.shape[1]} numbers."
-        planned = replace(planned, notes=(note, *notes, *planned.notes))
-    features = tuple(f"{name}[{j}]" for j in range(matrix.shape[1]))
-    return planned.beside(matrix, Encoder(features, embedder=embedder), run)
+        encoder = Encoder(tuple(f"{name}[{j}]" for j in range(matrix.shape[1])), embedder=embedder)
+        notes.insert(0, f"Embedded {name} with {embedder.to_dict()['model']}, as {matrix.shape[1]} numbers.")
+    return replace(planned, notes=(*notes, *planned.notes)).beside(matrix, encoder, run)
 
 
 def embedded(

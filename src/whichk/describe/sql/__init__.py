@@ -25,6 +25,8 @@ def labelling_query(
         raise ValueError(f"Give the table's name, or a list of its schema's and its own, not {table!r}.")
     if encoder.embedder:
         raise ValueError("SQL cannot embed texts. Label them with predict instead.")
+    if encoder.genes and encoder.genes.loadings is not None:
+        raise ValueError("SQL cannot reduce thousands of genes. Label the cells with predict instead.")
     source, tables = ".".join(map(identifier, path)), []
     if encoder.events:
         source, tables = SUMMARY, summary_tables(encoder.events, source, as_of)

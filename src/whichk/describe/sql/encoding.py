@@ -1,7 +1,7 @@
 """An `Encoder` in SQL. NULL is a gap."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from math import pi
 from typing import Any
 
@@ -13,79 +13,144 @@ from whichk.io.spelling import MISSING
 from whichk.prepare.encoding import steps
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.questions import Category, Question
+from whichk.rows.base import LARGEST_VALUE
 
-_FLAG = Levels(("false", "true"), (0.0, 1.0))
-_NO_NUMBER = "'', 'nan', 'na', 'n/a', 'null'"  # SQLite would read each as 0
+# SQLite would read each of these as 0.
+_NO_NUMBER = "'', 'nan', 'na', 'n/a', 'null', 'inf', '-inf', 'infinity', '-infinity'"
+_SPACES = " \t\r\n\u00a0"
 
 
 def encoded_columns(encoder: Encoder, layers: Layers) -> list[str]:
     """Add the layers that encode a row of the table `t`. Gives the names of the encoded columns."""
-    flags = {name: _FLAG for each in encoder.questions if _holds_flags(each) for name in each.columns}
-    words = flags | dict(encoder.words)
-    values = layers.add("value", [value_of(name, words.get(name)) for name in encoder.features])
+    words = {name: encoder.words.get(name) for name in encoder.features}
+    keys = zip(words, layers.add("key", [_key(*each) for each in words.items()]), strict=True)
+    values = _only("value", [_value(name, key, words[name]) for name, key in keys], layers, [])
     columns = [values[place] for place in encoder.measure_places]
+    levels = _levels(encoder, values, layers, columns)
     for step in encoder.steps:
         if type(step) not in _STEPS:
             raise ValueError("A sparse matrix is not a table, so it has no SQL. Use predict.")
-        columns = layers.add(step.kind, _STEPS[type(step)](step, columns, layers))
+        columns = _only(step.kind, _STEPS[type(step)](step, columns, layers), layers, levels)
+    return columns + levels
+
+
+def _only(prefix: str, expressions: list[str], layers: Layers, kept: list[str]) -> list[str]:
+    """A layer that drops all other columns but those `kept`, as PostgreSQL allows only 1,664."""
+    columns = {f"{prefix}_{i}": expression for i, expression in enumerate(expressions, 1)}
+    layers.select(columns, kept)
+    return list(columns)
+
+
+def _levels(encoder: Encoder, values: list[str], layers: Layers, kept: list[str]) -> list[str]:
     if not encoder.questions:
-        return columns
+        return []
     pairs = zip(encoder.questions, encoder.question_places, strict=True)
     answers = [
         each for question, own in pairs for each in _FORMS[question.form](question, [values[i] for i in own])
     ]
-    answered = zip(layers.add("answer", answers), encoder.categories, strict=True)
-    return columns + layers.add(
-        "level", [each for answer, category in answered for each in _indicators(answer, category)]
-    )
-
-
-def _holds_flags(question: Question) -> bool:
-    return question.form == "one_hot" or (
-        question.form == "column" and set(question.categories[0].values) <= {0, 1}
-    )
+    answered = zip(_only("answer", answers, layers, kept), encoder.categories, strict=True)
+    indicators = [each for answer, category in answered for each in _indicators(answer, category)]
+    return _only("level", indicators, layers, kept)
 
 
 def value_of(name: str, levels: Levels | Ticks | None) -> str:
-    cell = f"t.{identifier(name)}"
-    key = f"lower(trim(CAST({cell} AS TEXT)))"
+    """A cell as a number, in one expression."""
+    return _value(name, _key(name, levels), levels)
+
+
+def _text(name: str) -> str:
+    """A cell goes by its text, which is all that every type has in every database."""
+    return f"CAST(t.{identifier(name)} AS TEXT)"
+
+
+def _key(name: str, levels: Levels | Ticks | None) -> str:
+    """The cell without letter case and outer spaces. A list has a comma on each side of each option."""
     if levels is None:
-        return f"CASE WHEN {key} NOT IN ({_NO_NUMBER}) THEN CAST({cell} AS DOUBLE PRECISION) END"
+        return f"lower(trim({_text(name)}))"
+    seen = "".join(levels.texts) if isinstance(levels, Levels) else ""
+    key = f"lower(trim({_text(name)}, {text(''.join(dict.fromkeys(filter(str.isspace, _SPACES + seen))))}))"
+    if isinstance(levels, Levels):
+        return key
+    return (
+        f"',' || replace(replace(replace(replace({key}, ';', ','), '|', ','), ', ', ','), ' ,', ',') || ','"
+    )
+
+
+def _value(name: str, key: str, levels: Levels | Ticks | None) -> str:
     if isinstance(levels, Ticks):
         return _bits(key, levels)
-    known = _spellings(levels)
-    cases = [
-        f"WHEN {text(word)} THEN {'NULL' if np.isnan(value) else number(value)}"
-        for word, value in known.items()
-    ]
-    gaps = ", ".join(map(text, sorted(MISSING)))
-    other = f" ELSE CASE WHEN {key} NOT IN ({gaps}) THEN {number(OTHER)} END" if levels.nominal else ""
-    return f"CAST(CASE {key} {' '.join(cases) or 'WHEN NULL THEN NULL'}{other} END AS DOUBLE PRECISION)"
+    if levels is None:
+        return (
+            f"CASE WHEN {key} IN ({_NO_NUMBER}) THEN NULL WHEN {key} = 'true' THEN 1 "
+            f"WHEN {key} = 'false' THEN 0 WHEN abs({_double(key)}) <= {number(LARGEST_VALUE)} "
+            f"THEN {_double(key)} END"
+        )
+    found = _case(
+        key, {_lowered(word): value for word, value in _spellings(levels).items()}, _rest(key, levels)
+    )
+    # Databases differ in which other letters they fold, so such texts are first matched as they are.
+    seen = zip(levels.texts, levels.of_texts(levels.texts), strict=True)
+    return _double(
+        _case(_text(name), {text(word): value for word, value in seen if not word.isascii()}, found)
+    )
+
+
+def _lowered(word: str) -> str:
+    """By the database itself, where it might do otherwise than Python. In Turkish, I has no dot."""
+    return text(word.lower()) if word.isascii() and "I" not in word else f"lower({text(word)})"
 
 
 def _spellings(levels: Levels) -> dict[str, float]:
-    """Each level as `lower` may leave it: SQLite's changes only the letters from A to Z."""
-    known = {
-        spelled: value
-        for word, value in zip(map(level_key, levels.texts), levels.values, strict=True)
-        for each in (word, word.capitalize(), word.title(), word.upper())
-        for spelled in ["".join(letter.lower() if letter.isascii() else letter for letter in each)]
-    }
-    if levels.nominal or not levels.keeps_numbers:
-        return {f"{old:.1f}": new for old, new in levels.numerals.items()} | known
-    # A database may hold the answers as their numbers, and a flag as a boolean.
-    values = {value for value in levels.values if not np.isnan(value)}
-    known = {form: value for value in sorted(values) for form in (f"{value:g}", f"{value:.1f}")} | known
-    return ({"false": 0.0, "true": 1.0} if values <= {0, 1} else {}) | known
+    """Each level in the letter cases that a database may not fold, and a flag as a boolean."""
+    words = [word.strip() for word in levels.texts]
+    cased = [form(word) for word in words if not word.isascii() for form in (str.lower, str.upper, str.title)]
+    keys = set(map(level_key, words))
+    forms = [word for word in dict.fromkeys(words + cased) if level_key(word) in keys]
+    known = dict(zip(forms, levels.of_texts(forms), strict=True))
+    if levels.numerals.keys() & {0, 1} and levels.numerals.keys() <= {0, 1}:
+        truths = levels.of_numbers(np.array([0.0, 1.0])).tolist()
+        known |= {
+            word: value for word, value in zip(("false", "true"), truths, strict=True) if word not in keys
+        }
+    return known
+
+
+def _rest(key: str, levels: Levels) -> str:
+    """For a cell that spells no level. It may be a number in another form, such as the decimal 1.00."""
+    other = number(OTHER) if levels.nominal else "NULL"
+    rest = (
+        f"CASE WHEN {key} NOT IN ({', '.join(map(text, sorted(MISSING)))}) THEN {other} END"
+        if levels.nominal
+        else other
+    )
+    if not (levels.keeps_numbers or levels.numerals):
+        return rest
+    digits = f"rtrim(ltrim({key}, '-'), '0123456789.') = ''"
+    is_number = f"{digits} AND trim({key}, '-.') <> '' AND {key} NOT LIKE '%.%.%'"
+    changed = {old: new for old, new in levels.numerals.items() if old != new or not levels.keeps_numbers}
+    value = _double(key)
+    recoded = _case(
+        value, {number(old): new for old, new in changed.items()}, value if levels.keeps_numbers else other
+    )
+    return f"CASE WHEN {is_number} THEN {recoded} ELSE {rest} END"
+
+
+def _case(subject: str, values: Mapping[str, float], otherwise: str) -> str:
+    cases = [
+        f"WHEN {each} THEN {'NULL' if np.isnan(value) else number(value)}" for each, value in values.items()
+    ]
+    return f"CASE {subject} {' '.join(cases)} ELSE {otherwise} END" if cases else otherwise
+
+
+def _double(value: str) -> str:
+    return f"CAST({value} AS DOUBLE PRECISION)"
 
 
 def _bits(key: str, ticks: Ticks) -> str:
     """A number with a bit for each option that a cell lists."""
-    listed = f"replace(replace(replace(replace({key}, ';', ','), '|', ','), ', ', ','), ' ,', ',')"
-    options = (re.sub(r"\s*[,;|]\s*", ",", level_key(each)) for each in ticks.options)
+    options = ("," + re.sub(r"\s*[,;|]\s*", ",", each.strip()) + "," for each in ticks.options)
     return total(
-        f"CASE WHEN replace(',' || {listed} || ',', {text(f',{each},')}, '') <> ',' || {listed} || ',' "
-        f"THEN {2**place} ELSE 0 END"
+        f"CASE WHEN replace({key}, {_lowered(each)}, '') <> {key} THEN {2**place} ELSE 0 END"
         for place, each in enumerate(options)
     )
 

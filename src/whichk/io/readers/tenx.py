@@ -5,8 +5,8 @@ import os
 import zlib
 from pathlib import Path
 
-from whichk.io.readers.frame import FrameTable
-from whichk.io.table import Declared, unreadable
+from whichk.io.readers.cells import EXPRESSION, CellTable
+from whichk.io.table import unreadable
 
 _MATRIX = "matrix.mtx"
 
@@ -22,7 +22,7 @@ def tenx_matrix(path: Path) -> Path | None:
     return matrices[0] if matrices else None
 
 
-def read_tenx(path: Path, matrix: Path) -> FrameTable:
+def read_tenx(path: Path, matrix: Path) -> CellTable:
     import pyarrow as pa
 
     from whichk.io.readers.arrays import load_matrix_market
@@ -36,9 +36,10 @@ def read_tenx(path: Path, matrix: Path) -> FrameTable:
             f"The 10x matrix in {source} has {counts.shape[0]:,} cells and {counts.shape[1]:,} genes, but "
             f"its lists name {len(barcodes):,} and {len(features):,}. Fetch its three files again."
         )
-    table = FrameTable(pa.table({"barcode": barcodes}), source)
-    table.declared["barcode"], table.path = Declared("index"), path.resolve()
-    table.matrix = counts.tocsr()[:, [line[2:3] in ([], ["Gene Expression"]) for line in features]]
+    kept = [j for j, line in enumerate(features) if line[2:3] in ([], ["Gene Expression"])]
+    symbols = [features[j][:2][-1] for j in kept]  # each line holds an id, a symbol and a kind
+    table = CellTable(pa.table({"barcode": barcodes}), source, {EXPRESSION: counts.tocsr()[:, kept]}, symbols)
+    table.path = path.resolve()
     return table
 
 

@@ -11,6 +11,7 @@ from whichk.io.embedding import Embedder
 from whichk.io.events import Events
 from whichk.io.levels import MOST_OPTIONS, Levels, Ticks
 from whichk.io.memory import array_names
+from whichk.prepare.encoding.genes import Genes
 from whichk.prepare.encoding.questions import Category, Question, level_codes, one_hot
 from whichk.prepare.encoding.steps import STEPS, Blank, Globe, KeepColumns, Step
 from whichk.rows.base import is_sparse
@@ -32,6 +33,7 @@ class Encoder:
     words: Mapping[str, Levels | Ticks] = field(default_factory=dict)  # how words become numbers
     events: Events | None = None  # how a log becomes the rows, if the input was one
     embedder: Embedder | None = None  # how a text becomes the features, if it does
+    genes: Genes | None = None  # how a cell's expression does
 
     @classmethod
     def from_dict(cls, document: dict[str, Any]) -> "Encoder":
@@ -52,6 +54,8 @@ class Encoder:
         encoder = cls(features, document["named"], document["decimal"], (), questions, words, events or None)
         if document.get("embedder") is not None:
             encoder = replace(encoder, embedder=Embedder.from_dict(document["embedder"]))
+        if document.get("genes") is not None:
+            encoder = replace(encoder, genes=Genes.from_dict(document["genes"], len(features)))
         for step in document["steps"]:
             require(isinstance(step, dict) and step.get("step") in list(STEPS), "steps")
             encoder = encoder.then(STEPS[step["step"]].from_dict(step, encoder.n_measures))
@@ -65,6 +69,7 @@ class Encoder:
             "decimal": self.decimal,
             "events": self.events and self.events.to_dict(),
             "embedder": self.embedder and self.embedder.to_dict(),
+            "genes": self.genes and vars(self.genes),
             "words": {name: vars(reader) for name, reader in self.words.items()},
             "steps": [{"step": step.kind} | vars(step) for step in self.steps],
             "questions": [each.to_dict() for each in self.questions],
