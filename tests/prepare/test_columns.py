@@ -34,7 +34,7 @@ LEFT_OUT = [
     ("Invoice No", ints(1, 10**6), "id"),
     ("Order No", 536_000 + np.arange(N) // 3, "id"),
     ("Customer", np.resize([12_431, 17_850, 13_047, 15_100], N), "id"),
-    ("a", [f"10.0.{i % 7}.{i % 50}" for i in range(N)], "text"),
+    ("a", [f"10.0.{i % 7}.{i % 50}" for i in range(N)], "numbers that identify"),
     ("zip_code", ints(10_000, 99_999), "postcode"),
     ("Year of birth", ints(1935, 2004), "year"),
     ("built", ints(1895, 2024), "year"),

@@ -262,7 +262,8 @@ def test_grouped_medians_equal_those_of_repeated_rows(seed):
         .median()
         .reindex(range(5))
     )
-    np.testing.assert_allclose(grouped_medians(values, labels, weights, 5), expected)
+    enough = pd.DataFrame(values).groupby(labels).count().reindex(range(5)) >= 5
+    np.testing.assert_allclose(grouped_medians(values, labels, weights, 5), expected.where(enough))
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from whichk.describe.answers import worded
+from whichk.describe.coarse import coarsened
 from whichk.describe.colours import colour, inherited
 from whichk.describe.dots import number_spots, spread_out
 from whichk.describe.findings import Findings
@@ -28,8 +29,10 @@ _COUNTED_ROWS = 50_000  # in more, clusters that are not round get their sizes f
 class Description:
     """Covers the result's own range and the further `ks`. `k` is a number of clusters chosen by hand."""
 
-    def __init__(self, result: Findings, ks: Iterable[int] = (), k: int | None = None) -> None:
-        self.result = result
+    def __init__(
+        self, result: Findings, ks: Iterable[int] = (), k: int | None = None, *, coarse: bool = False
+    ) -> None:
+        self.result, self.coarse = result, coarse
         self.answer = worded(result.choice, result.method)
         self.shown = len(result.assigner(self.answer.shown if k is None else k).centers)
         further = {k: result.round.sweep_with(k).fits[k] for k in (self.answer.shown, self.shown, *ks)}
@@ -74,7 +77,8 @@ class Description:
         # A plane that is chosen to part them would make the segments of one group look apart.
         natural = self.answer.probable and not self.answer.one_group
         assigner = self.result.assigner(self.answer.shown) if natural else None
-        return lay_out(self.sample, self.result.dataset, assigner)
+        plane = lay_out(self.sample, self.result.dataset, assigner)
+        return coarsened(plane) if self.coarse else plane
 
     @cached_property
     def dots(self) -> np.ndarray:

@@ -322,7 +322,18 @@ class Profile(Sequence[ClusterProfile]):
 
 
 def grouped_medians(values: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, k: int) -> np.ndarray:
-    """Of each column in each cluster, as if each row were there as often as its weight says."""
+    """Of each column in each cluster. It is NaN where gaps leave so few values that it would be one row's."""
+    medians = _weighted_medians(values, labels, weights, k)
+    if (gaps := np.isnan(values)).any():
+        for cluster, own in enumerate(gaps[labels == cluster] for cluster in range(k)):
+            medians[cluster, len(own) - own.sum(axis=0) < min(FEWEST_ROWS, len(own))] = np.nan
+    return medians
+
+
+def _weighted_medians(
+    values: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, k: int
+) -> np.ndarray:
+    """As if each row were there as often as its weight says."""
     if weights is None:
         return np.array([_plain_medians(values[labels == cluster]) for cluster in range(k)])
     columns = np.ascontiguousarray(values.T, np.float64)

@@ -101,13 +101,12 @@ def _dates(profile: Profile) -> list[ColumnProfile]:
             days = dataset.days[key]
         except ValueError:  # times of day, durations, or days that cannot be told from months
             continue
-        if not (known := days == days).any():
+        medians = grouped_medians(days[:, None], tally.labels, weights, k)[:, 0]
+        if np.isnan(overall := grouped_medians(days[:, None], 0 * tally.labels, weights, 1)[0, 0]):
             continue
-        days, labels, own = days[known], tally.labels[known], weights[known]
+        days, labels, own = (each[~np.isnan(days)] for each in (days, tally.labels, weights))
         offsets, totals = days - np.average(days, weights=own), np.bincount(labels, own, k)
         between = (np.bincount(labels, own * offsets, k) ** 2 / np.where(totals > 0, totals, 1)).sum()
-        medians = grouped_medians(days[:, None], labels, own, k)[:, 0]
-        overall = grouped_medians(days[:, None], 0 * labels, own, 1)[0, 0]
         texts = np.array([as_date(day) if day == day else None for day in medians], object)
         figures = [Figure("median", False, texts, as_date(overall))]
         found.append(
@@ -137,6 +136,8 @@ def _measures(profile: Profile) -> list[ColumnProfile]:
         gaps = (1 - counts / counted[:, None]).round(9).clip(0)
     medians = np.hstack([profile.medians(slice(len(own))), profile.other_medians])
     median = profile.overall_medians(pick)
+    # A mean needs as many rows as a median.
+    means, mean = np.where(np.isnan(medians), np.nan, means), np.where(np.isnan(median), np.nan, mean)
     return [
         ColumnProfile(
             name,
@@ -198,7 +199,7 @@ def _sums(pair: tuple[Values, np.ndarray], pick: partial, origin: np.ndarray, k:
         offsets = np.subtract(values[rows], origin, dtype=np.float64)
         sums[0] = belongs.sum(axis=1, keepdims=True)
         if np.isnan(offsets.min()):
-            sums[0, :, :-1], offsets = belongs @ (offsets == offsets), np.nan_to_num(offsets)
+            sums[0, :, :-1], offsets = belongs @ ~np.isnan(offsets), np.nan_to_num(offsets)
         sums[1, :, :-1] = belongs @ offsets
         sums[2, :, :-1] = belongs @ np.square(offsets, out=offsets)
         return sums

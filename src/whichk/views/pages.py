@@ -45,7 +45,7 @@ class Page:
         *,
         live: bool = False,
     ) -> None:
-        self.view = Description(result, range(1, result.reach + 1), k)
+        self.view = Description(result, range(1, result.reach + 1), k, coarse=not (members or live))
         self.ks = self.view.sweep.ks.tolist()
         self.answers = by_rule_and_range(result, self.view.sweep)
         self.start: dict[str, Any] = {

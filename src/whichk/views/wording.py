@@ -127,7 +127,9 @@ def map_note(view: Description, n_outliers: int) -> str:
         f" A circled dot is an outlier, far from every group ({n_outliers:,} here)." if n_outliers else ""
     )
     dots = f"A dot for each of {view.sampled}." if len(view.plane.points) > 1 else ""
-    if (view.dots != view.plane.points).any(axis=1).mean() > 0.05:
+    if view.coarse and view.plane.kind == "columns":
+        dots += " So that none gives a row away, neighbours are drawn together in fives or more."
+    elif (view.dots != view.plane.points).any(axis=1).mean() > 0.05:
         dots += " Those that share a place are spread around it."
     return dots + _PLANES[view.plane.kind] + circled
 

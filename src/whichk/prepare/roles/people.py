@@ -1,7 +1,7 @@
-"""Whether a column of texts names people. In doubt it does, since a profile is passed on."""
+"""Whether a column of texts names or numbers people. In doubt it does, since a profile is passed on."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from whichk.prepare.names import CODE, LABEL, PEOPLE, word_set, words_of
 
@@ -9,6 +9,7 @@ _STAFF = word_set(
     "salesperson salesman seller rep representative agent manager supervisor doctor physician surgeon nurse "
     "therapist dentist teacher tutor instructor coach author owner assignee contact driver cashier clerk "
     "interviewer adviser advisor analyst operator technician engineer officer reviewer staff host guest "
+    "payee payer recipient sender holder cardholder beneficiary tenant applicant borrower passenger "
     "verkäufer mitarbeiter bearbeiter vendedor vendeur responsable"
 )
 _PERSONAL = word_set(
@@ -22,6 +23,7 @@ _THINGS = (CODE | LABEL) | word_set(
     "town village borough neighbourhood neighborhood area province territory location office site store shop "
     "market airport station company employer school university team product item model plan tier package "
     "method mode payment education degree job title position industry sector genre reason source "
+    "description desc comment comments remark note notes topic "
     "stadt ort land ville pays ciudad país cidade città produkt produit producto"
 )
 # Words that the levels of categories often have, and that are hardly anybody's name.
@@ -37,6 +39,10 @@ _EVERYDAY = word_set(
 )
 _PARTICLES = re.compile(r" (?:(?:de|del|della|la|da|dos|di|du|van|von|der|den|bin|al) )+")
 _FULL_NAME = re.compile(r"([^\W\d_][\w'’.-]*,? ){1,3}[^\W\d_][\w'’-]*\.?").fullmatch
+_CODE = re.compile(r"[+#(]?[A-Za-z0-9*][-A-Za-z0-9*#./_() ]*").fullmatch
+_WORDY = re.compile(r"\b[A-Z]?[a-z]{2,} | [A-Z]?[a-z]+\b|^[-\d.kK ]+[a-z]{1,3}$").search  # or with a unit
+_RANGE = re.compile(r"(\d*[01]) ?- ?(\d*[09])").fullmatch
+_YEARS = re.compile(r"(?<!\d)(?:19|20)\d\d(?:[-/]\d\d)?(?!\d)")
 _WORDS = re.compile(r"[^\W\d_]+").findall
 
 
@@ -63,5 +69,17 @@ def names_people(name: str, texts: Iterable[str]) -> bool:
 
 def _is_full_name(text: str) -> bool:
     text = _PARTICLES.sub(" ", text)
-    capitals = all(word[:1].isupper() and not word[1:].isupper() for word in text.split())
-    return bool(_FULL_NAME(text)) and (capitals or (text.isupper() and "," in text))
+    return bool(_FULL_NAME(text)) and all(word[:1].isupper() for word in text.split())
+
+
+def are_identifiers(texts: Sequence[str]) -> bool:
+    """Whether most have the form of a phone number, an account number or a reference, under any heading."""
+    return 2 * sum(map(_is_identifier, map(str.strip, texts))) > len(texts)
+
+
+def _is_identifier(text: str) -> bool:
+    if not _CODE(text) or _WORDY(text):
+        return False
+    if (span := _RANGE(text)) and int(span[1]) < int(span[2]):
+        return False
+    return sum(map(str.isdigit, _YEARS.sub("", text))) >= (4 if any(map(str.isalpha, text)) else 5)

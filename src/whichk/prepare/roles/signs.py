@@ -9,7 +9,7 @@ from whichk.io.levels import FEWEST_ROWS, MOST_LEVELS, Ticks
 from whichk.io.spelling import are_dates, is_missing
 from whichk.prepare import names as says
 from whichk.prepare.column import Column
-from whichk.prepare.roles.people import names_people
+from whichk.prepare.roles.people import are_identifiers, names_people
 from whichk.prepare.roles.platforms import is_platforms_own, is_platforms_private
 from whichk.prepare.roles.readings import is_yes_or_no
 
@@ -58,6 +58,14 @@ def _never_repeats(column: Column) -> bool:
 def _names_people(column: Column) -> bool:
     texts = [] if is_yes_or_no(column) else _texts(column)
     return bool(texts) and names_people(column.name, texts)
+
+
+def _is_long_key(column: Column) -> bool:
+    """Numbers of eight digits or more, all as long, that repeat. An amount that repeats would be round."""
+    if not (column.whole and column.within(1e7, 1e18) and says.AMOUNT.isdisjoint(column.words)):
+        return False
+    alike = len(f"{column.facts.low:.0f}") == len(f"{column.facts.high:.0f}")
+    return alike and 2 * len(column.values) <= column.rows and bool(np.mean(column.values % 100 == 0) < 0.5)
 
 
 def _is_free_text(column: Column) -> bool:
@@ -156,6 +164,7 @@ def _is_flag(column: Column) -> bool:
 
 
 _OWN = "the survey platform's own"
+_KEYS = "numbers that identify"
 INDEX = Sign("index", "id", "ignore", lambda column: column.declared.role == "index")
 EMPTY = Sign("empty", None, "ignore", lambda column: not column.facts.filled)
 CONSTANT = Sign("constant", None, "ignore", lambda column: column.n_levels < 2)
@@ -176,6 +185,7 @@ SIGNS = [
     Sign("rating in words", "rating", "cluster", lambda column: column.is_worded and bool(column.scale)),
     Sign("id", "id", "ignore", _never_repeats),
     Sign("names of people", "private", "ignore", _names_people),
+    Sign(_KEYS, "private", "ignore", lambda column: are_identifiers(_texts(column))),
     Sign("tick boxes in one cell", "ticks", "cluster", lambda column: isinstance(column.reader, Ticks)),
     Sign("text", "text", "ignore", _is_free_text),
     Sign(_OWN, None, "profile", is_platforms_own),
@@ -190,6 +200,7 @@ SIGNS = [
     Sign("row number", "id", "ignore", _numbers_rows),
     Sign("date", "date", "profile", _is_date_in_digits, doubtful=True),
     Sign("id", "id", "ignore", _is_id_by_values, doubtful=True),
+    Sign(_KEYS, "private", "ignore", _is_long_key),
     FLAG,
     MEASURE,
 ]
