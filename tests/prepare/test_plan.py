@@ -238,7 +238,7 @@ def test_labels_and_a_ratings_words_reach_every_view(tmp_path, monkeypatch, caps
         *(f"{i} = {text}" for i, text in enumerate(AGREE, 1)),
     ]
     page = (tmp_path / "r.html").read_text()
-    assert "<dt>Fair prices</dt><dd><b>" in page and "1 = Strongly disagree … 5 = Strongly agree" in page
+    assert ">Fair prices</span>" in page and ">5 = Strongly agree<" in page
     assert "--plan plan.csv" in page
 
 

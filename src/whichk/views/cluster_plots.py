@@ -32,9 +32,9 @@ def scatter(ax: Axes, view: Description, k: int) -> None:
     size = np.clip(7000 / len(plane.points), 5, 36)
     colours = np.array(view.colours(k))[view.labels(k)]
     ax.scatter(view.dots[:, 0], view.dots[:, 1], size, colours, alpha=0.8, linewidths=0)
-    if len(far := view.dots[view.outliers(k)]):
+    if (far := view.outliers(k)).any():
         ax.scatter(
-            far[:, 0], far[:, 1], size + 40, "none", edgecolors=tones(ax).ink, linewidths=0.7, label="outlier"
+            view.dots[far, 0], view.dots[far, 1], size + 40, "none", edgecolors=colours[far], linewidths=0.8
         )
     names = view.names(k)
     if k > 1:
@@ -96,7 +96,8 @@ def _grid(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> 
     lines = in_turns(figures.lines(columns), k, _MOST_LINES)
     shown = len({line.column for line in lines})
     which = f", {shown} of {len(view.features):,} features" if shown < len(view.features) else ""
-    what = "Shares and medians" if any(line.is_share for line in lines) else "Medians"
+    kinds = sorted({"shares" if line.is_share else "medians" for line in lines})
+    what = " and ".join(kinds).capitalize()
     dress(ax, what + which, f"green is above all {view.noun}s, purple below")
     tone, tints = tones(ax), np.reshape([line.tints[order] for line in lines], (-1, k))
     shades = LinearSegmentedColormap.from_list("low_to_high", tone.low_to_high)
@@ -106,7 +107,7 @@ def _grid(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> 
     ax.bar(range(k), band, 0.94, len(lines) - 0.5 + band / 3, color=[colours[i] for i in order])
     for row, place in np.ndindex(tints.shape) if k <= _FEW else ():
         text = lines[row].texts[order[place]]
-        ax.text(place, row, text, ha="center", va="center", size=9 if k <= 5 else 7, color=tone.ink)
+        ax.text(place, row, text, ha="center", va="center_baseline", size=9 if k <= 5 else 7, color=tone.ink)
     step = -(-k // 18)
     titles = [_title(view.names(k) if k <= _FEW else (), i, 50 // k + 1) for i in order]
     if k <= 12:

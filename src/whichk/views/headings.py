@@ -43,8 +43,9 @@ def headline(rule: str, answer: Answer) -> str:
     if answer.k is None:
         return f"No answer from {rule}"
     if rule != DEFAULT.name:
-        opinion = "finds no clusters" if answer.one_group else f"finds its choice {_margin(answer)}"
-        return f"k = {answer.k} by the rule {rule}, which {opinion}"
+        margin = "decisive" if answer.verdict == "clear" else "marginal"
+        opinion = "which finds no clusters" if answer.one_group else f"a {margin} choice by its own measure"
+        return f"k = {answer.k} by the rule {rule}, {opinion}"
     claim = _claim(answer)
     source = f"({rule}, confidence {claim.chance})"
     if answer.one_group and answer.k > 1:
@@ -59,11 +60,8 @@ def by_rule(view: Description, rule: str, answer: Answer, top: int, default: Ans
     if rule == DEFAULT.name:
         return _by_default(view, answer)
     detail = f"k = {answer.k} · rule: {rule} · k up to {top}"
-    if answer.one_group:
-        title, lead = f"The rule {rule} finds no clusters", f"It looked for up to {top}."
-    else:
-        title = f"The rule {rule} picks {answer.k} groups"
-        lead = f"By its own measure, that choice for the {view.grouped} is {_margin(answer)}."
+    opinion = "finds no clusters" if answer.one_group else f"picks {answer.k} groups"
+    title, lead = f"The rule {rule} {opinion}", f"That is one rule’s reading of the {view.grouped}."
     if default and default.k == answer.k and default.verdict == "clear":
         return Heading(title, f"{lead} The default rule agrees.", detail, "clear", [])
     return Heading(title, lead, detail, "", [_second_opinion(default, answer.shown)] if default else [])
@@ -166,10 +164,6 @@ def _arbitrary(answer: Answer) -> str:
 
 def _confidence(answer: Answer) -> float:
     return answer.evidence.get(1 if answer.one_group else answer.k or 1, 0.0)
-
-
-def _margin(answer: Answer) -> str:
-    return "decisive" if answer.verdict == "clear" else "marginal"
 
 
 def _percent(chance: float) -> str:

@@ -110,7 +110,7 @@ class Page:
             treatments(result.dataset.plan),
             command.text(result.names_at(view.shown)) if command else "",
             wording.command_note(command),
-            wording.footer(view, self._members),
+            wording.footer(self._members),
             view.is_series,
         )
 

@@ -92,7 +92,10 @@ def _overview(view: Description, k: int | None, log: bool, every_rule: bool, for
     curve.set_xlabel("")
     # Each has a grid of its own, so that long names beside the profiles do not narrow the scatter.
     cluster_plots.scatter(figure.add_subplot(grid[:2, 1].subgridspec(1, 1)[0]), view, view.shown)
-    curve_plots.votes(figure.add_subplot(grid[2, 0]), view, k, every_rule)
+    if every_rule:
+        curve_plots.votes(figure.add_subplot(grid[2, 0]), view, k, every_rule)
+    else:
+        cluster_plots.splits(figure.add_subplot(grid[2, 0]), view, view.shown)
     cluster_plots.profiles(figure.add_subplot(grid[2, 1].subgridspec(1, 1)[0]), view, view.shown)
     return figure
 

@@ -109,7 +109,13 @@ def _clusters(view: "Description", caption: list[str], width: int) -> list[list[
         for i in shown
     ]
     lines = wrap(" ".join(caption), width)
-    heading = ["cluster", f"{view.noun}s", "share", "stability", "what sets it apart"]
+    heading = [
+        "cluster",
+        f"{view.noun}s",
+        "weight" if view.sweep.weighted else "share",
+        "stability",
+        "what sets it apart",
+    ]
     lines += grid([heading, *rows], ("<" if any(names) else ">") + ">><<", width)
     if k > len(shown):
         lines.append(f"and {k - len(shown)} more; --profile has them all")

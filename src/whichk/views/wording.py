@@ -42,6 +42,13 @@ LABELS = {
     "cluster": "Cluster {number}",
     "name": "Name of cluster {number}",
     "naming": "Click a title to rename it.",
+    "merge": "Merge…",
+    "merge_with": "Merge with {number}",
+    "cancel": "Cancel",
+    "divide": "Divide",
+    "undo": "Undo",
+    "tools": "Edit cluster {number}",
+    "working": "Working on it…",
     "column": "Column",
     "separation": "Between groups",
     "all": "All",
@@ -227,11 +234,11 @@ def widget_note(command: Command | None, widget: str | None) -> str:
     )
 
 
-def footer(view: Description, members: bool) -> str:
+def footer(members: bool) -> str:
     held = "It names some members and may quote the input." if members else "It names no row."
     return (
-        f"Made by whichk. This page holds summaries of the clusters and the rounded places of {view.sampled} "
-        f"on the map, not your table. {held}"
+        "Made by whichk. This page holds summaries of the clusters and a map of rounded places, "
+        f"not your table. {held}"
     )
 
 

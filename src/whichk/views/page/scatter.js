@@ -36,7 +36,7 @@ function scatterChart(width, height, words, plane, { labels, colours, spots, out
     ]),
     svg("rect", { class: "frame", x: left, y: top, width: right - left, height: bottom - top, rx: 6 }),
     paths.map((d, i) => svg("path", { class: "dots", d, stroke: colours[i], "stroke-width": dot, "data-cluster": i })),
-    outliers.map((i) => svg("circle", { class: "outlier", cx: places[i][0], cy: places[i][1], r: dot / 2 + 2.5 })),
+    outliers.map((i) => svg("circle", { class: "outlier", stroke: colours[labels[i]], "data-cluster": labels[i], cx: places[i][0], cy: places[i][1], r: dot / 2 + 2.5 })),
     colours.length > 1 && numbers(spots.map((spot) => spot && [x(spot[0]), y(spot[1])]), colours.length > 12 ? 11 : 15, box),
     caption(middleX, height - 5, "middle", fitted(plane.axes[0], right - left)),
     caption(0, 0, "middle", fitted(plane.axes[1], bottom - top), { transform: `translate(12 ${middleY}) rotate(-90)` }),
