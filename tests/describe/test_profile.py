@@ -99,7 +99,7 @@ def test_names_reach_frames_models_and_the_screen(customers, tmp_path):
     assert "cluster_name" not in plain.labelled() and "young" in result_screen(named, 100)
     named.save(tmp_path / "m.json")
     assert whichk.load(tmp_path / "m.json").names == pickle.loads(pickle.dumps(named)).names
-    for wrong in (["a", "b"], ["a", "a", "b"], ["a", "", "b"], {7: "x"}):
+    for wrong in (["a", "b"], ["a", "", "b"], {7: "x"}):
         with pytest.raises(ValueError, match="names"):
             plain.named(wrong)
 

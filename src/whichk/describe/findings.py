@@ -1,5 +1,6 @@
 """Everything that was found about one input. `Result` adds the methods that label, save and draw."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,9 +20,10 @@ from whichk.prepare.names import stem
 from whichk.rules import reading
 from whichk.rules.choice import Choice, Verdict
 from whichk.rules.table import DEFAULT
-from whichk.words import Leading, listing
+from whichk.words import Leading, abridge, count, listing
 
-_SERIES_COLUMNS = 8
+_SERIES_COLUMNS = 7
+_LONGEST_NOTE = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,11 +72,7 @@ class Findings:
     @property
     def notes(self) -> list[str]:
         """What was done to the data, and what to beware of."""
-        reasons = dict.fromkeys(self.left_out.values())
-        groups = "; ".join(
-            f"{listing(n for n, r in self.left_out.items() if r == each)} ({each})" for each in reasons
-        )
-        left_out = [f"Left out {groups}."] if groups else []
+        left_out = [self.left_out_note] if self.left_out else []
         notes = [*self.doubts, *left_out, *self.dataset.notes, *self.sweep.notes, *self.choice.notes]
         return sorted(notes, key=lambda note: not isinstance(note, Leading))
 
@@ -85,6 +83,21 @@ class Findings:
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"doubts": self.doubts, "find_doubts": list}
+
+    @property
+    def left_out_note(self) -> str:
+        """The columns by their reasons. Where there are many, the plan has their names."""
+        by_reason = defaultdict(list)
+        for name, reason in self.left_out.items():
+            by_reason[reason].append(name)
+        named = "; ".join(f"{listing(names)} ({reason})" for reason, names in by_reason.items())
+        if len(named) <= _LONGEST_NOTE:
+            return f"Left out {named}." if named else ""
+        groups = (
+            f"{abridge(names[0], 30) if len(names) == 1 else count(len(names), 'column')} ({reason})"
+            for reason, names in by_reason.items()
+        )
+        return f"Left out {'; '.join(groups)}. The plan names each."
 
     @cached_property
     def votes(self) -> dict[str, int | None]:
@@ -174,6 +187,8 @@ class Findings:
             or None in stems
         ):
             return False
+        if not any(map(str.isdigit, self.features[0])):  # months or weekdays
+            return True
         # Embeddings and word counts have numbered columns too, but no step resembles the one before it.
         offsets = self.sweep.centers(self.sweep.ks[-1]) - self.sweep.whole.centers
         return bool(np.sum(offsets[:, 1:] * offsets[:, :-1]) > 0.5 * np.sum(offsets**2))
@@ -191,10 +206,9 @@ class Findings:
             )
         listed = [names.get(i, i) for i in range(k)] if isinstance(names, Mapping) else list(names)
         texts = tuple(str(name).strip() for name in listed)
-        if len(texts) != k or len(set(texts) - {""}) != k:
+        if len(texts) != k or not all(texts):
             raise ValueError(
-                f"Give {k} different names, one for each cluster in the order of their numbers, not: "
-                f"{listing(texts)}."
+                f"Give {k} names, one for each cluster in the order of their numbers, not: {listing(texts)}."
             )
         return replace(self, names=texts, _profiles={})
 

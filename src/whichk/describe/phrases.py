@@ -1,7 +1,7 @@
 """A few words on what sets each cluster apart. No two clusters get the same."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -9,31 +9,14 @@ import numpy as np
 from whichk.words import figure
 
 AVERAGE = "near the average"
-_NOTABLE = 0.4  # standard deviations from the overall mean
 _TRAITS = 3
 _STEEP = 0.08  # a series rises where a third of it gains this share of the range of all the clusters
+_TURN = 0.12  # it has peaks where it goes so far against its trend
 
 
-def traits(trait: Callable[[int, int], str], scores: np.ndarray) -> list[str]:
-    """Such as "high income, low age, region: north". `trait` words a cluster's score in one column."""
-    return [
-        ", ".join(trait(cluster, column) for column in leading(own, _TRAITS, _NOTABLE)) or AVERAGE
-        for cluster, own in enumerate(scores)
-    ]
-
-
-def height(name: str, is_high: bool) -> str:
-    return f"{'high' if is_high else 'low'} " + (f'on "{name}"' if name.count(" ") > 2 else name)
-
-
-def answer(name: str, key: Mapping[float, str], own: float, overall: float) -> str:
-    """A rating by the answer nearest to a cluster's mean. If that is everyone's, by the way that it leans."""
-    levels = sorted(key)
-    nearest, usual = (int(np.abs(np.subtract(levels, mean)).argmin()) for mean in (own, overall))
-    further = nearest + (1 if own > overall else -1)
-    if nearest == usual and 0 <= further < len(levels) and (own - levels[nearest]) * (own - overall) > 0:
-        return f"{name}: towards {key[levels[further]]}"
-    return f"{name}: {key[levels[nearest]]}"
+def joined(traits: Sequence[str]) -> str:
+    """Semicolons part those that hold commas of their own, as a survey's questions and answers do."""
+    return ("; " if any(", " in each for each in traits) else ", ").join(traits) or AVERAGE
 
 
 def rings(phrases: list[str], radii: np.ndarray) -> list[str]:
@@ -63,28 +46,47 @@ def _is_form(word: str, other: str) -> bool:
     return word.startswith(f"{other}-") or word in (f"{other}s", f"{other}ed", f"{other}ing")
 
 
-def shapes(series: np.ndarray, shares: np.ndarray) -> list[str]:
-    """Such as "high, rising, then flat". `series` has a row for each cluster."""
-    span, width = np.ptp(series) or 1, series.shape[1]
-    reach = max(1, width // 16)
-    knots = np.rint(np.linspace(0, width - reach, 4)).astype(int)
-    slopes = (
-        np.diff(np.column_stack([series[:, at : at + reach].mean(axis=1) for at in knots]), axis=1) / span
-    )
+def shapes(series: np.ndarray, shares: np.ndarray, steps: Sequence[str]) -> list[str]:
+    """Such as "high, rising, then flat" or "peaks at 19:00". `series` has a row for each cluster."""
+    span = np.ptp(series) or 1
     heights = (series.mean(axis=1) - shares @ series.mean(axis=1)) / span
-    found = []
-    for own, height, steps in zip(series, heights, slopes, strict=True):
-        moves = [
-            move
-            for move, _ in groupby(
-                np.where(steps > _STEEP, "rising", np.where(steps < -_STEEP, "falling", "flat"))
-            )
-        ]
-        moves = ["wavering"] if moves == ["flat"] and np.ptp(own) > 0.4 * span else moves
-        found.append(
-            ("high, " if height > 0.12 else "low, " if height < -0.12 else "") + ", then ".join(moves)
-        )
-    return found
+    return [
+        ("high, " if height > 0.12 else "low, " if height < -0.12 else "")
+        + (_peaks(own, steps) if _turns(own) > _TURN else _trend(own))
+        for own, height in zip(series / span, heights, strict=True)
+    ]
+
+
+def _turns(own: np.ndarray) -> float:
+    """How far a series goes against its trend, where that is a good part of its own range."""
+    against = min((np.maximum.accumulate(each) - each).max() for each in (own, -own))
+    return against if against > 0.25 * np.ptp(own) else 0
+
+
+def _trend(own: np.ndarray) -> str:
+    reach = max(1, len(own) // 16)
+    knots = np.rint(np.linspace(0, len(own) - reach, 4)).astype(int)
+    gains = np.diff([own[at : at + reach].mean() for at in knots])
+    moves = np.where(gains > _STEEP, "rising", np.where(gains < -_STEEP, "falling", "flat"))
+    return ", then ".join(move for move, _ in groupby(moves))
+
+
+def _peaks(own: np.ndarray, steps: Sequence[str]) -> str:
+    """By the stretches in the upper half of its range, or in the lower if those are few and short."""
+    high = own > own.min() + 0.5 * np.ptp(own)
+    verb, own, far = ("dips", -own, ~high) if high.mean() > 0.65 else ("peaks", own, high)
+    runs = np.flatnonzero(np.diff(far, prepend=False, append=False)).reshape(-1, 2).tolist()
+    if len(runs) > 3:
+        return f"{verb} again and again, most at {steps[int(own.argmax())]}"
+
+    def when(start: int, end: int) -> str:
+        top = own[start:end] > own[start:end].max() - 0.15 * np.ptp(own)
+        if top.sum() <= max(1.5, len(own) / 8) or top.mean() < 0.65:
+            return f"at {steps[start + int(own[start:end].argmax())]}"
+        ends = [f"from {steps[start]}"] * (start > 0) + [f"until {steps[end - 1]}"] * (end < len(own))
+        return " ".join(ends)
+
+    return f"{verb} {' and '.join(when(*run) for run in runs)}"
 
 
 def places(latitudes: np.ndarray, longitudes: np.ndarray) -> list[str]:

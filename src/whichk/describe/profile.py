@@ -11,19 +11,19 @@ from whichk.describe import phrases
 from whichk.describe.keywords import keywords
 from whichk.describe.markers import marker_genes
 from whichk.describe.tally import Tally
+from whichk.describe.traits import Trait, find_traits, short_title
 from whichk.geometry.base import Assigner
 from whichk.io.levels import FEWEST_ROWS
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.steps import Globe
 from whichk.prepare.values import Values
 from whichk.rows.parts import Parts
-from whichk.words import abridge, count, figure, shorten
+from whichk.words import count, figure, shorten
 
 TOO_FEW = "too few rows to describe"
 _NAMED_ROWS = 50_000  # the members of a larger table are not named
 _OVERALL_ROWS = 20_000  # for the medians of a table whose clusters were sampled
 _RADIUS_ROWS = 200  # of each cluster
-_LONGEST_NAME = 60  # of a column, in a phrase
 _READ_TEXTS = 6000  # for keywords
 
 
@@ -94,7 +94,8 @@ class Profile(Sequence[ClusterProfile]):
         ]
 
     def title(self, cluster: int) -> str:
-        return f"{cluster} {self.names[cluster]}" if self.names else str(cluster)
+        named = self.names and self.names[cluster] != str(cluster)
+        return f"{cluster} {self.names[cluster]}" if named else str(cluster)
 
     @cached_property
     def order(self) -> list[int]:
@@ -142,9 +143,17 @@ class Profile(Sequence[ClusterProfile]):
     def phrases(self) -> list[str]:
         if len(self) == 1:
             return ["all the rows"]
-        return phrases.told_apart(
-            self._first_phrases(), np.hstack([self.deviations, self.lifts]), self._detail
-        )
+        found = self._summaries or [phrases.joined([each.words for each in own]) for own in self.traits]
+        if not self.dataset.sparse and found.count(phrases.AVERAGE) > 1:
+            found = phrases.rings(found, self._radii())
+        return phrases.told_apart(found, np.hstack([self.deviations, self.lifts]), self._detail)
+
+    @cached_property
+    def traits(self) -> list[list[Trait]]:
+        """What each cluster's phrase starts with. There are none where it is keywords, a shape or a place."""
+        if len(self) == 1 or self._summaries:
+            return [[] for _ in range(len(self))]
+        return find_traits(self.dataset, self.tally, self.deviations)
 
     def medians(self, columns: Any = slice(None)) -> np.ndarray:
         """Of the features at these places. The centre stands in for sparse or unsampled rows and places."""
@@ -234,7 +243,9 @@ class Profile(Sequence[ClusterProfile]):
         texts = self.dataset.texts(str(self.described.text))
         return few, [texts[row] for row in few.members.positions]
 
-    def _first_phrases(self) -> list[str]:
+    @cached_property
+    def _summaries(self) -> list[str] | None:
+        """The phrases for data whose columns say little one by one."""
         encoder, described = self.dataset.encoder, self.described
         if described.text:
             return keywords(self._texts[1], self._texts[0].labels, len(self))
@@ -243,7 +254,7 @@ class Profile(Sequence[ClusterProfile]):
         if self.dataset.sparse and self.dataset.draft.named:
             return phrases.terms(self.features, self.deviations)
         if self.is_series:
-            return phrases.shapes(encoder.restore_measures(self._centers), self.shares)
+            return phrases.shapes(encoder.restore_measures(self._centers), self.shares, self._titles)
         if (globe := encoder.step(Globe)) and len(encoder.features) == 2:
             return phrases.places(*self.medians([globe.latitude, globe.longitude]).T)
         if self._centers.shape[1] == len(self.features) == 1:
@@ -252,12 +263,7 @@ class Profile(Sequence[ClusterProfile]):
             return [
                 f"{described.title(telling[0])}: {self.commonest(telling[0], i)}" for i in range(len(self))
             ]
-        found = phrases.traits(self._trait, np.hstack([np.abs(self.deviations), self.lifts.clip(0)]))
-        return (
-            found
-            if self.dataset.sparse or found.count(phrases.AVERAGE) < 2
-            else phrases.rings(found, self._radii())
-        )
+        return None
 
     def _radii(self) -> np.ndarray:
         """The median distance of each cluster's rows from the middle of all."""
@@ -267,36 +273,19 @@ class Profile(Sequence[ClusterProfile]):
             :, 0
         ]
 
-    @cached_property
-    def _level_names(self) -> list[str]:
-        categories = self.dataset.encoder.categories
-        return [f"{self._short(each.name)}: {text}" for each in categories for text in each.texts]
-
-    def _short(self, name: str) -> str:
-        return abridge(self.described.title(name), _LONGEST_NAME)
-
-    def _trait(self, cluster: int, column: int) -> str:
-        if (level := column - len(self.features)) >= 0:
-            return self._level_names[level]
-        name, is_high = self.features[column], self.deviations[cluster, column] > 0
-        if key := self.described.keys.get(name):
-            centers = self.dataset.encoder.restore_measures(self._centers)[:, column]
-            return phrases.answer(self._short(name), key, centers[cluster], self.shares @ centers)
-        return phrases.height(self._short(name), is_high)
+    @property
+    def _titles(self) -> list[str]:
+        return [short_title(self.dataset, name) for name in self.features]
 
     def _detail(self, cluster: int, column: int) -> str:
         if self.described.vector or (self.dataset.sparse and self.dataset.draft.named):
             return f"{self.shares[cluster]:.0%} of the rows"
         if (level := column - len(self.features)) >= 0:
+            name, text = [(c.name, text) for c in self.dataset.encoder.categories for text in c.texts][level]
             share = self.dataset.encoder.level_shares(self._centers)[cluster, level]
-            return f"{self._level_names[level]} in {share:.0%}"
-        center = (
-            self._centers[[cluster]]
-            if self.dataset.sparse
-            else self.dataset.encoder.restore_measures(self._centers[[cluster]])
-        )
-        name = self.features[column]
-        return f"{self._short(name)} about {self.spelled(name, float(f'{center[0, column]:.3g}'))}"
+            return f"{short_title(self.dataset, name)}: {text} in {share:.0%}"
+        name, median = self.features[column], float(f"{self.medians([column])[cluster, 0]:.3g}")
+        return f"{short_title(self.dataset, name)} about {self.spelled(name, median)}"
 
     @cached_property
     def _entries(self) -> list[ClusterProfile]:

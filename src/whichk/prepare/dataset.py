@@ -23,7 +23,7 @@ from whichk.prepare.plan import Plan
 from whichk.prepare.planned import Choices, Planned
 from whichk.prepare.reading import read_table
 from whichk.prepare.selection import Selection
-from whichk.prepare.summary import summary_rows
+from whichk.prepare.summary import Summary, summary_rows
 from whichk.prepare.transpose import transposed
 from whichk.prepare.treatment import Treatment
 from whichk.prepare.values import Values, sample_of
@@ -177,6 +177,16 @@ class Dataset:
         """The standard deviation of each column of the dense rows that are fitted, from a sample."""
         X = self.even.X
         return X[:: len(X) * X.shape[1] // 200_000 + 1].std(axis=0, dtype=np.float64)
+
+    @cached_property
+    def medians(self) -> np.ndarray:
+        """Of each measure of dense rows in its own units, from the sample."""
+        sample = self.sample or sample_of(self.draft.values, len(self.features), self.run)
+        values, weights = self.encoder.blanked(sample.features), sample.weights
+        if weights is None:
+            return Summary(values).quantile(0.5)
+        each = np.broadcast_to(weights[:, None], values.shape)
+        return np.nanquantile(values, 0.5, axis=0, weights=each, method="inverted_cdf")
 
     def texts(self, name: str) -> list[str]:
         """Every cell of a column of text. Those that describe the clusters outlast the file."""

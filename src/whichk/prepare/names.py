@@ -40,6 +40,11 @@ _YEAR = word_set(
     "annee anno jaar rok år год"
 )
 TIME = word_set("time timestamp date datetime epoch ts created updated modified login seen datum fecha")
+_STEP = re.compile(
+    r"\d+(?:[.,]\d+)?|(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?"
+    r"|(?:mon|tues?|wed|wednes|thu|thurs?|fri|sat|satur|sun)(?:day)?)(?![a-z])"
+)
 CALENDAR = word_set("month day weekday dayofweek week quarter")
 LATITUDE, LONGITUDE = word_set("lat latitude"), word_set("lon lng long longitude")
 MONEY = word_set(
@@ -104,6 +109,6 @@ def says_postcode(words: list[str]) -> bool:
 
 
 def stem(name: str) -> str | None:
-    """What numbered names have in common: `x` for x0 and x1, nothing for 1960 and 1961."""
-    rest, numbers = re.subn(r"\d+(?:[.,]\d+)?", "#", name.lower())
+    """What numbered names have in common: `x` for x0 and x1, nothing for 1960 and 1961 or Jan and Feb."""
+    rest, numbers = _STEP.subn("#", name.lower())
     return rest if numbers else None
