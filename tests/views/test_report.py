@@ -95,8 +95,10 @@ def run(command):
 def test_the_first_screen_says_what_the_groups_are(visit, report, result):
     page = visit(report)
     assert shown_k(page) == result.k == 4 and sizes(page) == result.sizes.tolist()
-    assert page.locator(".phrase").all_inner_texts() == result.profile().phrases
-    heights = [page.locator(part).last.bounding_box()["y"] for part in ("h1", ".phrase", ".controls")]
+    assert [
+        ", ".join(card.locator("dt").all_inner_texts()) for card in page.locator(".card").all()
+    ] == result.profile().phrases
+    heights = [page.locator(part).last.bounding_box()["y"] for part in ("h1", ".facts", ".controls")]
     assert heights == sorted(heights) and heights[-1] < page.viewport_size["height"]
     in_order = page.locator("h1, .cards, .controls").evaluate_all("nodes => nodes.map(node => node.tagName)")
     assert in_order == ["H1", "UL", "FORM"]
@@ -109,7 +111,10 @@ def test_the_first_screen_says_what_the_groups_are(visit, report, result):
     firm = page.locator(".stability li").all_inner_texts()
     assert all(f"{value:.0%}" in line for value, line in zip(result.stability, firm, strict=True))
     text = page.locator("article").inner_text()
-    assert all(each in text for each in [*result.notes, result.explanation, "not your table"])
+    assert all(
+        each in text
+        for each in [*set(result.notes) - {result.left_out_note}, result.explanation, "not your table"]
+    )
 
 
 def test_the_profile_is_whole_and_has_totals(visit, report, result, table, crowd):
@@ -141,16 +146,16 @@ def test_typed_names_reach_the_command_and_the_download(visit, report, file, nam
     assert written[1] == names[1]
 
 
-def test_names_from_python_open_the_page_and_reach_the_rows(visit, write, table):
+def test_names_from_python_open_the_page_and_two_can_be_one(visit, write, table):
     result = whichk.choose_k(table, "calinski_harabasz").named(["Ash", "Birch", 'C"d', "Elm"])
     path = write(result)
     page = visit(path)
     line = page.locator("code").inner_text()
     assert page.get_by_label("Name of cluster 1").input_value() == "Birch"
     assert line in path.read_text("utf-8").replace("&#34;", '"').replace("&#39;", "'")
-    page.get_by_label("Name of cluster 1").fill("Beech")
+    page.get_by_label("Name of cluster 1").fill("Ash")
     rows = eval(page.locator("code").inner_text(), {"whichk": whichk, "data": table})
-    assert rows.groupby("cluster")["cluster_name"].first()[[0, 1]].tolist() == ["Ash", "Beech"]
+    assert rows.groupby("cluster")["cluster_name"].first()[[0, 1]].tolist() == ["Ash", "Ash"]
 
 
 def test_the_warning_of_arbitrary_borders_stays(visit, noise):
@@ -426,8 +431,9 @@ def test_the_command_line_writes_both_pictures_and_spares_the_input(file, tmp_pa
 
 def test_a_survey_is_shown_in_its_own_words_with_its_plan(visit, survey):
     page = visit(survey)
-    assert QUESTION in page.locator(".facts dt").first.inner_text()
-    assert "gree" in page.locator(".facts .level").first.inner_text()
+    assert re.fullmatch(
+        QUESTION + r" statement \d\?: .*gree\s+\d+% vs \d+%", page.locator(".facts div").first.inner_text()
+    )
     assert page.locator(".profile").get_by_text("= Strongly agree").count() == 6
     lines = [" ".join(text.split()) for text in page.locator(".plan tbody tr").all_inner_texts()]
     assert lines[0].count(QUESTION) == 6 and "clustered rating" in lines[0] and "“Strongly agree”" in lines[0]
@@ -494,3 +500,16 @@ def test_a_series_keeps_its_order_and_its_lines_are_told_apart(visit, write, k):
     )
     assert sorted(end[:2] for end in ends) == sorted(lines) and len(ends) > k / 2
     assert pdist([end[2:] for end in ends]).min() >= 18
+
+
+def test_each_trait_stands_beside_a_figure_that_bears_it_out(visit, write):
+    random, group = np.random.default_rng(0), np.repeat(range(3), [300, 100, 60])
+    count = np.where(group == 0, 510 + (random.random(460) < 0.7), random.integers(40, size=460))
+    table = pd.DataFrame({"count": count, "rate": random.normal(9 * (group == 2), 1)})
+    page = visit(write(whichk.choose_k(table, "chord", log=False), k=3))
+    facts = [text.split() for text in page.locator(".facts div").all_inner_texts()]
+    assert ["high", "count", "mean"] in [fact[:3] for fact in facts]
+    for height, _, _, own, _, overall in facts:
+        assert (float(own) > float(overall)) == (height == "high") and abs(
+            float(own) / float(overall) - 1
+        ) > 0.1

@@ -1,14 +1,15 @@
 """The profile as a page shows it: one figure for each column or level, and how far it is from the usual."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from whichk.describe.description import Description
 from whichk.describe.profile import Profile
+from whichk.describe.traits import Trait, short_title
 from whichk.describe.whole_profile import ColumnProfile, Figure, category_profile
 from whichk.views.wording import percent
 from whichk.words import figure, printable
@@ -30,19 +31,15 @@ class Line:
     overall: str
     tints: np.ndarray  # from -1, far below the overall figure, to 1
     key: str = ""  # to the numbers of a rating in words
-    answers: tuple[str, ...] = ()  # the nearest to each of its figures, and last to the overall one
-    sums_up: bool = False  # it is the mean of a rating whose answers follow, and say more
 
-    @property
-    def level(self) -> str:
-        """Without the number that a rating gives it."""
-        return re.sub(r"^\d+ = ", "", self.figure)
 
-    def said(self, cluster: int) -> tuple[str, str]:
-        """A cluster's figure and that of all rows, in words where those tell them apart."""
-        if self.answers and self.answers[cluster] != self.answers[-1]:
-            return self.answers[cluster], self.answers[-1]
-        return self.texts[cluster], self.overall
+class Fact(NamedTuple):
+    """Something said of a cluster, with its figure and that of all rows."""
+
+    words: str
+    figure: str = ""  # "mean" or "median", or blank for a share
+    own: str = ""
+    overall: str = ""
 
 
 class Figures:
@@ -54,6 +51,23 @@ class Figures:
 
     def lines(self, columns: list[ColumnProfile]) -> list[Line]:
         return [self._line(column, each) for column in columns for each in self._telling(column)]
+
+    def fact(self, profile: Profile, cluster: int, trait: Trait, columns: list[ColumnProfile]) -> Fact:
+        """The figure that bears a trait out. It is from `columns`, as the table's are, if they have it."""
+        title = profile.described.title(trait.column)  # a card has room for all of it
+        words = printable(trait.words.replace(short_title(profile.dataset, trait.column), title, 1))
+        if trait.levels:
+            weights = profile.tally.levels[trait.column]
+            meant = weights[:, np.isin(profile.level_texts(trait.column), trait.levels)]
+            own, overall = meant[cluster].sum() / weights[cluster].sum(), meant.sum() / weights.sum()
+            return Fact(words, "", percent(own), percent(overall))
+        place = profile.features.index(trait.column)
+        column = next((each for each in columns if each.name == trait.column), None)
+        column = column or self._median(profile, place, profile.medians([place])[:, 0])
+        # A cluster that holds most rows has their median too, and then only the mean shows how it differs.
+        middles = self._middles(column)
+        line = self._line(column, next((each for each in middles if _differs(each, cluster)), middles[0]))
+        return Fact(words, line.figure, line.texts[cluster], line.overall)
 
     def leading(self, profile: Profile, limit: int, left_out: bool = True) -> list[ColumnProfile]:
         """A few columns of the whole profile, at a small part of its cost."""
@@ -89,9 +103,7 @@ class Figures:
 
     def _telling(self, column: ColumnProfile) -> list[Figure]:
         """The mean or the median, and every share but a flag's no. A long rating or a series has none."""
-        middles = [each for each in column.figures if not each.is_share]
-        if len(middles) > 1:
-            middles = middles[:1] if len(self._ranked(column.name)[0]) <= _FEW_VALUES else middles[1:]
+        middles = self._middles(column)[:1]
         shares = [each for each in column.figures if each.is_share]
         if self._profile.is_series and column.use == "clustered":
             return middles
@@ -101,6 +113,13 @@ class Figures:
         is_flag = names[:2] in (["0", "1"], ["no", "yes"]) and names[2:] in ([], ["(missing)"])
         return middles + (shares[1:] if is_flag else shares)
 
+    def _middles(self, column: ColumnProfile) -> list[Figure]:
+        """Its mean and its median, with the one that says more first."""
+        middles = [each for each in column.figures if not each.is_share]
+        if len(middles) < 2 or len(self._ranked(column.name)[0]) <= _FEW_VALUES:
+            return middles
+        return middles if (middles[1].by_cluster == middles[1].overall).all() else middles[::-1]
+
     def _line(self, column: ColumnProfile, each: Figure) -> Line:
         values, overall = each.by_cluster, each.overall
         if isinstance(overall, str):  # a date, which is neither high nor low
@@ -109,12 +128,11 @@ class Figures:
             text = percent if each.is_share else _spelling(each, column.use == "year")
             texts = list(map(text, [*values.tolist(), overall]))
             tints = self._tints(column.name, each.is_share, values, overall)
-        profile, key, answers = self._profile, "", []
+        profile, key = self._profile, ""
         words = profile.described.keys.get(column.name, {})
         spelled_out = len(words) <= _FEW_ANSWERS and any(other.is_share for other in column.figures)
         if words and not each.is_share and not spelled_out:
             key = " … ".join(f"{level:g} = {words[level]}" for level in (min(words), max(words)))
-            answers = [profile.spelled(column.name, float(value)) for value in (*values, overall)]
         return Line(
             printable(profile.described.title(column.name)),
             printable(each.name),
@@ -125,8 +143,6 @@ class Figures:
             texts[-1],
             np.nan_to_num(tints).clip(-1, 1),
             printable(key),
-            tuple(map(printable, answers)),
-            bool(words) and spelled_out and not each.is_share,
         )
 
     def _tints(self, name: str, is_share: bool, values: np.ndarray, overall: float) -> np.ndarray:
@@ -155,15 +171,17 @@ class Figures:
         return {**rows.others, **own}, np.asarray(rows.weights)
 
 
-def facts(lines: list[Line], k: int, limit: int) -> list[list[Line]]:
+def facts(lines: list[Line], k: int, limit: int) -> list[list[Fact]]:
     """For each cluster, the few lines that set it apart most, each from another column."""
-    lines = [line for line in lines if not line.sums_up]
     found = []
     for cluster, ranked in enumerate(_rankings(lines, k)):
-        by_column: dict[str, Line] = {}
+        by_column: dict[str, Fact] = {}
         for line in (lines[place] for place in ranked[: 4 * limit]):
+            words, name = (
+                (f"{line.column}: {line.figure}", "") if line.is_share else (line.column, line.figure)
+            )
             if _standing_out(line)[cluster] >= _NOTABLE:
-                by_column.setdefault(line.column, line)
+                by_column.setdefault(line.column, Fact(words, name, line.texts[cluster], line.overall))
         found.append(list(by_column.values())[:limit])
     return found
 
@@ -183,6 +201,11 @@ def _rankings(lines: list[Line], k: int) -> np.ndarray:
 def _standing_out(line: Line) -> np.ndarray:
     """An answer marks the clusters that give it, and a measure those at either end."""
     return line.tints.clip(0) if line.is_share else np.abs(line.tints)
+
+
+def _differs(middle: Figure, cluster: int) -> bool:
+    offsets = np.abs(middle.by_cluster - middle.overall)
+    return bool(offsets[cluster] > 0.02 * np.fmax.reduce(offsets))
 
 
 def _evenly(places: np.ndarray, limit: int) -> np.ndarray:

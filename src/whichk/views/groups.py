@@ -16,7 +16,7 @@ from whichk.describe.refits import firmness
 from whichk.describe.whole_profile import ColumnProfile
 from whichk.io.levels import FEWEST_ROWS
 from whichk.views import wording
-from whichk.views.figures import Figures, Line, facts
+from whichk.views.figures import Fact, Figures, Line, facts
 from whichk.views.markup import macros
 from whichk.views.profile_table import ProfileTable
 from whichk.words import printable, shorten
@@ -91,11 +91,9 @@ class Groups:
         return cards(self.view, self.profile, self.members, self._stability)
 
     def list_html(self) -> str:
-        telling = self.k <= _FEW and not self.view.is_series and not self.profile.dataset.sparse
-        found = facts(self._lines if telling else [], self.k, _FACTS)
-        return macros("groups.html").cards(
-            self.cards, found, wording.groups_note(self.view, any(found)), self.k > _FEW
-        )
+        said = [self._said(card) for card in self.cards]
+        note = wording.groups_note(self.view, any(found for _, found in said))
+        return macros("groups.html").cards(zip(self.cards, said, strict=True), note, self.k > _FEW)
 
     def table_html(self) -> str:
         described, order = self.profile.described, self.profile.order
@@ -147,6 +145,21 @@ class Groups:
             for i, medians in enumerate(self.profile.medians(steps).tolist())
         ]
 
+    def _said(self, card: Card) -> tuple[str, list[Fact]]:
+        """Its traits with their figures, or where it has none its phrase and what other columns say."""
+        traits = self.profile.traits[card.number]
+        if self.k > _FEW or not card.described or self.view.is_series:
+            return card.phrase, []
+        if not traits:
+            return card.phrase, self._other_facts[card.number]
+        found = [self.figures.fact(self.profile, card.number, each, self._columns) for each in traits]
+        rest = wording.phrase_parts(self.profile, card.number)[len(traits) :]
+        return "", [*found, *(Fact(printable(each)) for each in rest)]
+
+    @cached_property
+    def _other_facts(self) -> list[list[Fact]]:
+        return facts([line for line in self._lines if not line.clustered], self.k, _FACTS)
+
     @cached_property
     def _stability(self) -> np.ndarray | None:
         return self.view.result.stability_at(self.k) if self.measured or self.k == 1 else None
@@ -159,11 +172,12 @@ class Groups:
         return ProfileTable(unnamed, stability, self.members)
 
     @cached_property
+    def _columns(self) -> list[ColumnProfile]:
+        return self._table.columns if self.whole else self.figures.leading(self.profile, _LEADING_COLUMNS)
+
+    @cached_property
     def _lines(self) -> list[Line]:
-        columns: list[ColumnProfile] = (
-            self._table.columns if self.whole else self.figures.leading(self.profile, _LEADING_COLUMNS)
-        )
-        return self.figures.lines(self.figures.foremost(columns, _MOST_COLUMNS))
+        return self.figures.lines(self.figures.foremost(self._columns, _MOST_COLUMNS))
 
 
 def _cells(starts: list[str], texts: list[str], tints: list[int]) -> Markup:

@@ -97,7 +97,8 @@ class Page:
         slots = self.data["answers"][start["rule"]][start["max_k"]]["slots"] | clusters["slots"]
         slots |= {"votes": self.data["votes"][start["max_k"]]}
         slots |= {"heading": clusters["heading"]} if start["mode"] == "manual" else {}
-        notes = [each for each in result.notes if each not in (*result.choice.notes, *result.doubts)]
+        elsewhere = (*result.choice.notes, *result.doubts, result.left_out_note)
+        notes = [each for each in result.notes if each not in elsewhere]
         notes = [*wording.used(view), *map(self._quoted, notes)]
         if view.approximate:
             notes.append(wording.APPROXIMATE)

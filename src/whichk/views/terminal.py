@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
 import click
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from whichk.rules.elbow import Bend
 
 _COLOURS = {"clear": "green", "ambiguous": "yellow", "no_clusters": "cyan", "other_shapes": "yellow"}
-_MAX_CLUSTERS = 20
+_MAX_CLUSTERS, _MAX_COLUMNS = 20, 8
 _BEFORE, _AFTER = 10, 5  # counts in the chart, beside the one on show
 _NAME = 28  # characters of a name in a table, where there is no room for more
 
@@ -94,20 +95,22 @@ def _every_rule(votes: Mapping[str, int | None], width: int) -> list[str]:
 
 def _clusters(view: "Description", caption: list[str], width: int) -> list[list[str]]:
     from whichk.describe.refits import firmness
+    from whichk.views.wording import phrase_parts
 
     result, k, names = view.result, view.shown, view.names(view.shown)
     profile, stability = result.profile_at(k), result.stability_at(k)
     shown = profile.order[:_MAX_CLUSTERS]
-    rows = [
-        [
-            f"{i} {names[i]}".rstrip(),
+    rows = []
+    for i in shown:
+        # A phrase of long questions is easier to read with each on a line of its own.
+        parts = phrase_parts(profile, i) if len(profile.phrases[i]) > width else [profile.phrases[i]]
+        figures = [
             f"{profile.sizes[i]:,}",
             f"{profile.shares[i]:.0%}",
             f"{stability[i]:.2f} {firmness(stability[i])}",
-            profile.phrases[i],
         ]
-        for i in shown
-    ]
+        rows.append([f"{i} {names[i]}".rstrip(), *figures, parts[0]])
+        rows += [["", "", "", "", part] for part in parts[1:]]
     lines = wrap(" ".join(caption), width)
     heading = [
         "cluster",
@@ -137,15 +140,21 @@ def _typical_texts(profile: "Profile", shown: list[int], width: int) -> list[str
 
 
 def _figures(profile: "Profile", shown: list[int], width: int) -> list[str]:
-    """The columns that differ most, by cluster, if they fit."""
+    """The columns that the phrases name, or else those that differ most, by cluster, if they fit."""
     vector = profile.dataset.sparse or (profile.described.vector and profile.tally.levels)
-    telling = profile.telling_features(0 if vector else 5)
+    in_turns = chain.from_iterable(zip_longest(*(profile.traits[i] for i in shown)))
+    named = list(dict.fromkeys(each.column for each in in_turns if each))[:_MAX_COLUMNS]
+    telling = [place for place, name in enumerate(profile.features) if name in named]
+    if vector or not named:
+        telling = profile.telling_features(0 if vector else 5).tolist()
     names, title = [profile.features[i] for i in telling], profile.described.title
     details = [
         [title(name), *(shorten(profile.spelled(name, value), 20) for value in row[shown])]
         for name, row in zip(names, profile.medians(telling).T, strict=True)
     ]
-    categories = profile.telling_categories(max(2, 6 - len(details)) if profile.lifts.size else 2)
+    categories = dict.fromkeys(
+        name for name in (*named, *profile.telling_categories()) if name not in profile.features
+    )
     details += [[title(name), *(profile.commonest(name, i) for i in shown)] for name in categories]
     details = [row for row in details if len(set(row[1:])) > 1]
     rows = [["median or commonest", *map(str, shown)], *details]

@@ -6,6 +6,8 @@ from math import isnan
 from whichk.describe.answers import Answer
 from whichk.describe.command import Command
 from whichk.describe.description import Description
+from whichk.describe.phrases import joined
+from whichk.describe.profile import Profile
 from whichk.describe.refits import FAIR, FIRM
 from whichk.prepare.plan import ColumnPlan
 from whichk.rules.table import RULES
@@ -91,6 +93,13 @@ def title(view: Description) -> str:
 
 def cluster_title(number: int, name: str) -> str:
     return name or LABELS["cluster"].format(number=number)
+
+
+def phrase_parts(profile: Profile, cluster: int) -> list[str]:
+    """The words of each trait, and then whatever else the cluster's phrase says."""
+    traits, phrase = [each.words for each in profile.traits[cluster]], profile.phrases[cluster]
+    rest = phrase.removeprefix(joined(traits)).lstrip("; ") if traits else phrase
+    return [*traits, rest] if rest else traits
 
 
 def reasons(rule: str, answer: Answer, top: int) -> list[str]:

@@ -127,8 +127,9 @@ function mount(article, page, onChange) {
     highlight(cluster);
     tip.hidden = cluster === undefined;
     if (tip.hidden) return;
-    const part = (name) => html("div", {}, find(`.card[data-cluster="${cluster}"] .${name}`).textContent);
-    put(tip, html("b", {}, title(cluster)), part("size"), part("phrase"), outlier && html("i", {}, words.outlier));
+    const card = find(`.card[data-cluster="${cluster}"]`);
+    const parts = [card.querySelector(".size").textContent, card.dataset.phrase].map((text) => html("div", {}, text));
+    put(tip, html("b", {}, title(cluster)), parts, outlier && html("i", {}, words.outlier));
     const frame = tip.offsetParent.getBoundingClientRect();
     tip.style.left = `${Math.max(0, Math.min(event.clientX - frame.left + 14, frame.width - tip.offsetWidth))}px`;
     tip.style.top = `${Math.max(0, event.clientY - frame.top - tip.offsetHeight - 12)}px`;
