@@ -20,9 +20,9 @@ EDGES = (0, 0.5, 0.7, 0.85, 0.95, 1.001)
 
 def fresh_seeds(count: int) -> Iterator[tuple[str, np.ndarray, int]]:
     for number in range(count):
-        X, labels, is_figure = simulate((int(number % 4 == 0), 10**6 + number))  # far past training's seeds
+        X, labels, family = simulate((int(number % 4 == 0), 10**6 + number))  # far past training's seeds
         k = int(labels.max()) + 1
-        if k <= X.shape[0] and needs_other_shapes(X, labels, whichk.sweep(X, ks=[k]), is_figure) is not None:
+        if k <= X.shape[0] and needs_other_shapes(X, labels, whichk.sweep(X, ks=[k]), family) is not None:
             yield "fresh seeds", X, k
 
 

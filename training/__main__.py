@@ -1,74 +1,71 @@
-"""Rebuild the default rule's networks from simulations: python -m training
+"""Rebuild the default rule's networks from simulations: python -m training [--cache FOLDER]
 
-The networks that weigh the fits of k-means take about an hour on two cores, and 20 GB of memory. Those of
-the contest read what these say, and take a quarter of an hour more; `--contest` rebuilds only them. Seeds are
-fixed, but rounding differs between processors, so another machine gives networks that are as good and not
-identical.
+Seeds are fixed, but rounding differs between processors, so another machine gives networks that are as good
+and not identical.
 """
 
 import argparse
 import json
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from training.cases import Case, make_case
-from training.contests import SEEDS, make_trial, teach_contest
-from training.lessons import questions, teach_borders, teach_ranking
+from training.lessons import questions, teach_borders, teach_counts
+from training.measuring import measured
 from training.streams import STREAMS
-from whichk.rules.auto.network import CONTEST_WEIGHTS, WEIGHTS, Network
+from training.trials import FAMILIES, make_trial, teach_partitions
+from whichk.select.network import WEIGHTS, Network, Networks
 
-RANKERS = 2  # their mean is steadier than either; a third adds next to nothing
+_NETWORKS = 2  # of counts; their mean is steadier than either, and a third adds next to nothing
 
 
-def teach(cases: list[Case]) -> dict[str, list[Network]]:
+def teach_k_means(cases: list[Case]) -> dict[str, list[Network]]:
+    """The cases are used up, to make room."""
     random = np.random.default_rng(0)
-    borders = teach_borders(cases, random)
-    asked = [question for case in cases for question in questions(case, borders, random)]
-    with ThreadPoolExecutor(2) as pool:
-        rankers = list(pool.map(partial(teach_ranking, asked), random.spawn(RANKERS)))
-    return {"borders": [borders], "ranking": rankers}
+    borders, asked = teach_borders(cases, random), []
+    while cases:
+        asked += questions(cases.pop(), borders, random)
+    with ThreadPoolExecutor(_NETWORKS) as pool:
+        counts = list(pool.map(partial(teach_counts, asked), random.spawn(_NETWORKS)))
+    return {"borders": [borders], "counts": counts}
 
 
-def save(networks: dict[str, list[Network]], path: Path) -> None:
+def save(networks: Networks, path: Path, record: dict[str, object]) -> None:
     def plain(values: np.ndarray) -> list:
         return values.astype(float).round(3).tolist()
 
-    stored = {
-        name: [
-            {
-                "inputs": each.inputs,
-                "low": plain(each.low),
-                "high": plain(each.high),
-                "layers": list(map(plain, each.layers)),
-            }
-            for each in group
-        ]
-        for name, group in networks.items()
-    }
-    path.write_text(json.dumps(stored, separators=(",", ":")) + "\n")
+    def stored(network: Network) -> dict[str, object]:
+        arrays = {"low": plain(network.low), "high": plain(network.high)}
+        return {"inputs": network.inputs, **arrays, "layers": list(map(plain, network.layers))}
+
+    document = record | {"networks": {name: list(map(stored, each)) for name, each in networks.items()}}
+    path.write_text(json.dumps(document, separators=(",", ":")) + "\n")
 
 
-def simulated(make: Callable[[tuple[int, int]], Any], seeds: list[tuple[int, int]]) -> list:
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        made = list(filter(None, pool.map(make, seeds, chunksize=20)))
-    print(f"Learning from {len(made):,} of {len(seeds):,} data sets.")
-    return made
+def current_commit() -> str:
+    """With "-dirty" if a tracked file has changed since."""
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
+    return subprocess.check_output(command, cwd=Path(__file__).parent, text=True).strip()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--contest", action="store_true", help="rebuild only the networks of the contest")
+    parser.add_argument("--cache", type=Path, help="keep the measured simulations in this folder")
+    cache, commit = parser.parse_args().cache, current_commit()
+    if cache:
+        cache.mkdir(parents=True, exist_ok=True)
     threadpool_limits(1)
-    if not parser.parse_args().contest:
-        seeds = [(place, number) for place, stream in enumerate(STREAMS) for number in range(stream.sets)]
-        save(teach(simulated(make_case, seeds)), WEIGHTS)
-    save(teach_contest(simulated(make_trial, SEEDS)), CONTEST_WEIGHTS)
+    cases = measured(make_case, [stream.sets for stream in STREAMS], cache)
+    sets = {"counts": len(cases)}
+    networks = teach_k_means(cases)
+    trials = measured(partial(make_trial, networks=networks), list(FAMILIES.values()), cache)
+    record = {"commit": commit, "sets": sets | {"partitions": len(trials)}}
+    save(networks | teach_partitions(trials), WEIGHTS, record)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,22 @@
 """From a seed to a training case: simulate, sweep, settle the right answer, and take the measurements."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 import whichk
+from training.false_gaps import shallow_valleys
 from training.families import flawed_figure
 from training.parts import pick
 from training.streams import STREAMS
 from whichk.geometry.graph import nearest_rows
-from whichk.kmeans.sampling import draw
 from whichk.prepare.strays import find_strays
-from whichk.rules.auto.examine import SAMPLE_ROWS, Examined, Examiner
-from whichk.rules.auto.peaks import agreement
-from whichk.rules.auto.ranges import k_maxes
-from whichk.rules.auto.sample import CleanSample
+from whichk.select.context import Context, ranges
+from whichk.select.criteria.fits import FitCriteria, sample_labels
+from whichk.select.criteria.partition import Measurer
+from whichk.select.criteria.peaks import agreement
 
 RECOVERED = 0.7  # k-means "recovers" the groups when its adjusted Rand index at the true k reaches this
 MISSED = 0.55
@@ -25,17 +26,16 @@ MISSED = 0.55
 class Case:
     k: int
     other_shapes: bool
-    k_maxes: list[int]
-    fits: list[Examined]
-    same_group: np.ndarray  # per border of every fit, whether it cuts through one true group
-    data_facts: dict[str, float]
-    peak_counts: np.ndarray
+    tops: list[int]  # the ranges that the rule would try
+    criteria: FitCriteria
+    is_false: np.ndarray  # for each border of every fit, whether it cuts through one true group
 
 
-def needs_other_shapes(X: Any, labels: np.ndarray, sweep: whichk.Sweep, is_figure: bool) -> bool | None:
+def needs_other_shapes(X: Any, labels: np.ndarray, sweep: whichk.Sweep, family: Callable) -> bool | None:
     """Whether k-means fails on the true groups, or None if they blend so that there is no right answer."""
     k, members = int(labels.max()) + 1, labels >= 0
-    if k == 1:
+    is_figure = family is flawed_figure
+    if k == 1 or family is shallow_valleys:  # whose rows overlap, though their valley is certain
         return is_figure
     if k not in sweep.fits:
         return None
@@ -56,51 +56,57 @@ def _apart(X: np.ndarray, labels: np.ndarray) -> bool:
     return len(X) > 100 and np.mean(labels[nearest_rows(X, 6)[0]] == labels[:, None]) > 0.99
 
 
-def simulate(seed: tuple[int, int]) -> tuple[Any, np.ndarray, bool]:
-    """Rows, their groups (-1 for noise), and whether they were drawn as a figure."""
+def simulate(seed: tuple[int, int]) -> tuple[Any, np.ndarray, Callable]:
+    """Rows, their groups (-1 for noise), and their family."""
     random = np.random.default_rng(seed)
     family = pick(random, STREAMS[seed[0]].families)
-    return *family(random), family is flawed_figure
+    return *family(random), family
+
+
+def without_strays(X: Any, labels: np.ndarray) -> tuple[Any, np.ndarray]:
+    if not isinstance(X, np.ndarray):
+        return X, labels
+    strays = find_strays(X)
+    return np.delete(X, strays, axis=0), np.delete(labels, strays)
 
 
 def make_case(seed: tuple[int, int]) -> Case | None:
-    X, labels, is_figure = simulate(seed)
+    """None where there is no right answer, or nothing to measure."""
+    X, labels, family = simulate(seed)
     k = int(labels.max()) + 1
-    if isinstance(X, np.ndarray):
-        strays = find_strays(X)
-        X, labels = np.delete(X, strays, axis=0), np.delete(labels, strays)
-    widenings = k_maxes(*X.shape)
+    if not X.shape[1]:
+        return None
+    X, labels = without_strays(X, labels)
+    tops = ranges(*X.shape)
     # Some small answers also see the second range, as they do when the first leaves doubt.
     least = max(STREAMS[seed[0]].least_range, 45 if seed[1] % 12 == 0 else 0)
-    top = min(
-        next((k_max for k_max in widenings if k_max >= max(k + 4, least)), widenings[-1]),
-        max(45, k + 12, least),
-    )
+    top = min(next((each for each in tops if each >= max(k + 4, least)), tops[-1]), max(45, k + 12, least))
     sweep = whichk.sweep(X, top, random_state=seed[1], n_jobs=1)
-    other_shapes = needs_other_shapes(X, labels, sweep, is_figure)
-    sample = sweep.sample(SAMPLE_ROWS)
-    clean = CleanSample.of(sample, SAMPLE_ROWS, np.random.default_rng(seed))
-    if other_shapes is None or clean.n_distinct < 4:
+    other_shapes = needs_other_shapes(X, labels, sweep, family)
+    if other_shapes is None or (context := Context(sweep)).is_a_few_points:
         return None
-    examiner = Examiner(sweep, clean)
-    fits = examiner.examine(sweep, sample, [])
-    true_labels = labels[draw(sweep.rows, SAMPLE_ROWS, sweep.run).index][clean.source]
-    same = np.concatenate([_same_group(fit, true_labels) for fit in fits])
-    tried = sorted({top, *(k_max for k_max in widenings if k_max < top)})
-    return Case(k, other_shapes, tried, list(map(_slim, fits)), same, examiner.facts, examiner.peaks.counts)
-
-
-def _same_group(fit: Examined, true_labels: np.ndarray) -> np.ndarray:
-    """A border is false when both sides are mostly one group, or when either is mostly noise."""
-    width = true_labels.max() + 2
-    table = np.bincount(fit.labels * width + true_labels + 1, minlength=len(fit.partition.sizes) * width)
-    first, second = table.reshape(-1, width).argmax(axis=1)[fit.partition.sides].T
-    return (first == second) | (first == 0) | (second == 0)
-
-
-def _slim(fit: Examined) -> Examined:
-    """Only what training reads, so that tens of thousands of cases fit in memory."""
-    unread = {name: None for name in vars(fit.partition) if name not in ("sizes", "sides")}
-    return replace(
-        fit, labels=None, partition=replace(fit.partition, **unread), borders=fit.borders.astype(np.float16)
+    criteria = context.measure_fits()
+    first, second = _commonest_groups(context, labels)[criteria.sides].T
+    # A border is false when both sides are mostly one group, or when either is mostly noise.
+    is_false = (first == second) | (first < 0) | (second < 0)
+    slim = replace(
+        criteria,
+        borders=criteria.borders._replace(rows=criteria.borders.rows.astype(np.float16)),
+        sides=criteria.sides.astype(np.int32),
+        border_ks=criteria.border_ks.astype(np.int16),
+        separations=criteria.separations.astype(np.float32),
+        valleys=np.empty(0),
     )
+    return Case(k, other_shapes, sorted({top, *(each for each in tops if each < top)}), slim, is_false)
+
+
+def _commonest_groups(context: Context, truth: np.ndarray) -> np.ndarray:
+    """The true group of most rows in each cluster, through all the fits."""
+    sweep, clean = context.sweep, context.clean
+    truth = truth[context.sample.index][clean.source] + 1
+    measurer, width, groups = Measurer(clean), truth.max() + 1, []
+    for k in sweep.fits:
+        labels = sample_labels(context.sample, clean, measurer, k)
+        table = np.bincount(labels * width + truth, minlength=(labels.max() + 1) * width)
+        groups.append(table.reshape(-1, width).argmax(axis=1) - 1)
+    return np.concatenate(groups)

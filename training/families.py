@@ -9,6 +9,7 @@ from training.figures import figure
 from training.parts import (
     CLOUDS,
     COLUMNS,
+    Labelled,
     cloud,
     directions,
     layout,
@@ -19,8 +20,6 @@ from training.parts import (
     within,
 )
 from training.recipes import CLUTTERED, COMMON, Recipe
-
-Labelled = tuple[np.ndarray, np.ndarray]
 
 
 def group_sizes(random: Generator, k: int, recipe: Recipe = COMMON) -> np.ndarray:

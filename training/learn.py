@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.random import Generator
 
-from whichk.rules.auto.network import Network
+from whichk.select.network import Network
 
 # Given the network's outputs on a batch's rows, the gradient of the loss with respect to them.
 Gradient = Callable[[np.ndarray], np.ndarray]

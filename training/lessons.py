@@ -1,4 +1,4 @@
-"""What the two networks are taught."""
+"""What the networks of borders and of counts are taught."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from numpy.random import Generator
 
 from training.cases import Case
 from training.learn import descend, untrained
-from whichk.rules.auto.evidence import border_inputs, judge, ranking_inputs
-from whichk.rules.auto.network import Network
-from whichk.rules.auto.weighing import BEYOND, BLOBS, SHAPES
+from whichk.select.counts import BEYOND, BLOBS, SHAPES
+from whichk.select.criteria.links import Links, border_inputs, count_inputs
+from whichk.select.network import Network
 
 _BORDERS_PER_CASE = 120
 _QUESTIONS_PER_STEP = 48
@@ -22,12 +22,12 @@ def teach_borders(cases: list[Case], random: Generator) -> Network:
     """Does this border cut through one true group? Borders of fits near the true k are drawn most often."""
     inputs, answers = [], []
     for case in cases:
-        ks = np.repeat(np.arange(1, len(case.fits) + 1), [len(fit.borders) for fit in case.fits])
+        ks = case.criteria.border_ks.astype(int)
         keys = random.exponential(size=len(ks)) * ks * (1 + np.abs(ks - case.k))
         drawn = np.argsort(keys)[: min(_BORDERS_PER_CASE, 25 + 6 * case.k)]
-        names, rows = border_inputs(case.fits, case.data_facts)
-        inputs.append(rows[drawn].astype(np.float32))
-        answers.append(case.same_group[drawn])
+        names, rows = border_inputs(case.criteria)
+        inputs.append(rows[drawn].astype(np.float16))
+        answers.append(case.is_false[drawn])
     rows, same = np.concatenate(inputs), np.concatenate(answers)[:, None]
     network = untrained(names, rows, [96, 48, 1], random)
     rows = network.scaled(rows)
@@ -37,7 +37,7 @@ def teach_borders(cases: list[Case], random: Generator) -> Network:
             drawn = random.integers(len(rows), size=512)
             yield rows[drawn], lambda odds, drawn=drawn: 1 / (1 + np.exp(-odds.clip(-30, 30))) - same[drawn]
 
-    return descend(network, batches(), steps=min(300_000, 50 * len(rows) // 512), rate=6e-3, decay=0.005)
+    return descend(network, batches(), steps=30 * len(rows) // 512, rate=6e-3, decay=0.005)
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,17 @@ class Question:
 
 def questions(case: Case, borders: Network, random: Generator) -> list[Question]:
     """The case at each range that the rule would try, and at one that a user might set."""
-    fits = judge(case.fits, case.data_facts, borders)
-    chosen = int(random.integers(2, min(len(fits), 2 * case.k + 8) + 1))
+    links = Links.of(case.criteria, borders)
+    chosen = int(random.integers(2, min(case.tops[-1], 2 * case.k + 8) + 1))
     asked = []
-    for top in [*case.k_maxes, chosen]:
-        names, inputs = ranking_inputs(fits[:top], case.data_facts, case.peak_counts)
+    for top in [*case.tops, chosen]:
+        names, inputs = count_inputs(case.criteria, links, top)
         output = BEYOND if case.k > top else SHAPES if case.other_shapes else BLOBS
         asked.append(Question(names, inputs.astype(np.float16), min(case.k, top) - 1, output))
     return asked
 
 
-def teach_ranking(asked: list[Question], random: Generator) -> Network:
+def teach_counts(asked: list[Question], random: Generator) -> Network:
     """One softmax for each question, over every k as blobs, every k as other shapes, and "beyond k_max"."""
     network = untrained(
         asked[0].names, np.concatenate([each.inputs for each in asked[::3]]), [112, 48, 3], random

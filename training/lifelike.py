@@ -6,9 +6,7 @@ from scipy import ndimage, sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from training.figures import figure
-from training.parts import cloud, directions, log_uniform, pick, rotation, stretch, within
-
-Labelled = tuple[np.ndarray, np.ndarray]
+from training.parts import Labelled, cloud, directions, log_uniform, pick, rotation, stretch, within
 
 
 def _classes(random: Generator, k: int, n: int, imbalance: float) -> np.ndarray:

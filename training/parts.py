@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 Odds = dict[Any, float]
+Labelled = tuple[np.ndarray, np.ndarray]  # rows, and their groups with -1 for noise
 COLUMNS = {(1, 2): 3, (2, 3): 36, (3, 4): 9, (4, 11): 27, (11, 65): 22, (65, 520): 3}
 
 

@@ -1,10 +1,10 @@
-"""How many data sets of each family the default rule learns from."""
+"""How many data sets of each family the networks of borders and of counts learn from."""
 
 from functools import partial
 from typing import NamedTuple
 
+from training import false_gaps, recipes
 from training import families as of
-from training import recipes
 from training.parts import Odds
 
 
@@ -35,13 +35,25 @@ _CORNERS = {
     of.flawed_figure: 3,
 }
 _FEW_GROUPS = {of.mixture: 2, of.single: 2, of.flawed_figure: 3}
+_FALSE_GAPS = {
+    false_gaps.products: 4,
+    false_gaps.heaps: 5,
+    false_gaps.random_walks: 2,
+    false_gaps.groups_with_heaps: 4,
+    false_gaps.even_columns: 5,
+    false_gaps.far_specks: 3,
+}
 STREAMS = (
-    Stream(42_000, _FIELD),
-    Stream(30_000, _CORNERS),
+    Stream(27_000, _FIELD),
+    Stream(18_000, _CORNERS),
     # These two teach that a wide range is no reason for a large answer.
-    Stream(900, _FEW_GROUPS, 110),
-    Stream(240, _FEW_GROUPS, 220),
-    Stream(1800, {of.documents: 2, of.embeddings: 1}),
-    Stream(16_000, {_mixtures(recipes.STREWN): 3, _mixtures(recipes.SIBLINGS): 1}),
-    Stream(2400, {of.patch: 1}),
+    Stream(500, _FEW_GROUPS, 110),
+    Stream(100, _FEW_GROUPS, 220),
+    Stream(1000, {of.documents: 2, of.embeddings: 1}),
+    Stream(12_000, {_mixtures(recipes.STREWN): 3, _mixtures(recipes.SIBLINGS): 1}),
+    Stream(1500, {of.patch: 1}),
+    Stream(4600, _FALSE_GAPS),
+    Stream(600, {false_gaps.shallow_valleys: 1}),
+    Stream(1500, {false_gaps.handful: 1}),
+    Stream(2400, {false_gaps.specks_in_large_data: 3, false_gaps.far_specks: 2, false_gaps.heaps: 3}),
 )

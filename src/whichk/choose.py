@@ -7,20 +7,19 @@ from numbers import Integral
 from typing import Any
 
 from whichk.compute.threads import Run
-from whichk.describe.smallest import check_share, without_small
 from whichk.geometry.table import GEOMETRIES
 from whichk.io.output import PathLike
 from whichk.io.table import ReadOptions
 from whichk.kmeans.fits import Sweep
-from whichk.prepare.dataset import prepare, untouched
+from whichk.prepare.dataset import Dataset, prepare, untouched
 from whichk.prepare.selection import Names, Selection
 from whichk.prepare.treatment import Treatment
 from whichk.result import Result
-from whichk.rows.base import Rows
 from whichk.rules import reading
 from whichk.rules import table as rules
-from whichk.rules.choice import Choice
-from whichk.rules.preparations import Question, doubts, settle
+from whichk.select import rule as default
+from whichk.select.smallest import check_share, without_small
+from whichk.select.trials import Request, floor_of
 from whichk.sweeps import sweep as run_sweep
 from whichk.words import suggestion
 
@@ -78,9 +77,9 @@ def choose_k(
         A rule's name, or a function of the sweep. "auto" can answer 1, for no clusters.
     k_min, k_max : int, optional
         Both included. The default depends on the rule; "auto" widens its own range.
-    geometry : {"auto", "round", "stretched", "connected"}
-        The kind of cluster: those of k-means, ellipses, or any shape. The rule "auto" can pick it; other
-        rules, a `Sweep` and an `estimator` keep to round.
+    geometry : {"auto", "round", "stretched", "connected", "classes"}
+        The kind of cluster: those of k-means, ellipses, any shape, or the latent classes of categories. The
+        rule "auto" can pick it; other rules, a `Sweep` and an `estimator` keep to round.
     sample_weight : array or str, optional
         One weight for each row, or the name of a column.
     plan : dict, list of records or path, optional
@@ -142,12 +141,20 @@ def choose_k(
     _check_range(k_min, k_max)
     check_share(min_share)
     own_fits = isinstance(data, Sweep) or estimator is not None or "search" in sweeping
-    options |= _geometry_option(geometry, method, own_fits)
+    is_default = not callable(method) and name == rules.DEFAULT.name
+    geometry = _checked_geometry(geometry, is_default, own_fits)
+
+    def read(sweep: Sweep, dataset: Dataset, top: int | None) -> Result:
+        floor = floor_of(dataset, min_share)
+        if is_default:
+            sweep = sweep if top is None else sweep.cut(top)
+            return Result(default.read(sweep, geometry, k_min, floor), sweep, dataset, name, given)
+        sweep, choice = reading.read_range(method, sweep, k_min, top, options)
+        return Result(without_small(choice, sweep, floor), sweep, dataset, name, given)
+
     if isinstance(data, Sweep):
         _refuse_refitting(given.keys() - options.keys() - {"geometry", "min_share"})
-        sweep, choice = reading.read_range(method, data, k_min, k_max, options)
-        dataset = untouched(data.rows, data.run)
-        return Result(without_small(choice, sweep, dataset, min_share), sweep, dataset, name, given)
+        return read(data, untouched(data.rows, data.run), k_max)
 
     read_options = ReadOptions(sheet, delimiter, decimal, encoding, header)
     treatment = Treatment(scale, metric, gaps, keep_strays)
@@ -171,20 +178,15 @@ def choose_k(
         data, sample_weight, read_options, selection, treatment, replace(run, seed=0), scheduler
     )
     sweeping |= {"estimator": estimator, "random_state": run.seed, "n_jobs": n_jobs, "progress": progress}
-
-    def answer(rows: Rows, **further: Any) -> tuple[Sweep, Choice]:
-        def fit(low: int = 1, high: int = 1) -> Sweep:
-            return run_sweep(rows, high, k_min=low, **sweeping)
-
-        if sweeping.get("ks") is not None:
-            return reading.read_range(method, fit(), k_min, k_max, options | further)
-        return reading.choose(method, fit, rows.n_rows, k_min, k_max, options | further)
-
-    free = "geometry" in options and not own_fits
-    question = Question(answer, partial(run_sweep, **sweeping), free, categories, geometry, k_min, k_max, run)
-    outcome = settle(dataset, question)
-    choice = without_small(outcome.choice, outcome.sweep, outcome.dataset, min_share)
-    return Result(choice, outcome.sweep, outcome.dataset, name, given, partial(doubts, outcome, question))
+    fit: Callable[..., Sweep] = partial(run_sweep, **sweeping)
+    if sweeping.get("ks") is not None:
+        return read(fit(dataset.rows), dataset, k_max)
+    if not is_default or (own_fits and k_max is not None):
+        low, high = rules.default_range(method, dataset.rows.n_rows, k_min, k_max)
+        return read(fit(dataset.rows, high, k_min=1 if is_default else low), dataset, None)
+    request = Request(lambda rows, top: fit(rows, min(top, rows.n_rows)), geometry, k_min, k_max, run)
+    chosen = default.choose(dataset, request, min_share, settles=not own_fits)
+    return Result(chosen.choice, chosen.sweep, chosen.dataset, name, given, chosen.remarks, chosen.doubts)
 
 
 def _changed(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -208,17 +210,15 @@ def _checked_name(method: rules.Method, options: dict[str, Any]) -> str:
     return rule.name
 
 
-def _geometry_option(geometry: str, method: rules.Method, own_fits: bool) -> dict[str, str]:
-    """What to tell the rule. Where the user has said how to fit, "auto" keeps to those fits."""
-    if geometry not in GEOMETRIES:
-        raise ValueError(f"There is no geometry {geometry!r}. {suggestion(str(geometry), GEOMETRIES)}")
-    if not callable(method) and "geometry" in rules.lookup(method).options:
-        return {"geometry": "round" if own_fits and geometry == "auto" else geometry}
-    if geometry not in ("auto", "round"):
+def _checked_geometry(geometry: str, is_default: bool, own_fits: bool) -> str:
+    """Where the user has said how to fit, "auto" keeps to those fits."""
+    if geometry not in (known := ("auto", *GEOMETRIES)):
+        raise ValueError(f"There is no geometry {geometry!r}. {suggestion(str(geometry), known)}")
+    if not is_default and geometry not in ("auto", "round"):
         raise ValueError(
-            f"Only the rule auto finds {geometry} clusters. Leave out the method or the geometry."
+            f"Only the rule auto has the geometry {geometry}. Leave out the method or the geometry."
         )
-    return {}
+    return "round" if own_fits and geometry == "auto" else geometry
 
 
 def _check_range(k_min: int | None, k_max: int | None) -> None:

@@ -16,6 +16,7 @@ from whichk.geometry.base import Assigner
 from whichk.io.output import PathLike, check_output
 from whichk.kmeans.nearest import nearest
 from whichk.model import Model
+from whichk.prepare.values import Values
 from whichk.rows.base import Chunk
 from whichk.rows.parts import Parts
 from whichk.views.profile_table import ProfileTable
@@ -90,7 +91,17 @@ class Clustering:
 
     @property
     def centers(self) -> np.ndarray:
-        return self._dataset.encoder.restore(self._assigner.centers)
+        """An array's keep every column: in those that are not clustered, they are the clusters' means."""
+        dataset, centers = self._dataset, self._dataset.encoder.restore(self._assigner.centers)
+        if dataset.whole is not None and dataset.left_out:
+            others = [place for place, each in enumerate(dataset.plan) if each.use != "cluster"]
+            sums = (
+                self._assigner.label(dataset)
+                .then(partial(_sums, others, self.k))
+                .fold(add, dataset.run, "Counting")
+            )
+            centers[:, others] = np.divide(sums[0], sums[1], out=centers[:, others], where=sums[1] > 0)
+        return centers
 
     @property
     def sizes(self) -> np.ndarray:
@@ -195,3 +206,14 @@ def _inertia(assigner: Assigner, chunk: Chunk) -> float:
             costs = nearest(chunk.X[rows], center[None], 1)[1]
             total += costs.sum() if chunk.weights is None else costs @ chunk.weights[rows]
     return float(total)
+
+
+def _sums(columns: list[int], k: int, pair: tuple[Values, np.ndarray]) -> np.ndarray:
+    """For each cluster and each of these columns: the weighted sum of its values, and their weight."""
+    part, labels = pair
+    values, sums = part.features[:, columns], np.zeros((2, k, len(columns)))
+    weights = np.ones(len(part)) if part.weights is None else part.weights
+    for cluster in range(k):
+        own, own_weights = values[labels == cluster], weights[labels == cluster]
+        sums[:, cluster] = own_weights @ np.nan_to_num(own), own_weights @ ~np.isnan(own)
+    return sums

@@ -58,7 +58,8 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Choose k for these rows, and keep the fit at it."""
         X = self._validated(X, reset=True)
-        options = self.get_params(deep=False)
+        # To name the search is to ask for the fits of k-means on every column.
+        options = {"search": "walk"} | self.get_params(deep=False)
         options |= options.pop("method_params") or {}
         weights = _weights(sample_weight, X)
         result = choose_k(X, sample_weight=weights, scale="none", geometry="round", **options)

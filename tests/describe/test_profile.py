@@ -14,7 +14,7 @@ from sklearn.datasets import make_blobs, make_circles
 import whichk
 from whichk.cli.choose import choose
 from whichk.cli.predict import predict
-from whichk.describe.refits import jaccard
+from whichk.geometry.stability import jaccard
 from whichk.views.terminal import result_screen
 
 

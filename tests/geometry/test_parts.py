@@ -10,10 +10,11 @@ from whichk.compute.threads import Run
 from whichk.geometry.graph import Graph, neighbours_of
 from whichk.geometry.means import Summable, covariances, with_products
 from whichk.geometry.membership import limits_of, own_and_other
+from whichk.geometry.sampled.graphs import Graphs
 from whichk.geometry.sampled.hierarchy import Hierarchy
 from whichk.geometry.sampled.sample import PlacedSample
 from whichk.geometry.sampled.space import Space
-from whichk.geometry.sampled.variants import Variants
+from whichk.geometry.table import fit_variants
 from whichk.rows.sources import as_rows
 
 seeds = pytest.mark.parametrize("seed", range(4))
@@ -104,7 +105,7 @@ def test_means_and_covariances(seed):
 def test_ellipses_give_the_likeliest_gaussian_with_or_without_gaps(seed, variant):
     random = np.random.default_rng(seed)
     X = random.normal(size=(400, 3)) @ random.normal(size=(3, 3)) + 4 * np.eye(3)[np.arange(400) % 3] + 100
-    geometry = Variants(PlacedSample.of(as_rows(X), Run())).all[variant]
+    geometry = fit_variants(Graphs(PlacedSample.of(as_rows(X), Run())))[variant]
     ellipses = geometry.at(3)
     back, whitenings = (
         np.linalg.inv(ellipses.space.directions),

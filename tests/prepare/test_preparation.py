@@ -163,3 +163,19 @@ def test_heavy_tails_seldom_have_strays(n, width, rng):
 def test_tiny_and_repetitive_tables_have_no_strays():
     assert find_strays(np.array([[1.0], [2], [3], [10], [11], [100]])).tolist() == []
     assert find_strays(np.vstack([np.zeros((98, 2)), np.eye(2)])).tolist() == []
+
+
+def test_wild_values_of_very_different_sizes_are_all_strays(prepared, rng):
+    table = pd.DataFrame({"level": rng.normal(np.tile([16, 60], 32), 2), "age": rng.normal(40, 9, 64)})
+    table.loc[:2, "level"] = [3e9, -2e20, 7e65]
+    dataset = prepared(table)
+    assert dataset.row_filter.strays.tolist() == [0, 1, 2]
+    np.testing.assert_allclose(dataset.even.X.std(axis=0), 1)
+
+
+def test_a_near_constant_column_does_not_become_huge(prepared, rng):
+    errors = np.where(np.arange(2000) % 100 == 0, rng.uniform(4, 6, 2000), 0)
+    table = pd.DataFrame({"errors": errors, "age": rng.normal(40, 9, 2000)})
+    rows = prepared(table, keep_strays=True).even.X
+    assert rows[errors > 0, 0].mean() == pytest.approx(10**0.5, rel=0.03)
+    assert rows[:, 1].std() == pytest.approx(1)

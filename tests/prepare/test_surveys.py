@@ -132,7 +132,8 @@ def test_categories_take_one_path_from_a_frame_a_file_a_folder_and_dask(tmp_path
     table[:250].to_parquet(tmp_path / "parts/a.parquet", index=False)
     table[250:].to_parquet(tmp_path / "parts/b.parquet", index=False)
     held = whichk.choose_k(table)
-    assert (held.k, held.features) == (3, list(table)) and adjusted_rand_score(truth, held.labels) > 0.9
+    assert (held.k, held.left_out) == (3, {"trip_2": "adds nothing to the groups"})
+    assert adjusted_rand_score(truth, held.labels) > 0.9
     for data in (pl.from_pandas(table), tmp_path / "t.csv", tmp_path / "parts", dd.from_pandas(table, 3)):
         result = whichk.choose_k(data)
         np.testing.assert_array_equal(result.labels, held.labels)

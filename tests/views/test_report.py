@@ -204,7 +204,7 @@ def test_a_range_cut_short_is_not_called_sure(visit, crowd):
     assert shown_k(page) == 45
     page.get_by_label("Max k").fill("20")
     assert int(re.search(r"(\d+)% confidence", page.locator(".detail").inner_text())[1]) < 10
-    assert "the likeliest count is 45" in page.locator(".caution").inner_text()
+    assert "The likeliest count is 45" in page.locator(".caution").inner_text()
 
 
 def test_back_and_reload_keep_the_state(visit, report, noise):

@@ -55,7 +55,7 @@ class _Outputs(NamedTuple):
 )
 @click.option(
     "--geometry",
-    type=click.Choice(["auto", "round", "stretched", "connected"]),
+    type=click.Choice(["auto", "round", "stretched", "connected", "classes"]),
     default="auto",
     help="The kind of cluster: k-means's, ellipses, or any shape.",
 )

@@ -11,7 +11,7 @@ from whichk.kmeans.lloyd_pass import FEW_ROWS
 from whichk.kmeans.polish import Effort, polish
 from whichk.rows.base import Rows
 from whichk.rows.sources import as_rows
-from whichk.rules import auto
+from whichk.select import rule
 
 
 class _NoSearch:
@@ -26,5 +26,5 @@ def _sweep(n_rows: int) -> Sweep:
 
 
 if __name__ == "__main__":
-    auto.read(_sweep(100), geometry="auto")
+    rule.read(_sweep(100), geometry="auto")
     _sweep(FEW_ROWS + 1)  # in the time that is left, the pass that larger inputs take

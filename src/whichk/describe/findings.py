@@ -1,7 +1,7 @@
 """Everything that was found about one input. `Result` adds the methods that label, save and draw."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -10,9 +10,10 @@ from typing import Any, Self
 import numpy as np
 
 from whichk.describe.profile import Profile
-from whichk.describe.refits import Split, find_split, stability
+from whichk.describe.refits import Split, find_split
 from whichk.geometry.base import Assigner, Geometry
 from whichk.geometry.round import Round
+from whichk.geometry.stability import stability
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.steps import Standardise
@@ -33,9 +34,9 @@ class Findings:
     dataset: Dataset
     method: str
     options: dict[str, Any]  # those of `choose_k` that were not at their defaults
-    find_doubts: Callable[[], list[str]] = list
+    remarks: tuple[str, ...] = ()  # which columns the rule chose, and why
+    _doubts: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
-    _stabilities: dict[int, np.ndarray] = field(default_factory=dict)
     _profiles: dict[int, Profile] = field(default_factory=dict)
 
     @property
@@ -73,16 +74,20 @@ class Findings:
     def notes(self) -> list[str]:
         """What was done to the data, and what to beware of."""
         left_out = [self.left_out_note] if self.left_out else []
-        notes = [*self.doubts, *left_out, *self.dataset.notes, *self.sweep.notes, *self.choice.notes]
+        notes = [
+            *self.doubts,
+            *self.remarks,
+            *left_out,
+            *self.dataset.notes,
+            *self.sweep.notes,
+            *self.choice.notes,
+        ]
         return sorted(notes, key=lambda note: not isinstance(note, Leading))
 
-    @cached_property
+    @property
     def doubts(self) -> list[str]:
-        """Columns that were left out on a guess, and would change the answer. They go beside the verdict."""
-        return self.find_doubts()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"doubts": self.doubts, "find_doubts": list}
+        """What another choice of columns would give. These go beside the verdict."""
+        return list(self._doubts)
 
     @property
     def left_out_note(self) -> str:
@@ -143,7 +148,7 @@ class Findings:
     @cached_property
     def round(self) -> Round:
         """The k-means fits at any k, within the sweep or beyond it."""
-        return Round(self.sweep)
+        return self.choice.geometry if isinstance(self.choice.geometry, Round) else Round(self.sweep)
 
     @property
     def fitted(self) -> Geometry:
@@ -227,9 +232,7 @@ class Findings:
 
     def stability_at(self, k: int) -> np.ndarray:
         """For each cluster at k, the mean Jaccard index with its match in refits on resampled rows."""
-        if k not in self._stabilities:
-            self._stabilities[k] = stability(self.sweep, self.fitted, k)
-        return self._stabilities[k].copy()
+        return stability(self.sweep, self.fitted, k)
 
     def split_at(self, k: int) -> Split | None:
         """What changes from k to k + 1 clusters. None where there are no more rows to part."""

@@ -87,7 +87,7 @@ def _as_pandas(dataset: Dataset) -> Any:
         return _cells(dataset)
     if dataset.sparse or dataset.parts.streamed:
         raise ValueError("A sparse or streamed array does not fit a data frame. Use its labels instead.")
-    return pd.DataFrame(dataset.parts.sources[0].features, columns=dataset.features)
+    return pd.DataFrame(dataset.parts.sources[0].features, columns=dataset.encoder.features)
 
 
 def _cells(dataset: Dataset) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from whichk.geometry.base import Assigner
 from whichk.geometry.graph import neighbours_of
 from whichk.geometry.layout import neighbour_map
-from whichk.geometry.means import Summable, pooled, whitening, without_gaps
+from whichk.geometry.means import Summable, pooled, renumbered, whitening
 from whichk.geometry.sampled.placed import PlacedAssigner
 from whichk.kmeans.fits import Sample, Sweep
 from whichk.kmeans.projection import leading_directions
@@ -88,7 +88,7 @@ def lay_out(sample: Sample, dataset: Dataset, assigner: Assigner | None = None) 
     discriminants or a map of neighbours take over where they show the clusters clearly better.
     """
     encoder = dataset.encoder
-    if len(encoder.features) <= 2 and not encoder.categories:
+    if len(dataset.features) <= 2 and not encoder.categories:
         return _columns(sample, dataset)
     rows, shares, total, unit = _reduced(sample)
     best = _principal(rows, shares, total, unit, dataset)
@@ -164,7 +164,7 @@ def _principal(rows: np.ndarray, shares: np.ndarray, total: float, unit: float, 
 
 def _discriminant(rows: np.ndarray, shares: np.ndarray, labels: np.ndarray) -> Plane:
     """Fisher's. Where the means leave a choice, as two do, the widest direction is taken."""
-    sizes, means = Summable(rows, shares).sizes_and_means(without_gaps(labels.astype(np.int32)))
+    sizes, means = Summable(rows, shares).sizes_and_means(renumbered(labels.astype(np.int32)))
     scatter, between = (rows.T * shares) @ rows, (means.T * sizes) @ means
     white = whitening(pooled(scatter - between, scatter + 1e-30, len(rows)) * len(rows))
     spread = np.linalg.pinv(white.T @ white)

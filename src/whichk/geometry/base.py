@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.geometry.membership import limits_of, own_and_other
+from whichk.geometry.sql import Query
 from whichk.kmeans.fits import Sample
 from whichk.kmeans.nearest import nearest
 from whichk.kmeans.sampling import Drawn
@@ -112,6 +113,10 @@ class Assigner(ABC):
         """What a model file holds of it."""
         return {"centers": self.centers, "limits": self.limits}
 
+    def add_costs(self, query: Query) -> list[int]:
+        """Add layers of SQL that end in the column `cost`, for each of some points. Gives their clusters."""
+        raise ValueError("An estimator labels rows by its own code, which SQL cannot run. Use predict.")
+
     @classmethod
     def from_dict(cls, document: dict[str, Any], width: int) -> "Assigner":
         """Read what `to_dict` gave, for encoded rows of this width. Raises ValueError if it is damaged."""
@@ -130,11 +135,21 @@ class NearestCenter(Assigner):
     def assign_complete(self, rows: Any, n_jobs: int | None) -> np.ndarray:
         return nearest(rows, self.centers, n_jobs)[0]
 
+    def add_costs(self, query: Query) -> list[int]:
+        return query.end_in(query.squared_distance(query.columns, self.centers), range(len(self.centers)))
+
 
 class Geometry(ABC):
     """One kind of cluster, fitted to one set of rows."""
 
     name: str
+    summary = ""  # a sentence on what its clusters are like, for the report
+    last_resort = False  # whether any other geometry that does as well is preferred
+    compact = True  # whether its clusters would make segments that are easy to describe and hand over
+
+    def reasons(self, k: int) -> str:
+        """What sets its k clusters apart, in words that follow "The clusters are"."""
+        return f"{self.name}."
 
     @abstractmethod
     def at(self, k: int) -> Assigner:
@@ -147,3 +162,8 @@ class Geometry(ABC):
     def weights(self, k: int) -> np.ndarray | None:
         """The weight of the fitted rows in each cluster, if that is known without labelling them."""
         return None
+
+    @cached_property
+    def stabilities(self) -> dict[int, np.ndarray]:
+        """By k, those that `stability` has measured."""
+        return {}

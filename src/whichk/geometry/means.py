@@ -17,7 +17,7 @@ class Summable:
         self.weights = np.ones(len(rows)) if weights is None else weights
 
     def as_lines(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each cluster's weight, and its mean as a line. Labels must have no gaps."""
+        """Each cluster's weight, and its mean as a line. No label up to the largest may be unused."""
         sums = np.zeros((labels.max() + 1, self.lines.shape[1]))
         sum_by_label(self.lines, self.weights, labels, sums)
         return sums[:, -1].copy(), sums / sums[:, -1:]
@@ -54,7 +54,7 @@ def whitening(covariance: np.ndarray) -> np.ndarray:
     return np.linalg.inv(np.linalg.cholesky(covariance)).swapaxes(-1, -2)
 
 
-def without_gaps(labels: np.ndarray) -> np.ndarray:
+def renumbered(labels: np.ndarray) -> np.ndarray:
     """The same clusters, numbered 0, 1, 2 and so on."""
     used = np.bincount(labels) > 0
     return labels if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[labels]

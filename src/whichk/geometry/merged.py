@@ -8,6 +8,7 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.geometry.base import Assigner, Geometry
+from whichk.geometry.sql import Query
 from whichk.prepare.dataset import Dataset
 from whichk.rows.parts import Parts
 from whichk.stored import read_array, read_indices, require
@@ -48,6 +49,9 @@ class MergedAssigner(Assigner):
     def to_dict(self) -> dict[str, Any]:
         return self.parts.to_dict() | {"merged": {"centers": self.centers, "owners": self.owners}}
 
+    def add_costs(self, query: Query) -> list[int]:
+        return self.owners[self.parts.add_costs(query)].tolist()
+
     def _of_parts(self, labels: np.ndarray) -> np.ndarray:
         return np.append(self.owners, np.int32(-1))[labels]
 
@@ -83,7 +87,7 @@ class Merged(Geometry):
     _parts: dict[int, int] = field(default_factory=dict)  # by k
 
     def __post_init__(self) -> None:
-        self.name = self.inner.name
+        self.name, self.summary = self.inner.name, self.inner.summary
 
     def adopt(self, parts: int) -> int:
         """Merge the fit at `parts`, and let that be the fit at the k that is left, which is returned."""

@@ -1,6 +1,9 @@
 """Names, values and chains of SELECTs, written so that all three databases read them alike."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 
 def identifier(name: str) -> str:
@@ -58,3 +61,53 @@ class Layers:
     def __str__(self) -> str:
         chain = (f"layer_{i + 1} AS (\n    {select}\n  )" for i, select in enumerate(self._selects))
         return "WITH " + ", ".join(chain)
+
+
+class Points:
+    """The table of what differs from point to point."""
+
+    def __init__(self, name: str) -> None:
+        self.name = identifier(name)
+        self._columns: dict[tuple[float, ...], str] = {}
+
+    def __call__(self, values: np.ndarray) -> str:
+        """SQL for a figure that has these values, one for each point."""
+        if (values == values[0]).all():
+            return number(values[0])
+        return self._columns.setdefault(tuple(values.tolist()), f"p_{len(self._columns) + 1}")
+
+    def sql(self, clusters: list[int]) -> str:
+        lines = (
+            f"  ({', '.join([str(cluster), *map(number, line)])})"
+            for cluster, *line in zip(clusters, *self._columns, strict=True)
+        )
+        header = ", ".join(["cluster", *self._columns.values()])
+        return f"{self.name} ({header}) AS (VALUES\n" + ",\n".join(lines) + "\n)"
+
+
+@dataclass(frozen=True)
+class Query:
+    """What an assigner needs to say, in SQL, the cost of giving an encoded row to each of its points."""
+
+    columns: list[str]  # of the encoded row
+    layers: Layers
+    points: Points
+    kept: list[str]  # the columns that each layer must pass on
+
+    def squared_distance(self, columns: list[str], centers: np.ndarray) -> str:
+        return total(square(x, self.points(values)) for x, values in zip(columns, centers.T, strict=True))
+
+    def end_in(self, cost: str, clusters: Sequence[int]) -> list[int]:
+        """Add the layer with the column `cost`, for points that belong to these clusters."""
+        self.layers.join(self.points.name, len(clusters))
+        self.layers.select({"cost": cost}, self.kept)
+        return list(clusters)
+
+
+def square(x: str, center: str) -> str:
+    return f"coalesce(({x} - {center}) * ({x} - {center}), 0)"
+
+
+def double(value: str) -> str:
+    """PostgreSQL would otherwise work in decimals of ever more digits."""
+    return f"CAST({value} AS DOUBLE PRECISION)"

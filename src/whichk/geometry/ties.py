@@ -31,10 +31,10 @@ class Untied:
         counted = complete and not (weights % 1).any()
         if counted and len(first) >= _MANY and (repeats := np.gcd.reduce(totals.astype(np.int64))) > 1:
             totals = totals / repeats  # a file that was appended to itself
-            widths, lattice_points = _cell_widths(rows[first])
-            widths = None if widths is None else widths[copies]
+            cells, lattice_points = _cells(rows[first])
+            cells = {column: reach[:, copies] for column, reach in cells.items()}
         else:
-            widths, lattice_points = _cell_widths(rows)
+            cells, lattice_points = _cells(rows)
         if lattice_points > float(len(first)) ** 4 and (lattice_points == np.inf or len(first) >= _MANY):
             source, weights = first, totals  # on so fine a grid, no two rows meet by chance
         elif counted:
@@ -42,10 +42,12 @@ class Untied:
             source = first[repeated]
         else:
             source = np.arange(len(rows))
+        order = _column_order(rows) if cells else []
         rows, blur = rows[source], 0.0
-        if widths is not None:
-            rows = rows + widths[source] * random.uniform(-0.5, 0.5, rows.shape)
-            blur = float(np.average((widths[source] ** 2).sum(axis=1), weights=weights)) / 12
+        for column in filter(cells.__contains__, order):
+            below, above = cells[column][:, source]
+            rows[:, column] += (below + above) * random.random(len(rows)) - below
+            blur += float(np.average((below + above) ** 2, weights=weights)) / 12
         return cls(rows, weights, source, blur, len(first), lattice_points)
 
 
@@ -58,31 +60,51 @@ def thinned(weights: np.ndarray, most: int, random: np.random.Generator) -> np.n
     return order[np.diff(passed, prepend=0) > 0]
 
 
-def _cell_widths(rows: np.ndarray) -> tuple[np.ndarray | None, float]:
-    """For each value in a column of evenly spaced, repeated values, the width of its cell; else 0."""
+def _cells(rows: np.ndarray) -> tuple[dict[int, np.ndarray], float]:
+    """For each column of evenly spaced, repeated values: how far each row's cell reaches below and above.
+
+    Also gives the number of points on the grid. A cell reaches halfway to the next value, so that the
+    logarithms of counts are covered too, unless that step is about twice the one on its other side.
+    """
     few = np.sort(rows[:: len(rows) // 256 + 1], axis=0)
     tied = (few[1:] == few[:-1]).sum(axis=0) > (0.5 if rows.shape[1] > 1 else 0.2) * (len(few) - 1)
-    widths, levels = np.zeros(rows.shape), np.full(rows.shape[1], np.inf)
-    for column in np.flatnonzero(tied):
+    if not tied.any():
+        return {}, np.inf
+    # Steps that dwarf every other column are real gaps.
+    widest = 4 * np.sort(rows.std(axis=0))[-2] if rows.shape[1] > 1 else 0
+    cells, levels = {}, np.full(rows.shape[1], np.inf)
+    for column in np.flatnonzero(tied).tolist():
         values, places = np.unique(rows[:, column], return_inverse=True)
-        gaps = np.diff(values)
-        evenness = np.minimum(gaps[1:], gaps[:-1]) / np.maximum(gaps[1:], gaps[:-1])
+        steps = np.diff(values)
+        evenness = np.minimum(steps[1:], steps[:-1]) / np.maximum(steps[1:], steps[:-1])
         if len(values) < 3 or np.median(evenness) > 0.6:
             levels[column] = len(values)
             if len(values) > 1:
-                widths[:, column] = np.minimum(np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]])[places]
-    if not widths.any():
-        return None, np.inf
-    if rows.shape[1] > 1 and (runner_up := np.sort(rows.std(axis=0))[-2]) > 0:
-        np.minimum(widths, 4 * runner_up, out=widths)  # steps that dwarf every other column are real gaps
-    return widths, float(np.exp(min(np.log(levels).sum(), 700))) if np.isfinite(levels).all() else np.inf
+                sides = np.array([np.r_[steps[0], steps], np.r_[steps, steps[-1]]])
+                sides = np.where(sides < 1.9 * sides[::-1], sides, sides[::-1])
+                cells[column] = np.minimum(sides, widest or np.inf)[:, places] / 2
+    if not cells or np.isinf(levels).any():
+        return cells, np.inf
+    return cells, float(np.exp(min(np.log(levels).sum(), 700)))
 
 
 def distinct(rows: Any, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The first of each set of equal rows, and each row's set. The sets' order ignores the rows' order."""
+    """The first of each set of equal rows, and each row's set.
+
+    The order of the sets depends neither on that of the rows nor, if they are dense, on that of the columns.
+    """
     mix = random.uniform(1, 2, rows.shape[1])
-    keys = rows @ mix if is_sparse(rows) else np.einsum("ij,j->i", rows - rows.min(axis=0), mix)
+    if is_sparse(rows):
+        keys = rows @ mix
+    else:
+        keys = np.einsum("ij,j->i", rows - rows.min(axis=0), mix[np.argsort(_column_order(rows))])
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+def _column_order(rows: np.ndarray) -> list[int]:
+    """An order of the columns that comes from their values, in which they get their random numbers."""
+    low = rows.min(axis=0)
+    return np.argsort(rows.mean(axis=0) - low + np.e * (rows.max(axis=0) - low), kind="stable").tolist()
 
 
 def _expanded(counts: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:

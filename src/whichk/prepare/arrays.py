@@ -1,5 +1,9 @@
-"""Arrays and sparse matrices that are clustered whole. Nothing is guessed about their columns."""
+"""Arrays and sparse matrices that come without a plan. Nothing is guessed about their columns."""
 
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -7,16 +11,17 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.io.memory import ArrayTable, array_names, as_matrix
 from whichk.io.table import Table, empty_source, unique_names
-from whichk.prepare.draft import Draft
+from whichk.prepare.draft import PROFILED, Described, Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.steps import KeepColumns, UnitLength
 from whichk.prepare.fitting import Fitted, RowFilter
 from whichk.prepare.notes import on_logs
 from whichk.prepare.plan import ColumnPlan, Plan
 from whichk.prepare.selection import Selection, as_names
+from whichk.prepare.summary import Moments, sample_rows
 from whichk.prepare.treatment import Treatment, skewed_amounts
 from whichk.prepare.values import Values, sample_of
-from whichk.rows.base import Rows, check_numbers, is_sparse
+from whichk.rows.base import Chunk, Rows, check_finite, check_numbers, is_sparse
 from whichk.rows.parts import HeldParts, Parts
 from whichk.rows.sources import chunks_of
 from whichk.rows.streamed import Matrix
@@ -68,6 +73,41 @@ def array_draft(
     plan = _ALL_COLUMNS if is_sparse(array) else Plan(ColumnPlan(name, log=name in logs) for name in features)
     notes = (*(table.notes if table else ()), *on_logs(plan, ()))
     return Draft(plan, Encoder(tuple(features)), values, notes=notes, named=names is not None)
+
+
+def narrowed(
+    whole: Draft, names: Collection[str], reasons: Mapping[str, str], sample: Values, treatment: Treatment
+) -> Draft:
+    """Cluster only these columns. New rows must still have them all, and the others describe the clusters."""
+    features = whole.encoder.features
+    kept = [place for place, name in enumerate(features) if name in names]
+    if len(kept) == len(features):
+        return whole
+    plan = Plan(
+        each
+        if each.column in names
+        else ColumnPlan(each.column, use="profile", reason=reasons.get(each.column, ""))
+        for each in whole.plan
+    )
+    shown = dict(
+        islice(((name, place) for place, name in enumerate(features) if name not in names), PROFILED)
+    )
+    step = KeepColumns(np.array(kept), len(features), Moments.of(sample.features, sample.weights).means)
+    values = whole.values.then(partial(_with_others, shown, not treatment.gaps))
+    described = Described(measures=tuple(shown))
+    return replace(whole, plan=plan, encoder=whole.encoder.then(step), values=values, described=described)
+
+
+def _with_others(places: Mapping[str, int], refuse_gaps: bool, part: Values) -> Values:
+    if refuse_gaps and len(part):  # while a bad value still has its place in the input
+        check_finite(Chunk(part.features, None, part.start))
+    return replace(part, others={name: part.features[:, place] for name, place in places.items()})
+
+
+def sampled(whole: Draft, sample: Values, size: int) -> Draft:
+    """The same array with at most so many of the sample's rows."""
+    few = sample.take(sample_rows(len(sample), size))
+    return replace(whole, values=HeldParts([Values(few.features, few.weights, 0)], [len(few)]))
 
 
 def swept_draft(rows: Rows, run: Run) -> Draft:

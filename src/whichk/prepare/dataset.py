@@ -12,7 +12,7 @@ from whichk.compute.threads import Run
 from whichk.io.memory import ArrayTable
 from whichk.io.sources import open_table
 from whichk.io.table import ReadOptions, Table
-from whichk.prepare.arrays import array_draft, as_array, fit_sparse, swept_draft
+from whichk.prepare.arrays import array_draft, as_array, fit_sparse, narrowed, sampled, swept_draft
 from whichk.prepare.draft import Described, Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.fitting import Fitted, RowFilter, fit_encoder
@@ -47,6 +47,7 @@ class Dataset:
     planned: Planned | None = None  # None where there are no other columns to choose
     source: str = "the array"
     frame: Any = None  # the data frame that the rows came from
+    whole: Draft | None = None  # an array with all its columns, among which the rule may choose
     _texts: dict[str, list[str]] = field(default_factory=dict)
     days: dict[tuple[str, bytes], np.ndarray] = field(default_factory=dict)  # by column and rows, once read
 
@@ -57,7 +58,7 @@ class Dataset:
     @property
     def features(self) -> list[str]:
         """The columns that are clustered."""
-        return list(self.draft.encoder.features)
+        return list(self.draft.encoder.measures if self.whole else self.draft.encoder.features)
 
     @cached_property
     def left_out(self) -> dict[str, str]:
@@ -77,6 +78,8 @@ class Dataset:
 
     @property
     def choices(self) -> Choices | None:
+        if self.whole is not None:
+            return Choices(self.whole.encoder.features, (), frozenset(), (), ())
         return self.planned.choices if self.planned and not self.described.vector else None
 
     @cached_property
@@ -150,12 +153,23 @@ class Dataset:
         `log` says which of the guessed logarithms stay, and `reasons` why the other columns are left out.
         """
         planned = self.planned
-        assert planned is not None
+        if planned is None:
+            return self._refit_array(self.features if features is None else features, rows, reasons or {})
         if rows is not None and (rows < self.n_rows or self.draft.values.streamed):
             planned = planned.sampled(rows, self.run)
         logs = planned.guessed_logs if log is True else log or ()
         draft = planned.select(self.features if features is None else features, logs, reasons or {})
         return replace(self, draft=draft, planned=planned)
+
+    def _refit_array(
+        self, features: Collection[str], rows: int | None, reasons: Mapping[str, str]
+    ) -> "Dataset":
+        whole, sample = self.whole, self.sample
+        assert whole is not None and sample is not None
+        if rows is not None and (rows < self.n_rows or whole.values.streamed):
+            whole = sampled(whole, sample, rows)
+        draft = narrowed(whole, set(features), reasons, sample, self.treatment)
+        return self if draft is self.draft else replace(self, draft=draft, whole=whole)
 
     def with_parts(self, parts: Parts) -> "Dataset":
         """The same fit, with other encoded rows in place of the input's."""
@@ -230,9 +244,8 @@ def prepare(
         draft = beside_vectors(table, selection, weights, reading.decimal, run)
         return Dataset(draft, treatment, run, table, None, source, frame)
     if array is not None and not isinstance(weights, str) and selection.takes_all:
-        return Dataset(
-            array_draft(array, table, weights, selection, treatment, run), treatment, run, table, None, source
-        )
+        draft = array_draft(array, table, weights, selection, treatment, run)
+        return Dataset(draft, treatment, run, table, None, source, whole=None if is_sparse(array) else draft)
     if selection.feature_names is not None:
         raise ValueError(
             "feature_names is for an array that is clustered whole. A table has names of its own."

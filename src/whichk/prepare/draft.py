@@ -9,6 +9,8 @@ from whichk.prepare.encoding.questions import Category, Question
 from whichk.prepare.plan import ColumnPlan, Plan
 from whichk.rows.parts import Parts
 
+PROFILED = 200  # left-out columns
+
 
 @dataclass(frozen=True)
 class Described:

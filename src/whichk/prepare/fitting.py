@@ -18,6 +18,7 @@ from whichk.rows.base import Chunk, check_total_weight, check_weight_values
 from whichk.words import count, listing
 
 _FEWEST_DONORS, _DONOR_WORK = 64, 2**30  # many rows with gaps are each compared with fewer donors
+_USUAL_SHARE = 0.1
 _FAR_ROWS = 64  # more than the search for strays looks at
 
 
@@ -76,7 +77,7 @@ def fit_encoder(draft: Draft, sample: Values, treatment: Treatment, run: Run) ->
     if found.moments:
         ordinary = found.far.take(np.flatnonzero(~np.isin(found.far.positions, strays)))
         moments = found.moments.merged(Moments.of(encoder.transform(ordinary.features), ordinary.weights))
-        scales = moments.scales
+        scales = moments.scales * _damping(others)
         if encoder.step(Globe):  # one scale keeps distances on the globe, and a place counts as two columns
             scales[-3:] = np.linalg.norm(moments.spreads[-3:]) / np.sqrt(2) or 1
         encoder = encoder.then(Standardise(moments.means, scales))
@@ -107,6 +108,16 @@ def fit_encoder(draft: Draft, sample: Values, treatment: Treatment, run: Run) ->
         wanted = max(_FEWEST_DONORS, _DONOR_WORK // (int(partial.sum()) * encoder.width))
         donors = pick_donors(encoder.encode(sample.features[~np.isin(sample.positions, strays)]))[:wanted]
     return Fitted(encoder, RowFilter(strays, most, donors, counted), sizes.tolist(), notes)
+
+
+def _damping(rows: np.ndarray) -> np.ndarray:
+    """Factors on the columns' scales, so that the few rows that differ in a near-constant one are not huge.
+
+    Those rows get the standard scores that they would have if a tenth of the rows differed.
+    """
+    summary = Summary(rows)
+    differing = summary.counts - np.count_nonzero(summary.sorted == summary.quantile(0.5), axis=0)
+    return np.sqrt(np.maximum(_USUAL_SHARE * summary.counts / differing.clip(1), 1))
 
 
 def _weighted(encoder: Encoder, draft: Draft) -> Encoder:
@@ -228,11 +239,14 @@ def _stray_notes(strays: np.ndarray) -> list[str]:
 def _gap_notes(partial: int, cells: int, thin: int, empty: int, *, categories: bool) -> list[str]:
     """For so many rows that are filled in, gaps in those, rows that have too many gaps, and empty rows."""
     notes = []
-    if thin:
-        notes.append(f"Left {count(thin, 'row')} with gaps out of the fit, then labelled each by its values.")
     if partial and categories:
-        notes.append(f"Labelled {count(partial, 'row')} with gaps by the values that each has.")
-    elif partial:
+        unfitted = f" The {thin:,} with the most gaps were left out of the fit." if thin else ""
+        notes.append(
+            f"Labelled {count(partial + thin, 'row')} with gaps by the values that each has.{unfitted}"
+        )
+    elif thin:
+        notes.append(f"Left {count(thin, 'row')} with gaps out of the fit, then labelled each by its values.")
+    if partial and not categories:
         notes.append(f"Imputed {count(cells, 'missing value')} in {count(partial, 'row')} from similar rows.")
     if empty:
         notes.append(f"Left {count(empty, 'row')} with no values unlabelled.")

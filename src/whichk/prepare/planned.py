@@ -17,7 +17,7 @@ from whichk.io.numbers.reading import first_few
 from whichk.prepare import names as says
 from whichk.prepare import notes
 from whichk.prepare.column import Column
-from whichk.prepare.draft import Described, Draft
+from whichk.prepare.draft import PROFILED, Described, Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.questions import Category, Question
 from whichk.prepare.encoding.steps import Blank
@@ -33,7 +33,6 @@ from whichk.rows.streamed import Matrix
 from whichk.words import listing
 
 LONG_VECTOR = 16  # so many numbers in a list, or in a numbered series beside texts, are an embedding
-_PROFILED = 200  # left-out columns
 _FEW_VALUES = 12  # a left-out measure with no more is shown value by value
 
 
@@ -206,9 +205,7 @@ class Planned:
 
     def _described(self, plan: Plan, encoder: Encoder) -> Described:
         columns, readings = self.decided.columns, self.decided.readings
-        shown = [each.column for each in plan if each.use == "profile" and each.column in readings][
-            :_PROFILED
-        ]
+        shown = [each.column for each in plan if each.use == "profile" and each.column in readings][:PROFILED]
         wanted = {*shown, *encoder.features}
         questions = [*self._questions("cluster"), *self._questions("profile")]
         questions = [each for each in questions if not wanted.isdisjoint(each.columns)]

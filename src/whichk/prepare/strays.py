@@ -7,6 +7,7 @@ _MAX_STRAYS = 20
 _MANY_ROWS = 300  # with fewer, each row matters more and is harder to call a stray
 TINY = 60  # rows. Below this the distance from the middle says little, so neighbours are asked too
 _LONE = 8  # a lone row is this many times farther from its neighbour than any other row is
+WILD = 1000  # so many times farther out than any ordinary row, no tail explains a value
 _TAIL = 20  # how many of the next farthest rows show how heavy the tail is
 _BLOCK_CELLS = 1 << 16
 
@@ -72,7 +73,8 @@ def beyond_gap(squares: np.ndarray, n_rows: int) -> np.ndarray:
     steps = -0.5 * np.diff(np.log(squares[farthest].astype(float).clip(max=1e308)))
     steps[~np.isfinite(steps)] = 0  # rows at the very middle give no yardstick
     least = np.log(_GAP * max(1, TINY / n_rows) ** 2)  # few rows say little about what is ordinary
-    if steps[:most].max() <= least:
+    wild = np.flatnonzero(steps[: min(n_rows // 5, _MAX_STRAYS)] > np.log(WILD))
+    if steps[:most].max() <= least and not len(wild):
         return farthest[:0]
     # Under a power-law tail, each step times its rank is exponential with one mean.
     scaled = steps * np.arange(1, top)
@@ -80,7 +82,7 @@ def beyond_gap(squares: np.ndarray, n_rows: int) -> np.ndarray:
     # Chance passes 4 once in 50 times and 7 once in 1,000. A heavy tail gets the benefit of the doubt.
     surprise = np.clip(16 * tail, 4, 7) if n_rows >= _MANY_ROWS else 7
     gaps = np.flatnonzero(((steps > least) & (scaled > surprise * tail))[:most])
-    return farthest[: gaps[-1] + 1 if len(gaps) else 0]
+    return farthest[: np.r_[gaps, wild].max(initial=-1) + 1]
 
 
 def _lone(offsets: np.ndarray, squares: np.ndarray) -> np.ndarray:

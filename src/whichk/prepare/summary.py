@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from whichk.prepare.strays import WILD
+
 
 def sample_rows(n_rows: int, size: int) -> np.ndarray:
     """The same rising row numbers every time. They are random, as a stride could lock onto a cycle."""
@@ -34,9 +36,15 @@ class Summary:
 
     @cached_property
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """The range without the few most extreme values, which may be typos."""
+        """The range without the few most extreme values, which may be typos, and without any wild ones."""
         trim = np.minimum(self.counts // 5, np.maximum(2, self.counts // 200))
-        low, high = self._at(trim), self._at(self.counts - 1 - trim)
+        inner = self.quantile(0.2), self.quantile(0.8)
+        reach = np.where(inner[0] < inner[1], WILD * (inner[1] - inner[0]), np.inf)
+        below, above = (
+            (self.sorted < inner[0] - reach).sum(axis=0),
+            (self.sorted > inner[1] + reach).sum(axis=0),
+        )
+        low, high = self._at(np.maximum(trim, below)), self._at(self.counts - 1 - np.maximum(trim, above))
         return np.where(low < high, low, self.quantile(0)), np.where(low < high, high, self.quantile(1))
 
     @cached_property

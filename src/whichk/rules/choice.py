@@ -21,9 +21,8 @@ class Choice:
     confidence: float | None = None
     probabilities: dict[int, float] = field(default_factory=dict)
     segments: int | None = None  # None means the same as k
-    geometry: "Geometry | None" = None  # None means the sweep's own fits
+    geometry: "Geometry | None" = None  # None where the rule only reads the sweep's fits
     levels: tuple[int, ...] = ()  # each k that is a fair answer, rising; empty means just k
-    asked: str = "round"  # the geometry that the rule was given, and needs to read another range alike
 
 
 class Refusal(ValueError):

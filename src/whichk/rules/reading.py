@@ -1,4 +1,4 @@
-"""Runs a rule on a sweep, and judges how far its answer can be trusted."""
+"""Runs a published rule on a sweep, and judges how far its answer can be trusted."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,33 +14,13 @@ from whichk.rules.curves.corners import DECISIVE, find_corners
 from whichk.rules.curves.curve import Curve
 from whichk.rules.measures import FALLING, as_scores, elbow_of, measured
 from whichk.rules.scoring import best, inertia_by_k, no_answer, perfect_fit
-from whichk.rules.table import RULES, Method, Rule, check_options, default_range, imported, lookup
-
-
-def choose(
-    method: Method,
-    fit: Callable[[int, int], Sweep],
-    n_rows: int,
-    k_min: int | None,
-    k_max: int | None,
-    options: dict[str, Any],
-) -> tuple[Sweep, Choice]:
-    """Sweep the range that the rule needs, with `fit(k_min, k_max)`, and read it."""
-    rule = None if callable(method) else lookup(method)
-    if rule and rule.explorer and k_max is None:
-        return imported(rule.explorer)(
-            lambda top: fit(1, min(top, max(n_rows, 1))), k_min=k_min or 1, **options
-        )
-    low, high = default_range(method, n_rows, k_min, k_max)
-    return read_range(method, fit(1 if rule and rule.from_one else low, high), k_min, None, options)
+from whichk.rules.table import RULES, Method, Rule, check_options, default_range, lookup
 
 
 def read_range(
     method: Method, sweep: Sweep, k_min: int | None, k_max: int | None, options: dict[str, Any]
 ) -> tuple[Sweep, Choice]:
     """Cut a sweep to a range, as far as the rule allows, and read it."""
-    if k_min and not callable(method) and lookup(method).from_one:
-        k_min, options = None, options | {"k_min": k_min}
     if (k_min or 1) > sweep.ks[0] or k_max is not None:
         sweep = sweep.cut(int(sweep.ks[-1]) if k_max is None else k_max, k_min or 1)
     return sweep, apply(method, sweep, **options)
@@ -49,7 +29,7 @@ def read_range(
 def apply(method: Method, sweep: Sweep, *, measure: Method | None = None, **options: Any) -> Choice:
     """Read the whole of `sweep` with a rule. Where the rule cannot, `k` is None and a note says why.
 
-    `method` is a name in `RULES`, or a function of the sweep that returns a k, None, a `Choice`, or a
+    `method` is a published rule's name, or a function of the sweep that returns a k, None, a `Choice`, or a
     {k: score} mapping whose highest score wins. `measure` gives a curve rule another curve to read:
     "inertia", "log_inertia", "mean_distance", an index's name, or a function of the sweep that returns
     one number per k.
@@ -79,8 +59,6 @@ def _read(
     if not isinstance(rule, Rule):
         return _own(rule(sweep, **options), sweep)
     check_options(rule, options)
-    if rule.family == "default":
-        return rule.function(sweep, **options)
     try:
         if rule.family == "curve":
             choice = _on_curve(rule, sweep, "inertia" if measure is None else measure, options)

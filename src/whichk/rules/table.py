@@ -26,26 +26,16 @@ class Rule:
 
     name: str
     family: Literal["default", "curve", "index", "resampling"]
-    home: str  # "module.function" within whichk.rules
+    home: str  # "module.function" within whichk.rules; none for the default rule, which is whichk.select
     summary: str
     source: str
     cheap: bool = False  # needs only the inertia curve and the cluster sizes
     span: Callable[[int], tuple[int, int]] = _to_20  # the default range of k for so many rows
-    explorer: str = ""  # the home of a function that widens the range until the rule has its answer
 
     @cached_property
     def function(self) -> Callable[..., Any]:
-        return imported(self.home)
-
-    @property
-    def from_one(self) -> bool:
-        """Whether it reads the sweep from k = 1 whatever the range, and so takes `k_min` as an option."""
-        return self.family == "default"
-
-    @property
-    def quick(self) -> bool:
-        """Whether it is quick enough to read the sweep again for every range."""
-        return self.cheap or self.family == "default"
+        module, name = self.home.rsplit(".", 1)
+        return getattr(import_module(f"whichk.rules.{module}"), name)
 
     @cached_property
     def options(self) -> tuple[str, ...]:
@@ -53,20 +43,15 @@ class Rule:
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
-        parameters = inspect.signature(self.function).parameters.values()
+        parameters = inspect.signature(self.function).parameters.values() if self.home else ()
         return {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
-
-
-def imported(home: str) -> Callable[..., Any]:
-    module, name = home.rsplit(".", 1)
-    return getattr(import_module(f"whichk.rules.{module}"), name)
 
 
 # fmt: off
 RULES: dict[str, Rule] = {rule.name: rule for rule in (
-    Rule("auto", "default", "auto.read",
+    Rule("auto", "default", "",
          "weighs the curve and the gaps between clusters; can answer 1", "whichk",
-         span=lambda n: (1, 20), explorer="auto.explore"),
+         span=lambda n: (1, 20)),
 
     Rule("second_difference", "curve", "curves.published.second_difference",
          "largest second difference of the curve", "Thorndike (1953)",

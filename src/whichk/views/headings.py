@@ -13,11 +13,6 @@ _SURE, _PROBABLE = (
     0.65,
 )  # the probabilities from which "no clusters" is said flatly, and with "probably"
 _LIKELY = 0.8  # what the counts that are called likely hold between them
-_KINDS = {
-    "stretched": "They are stretched: some directions set them apart better than others.",
-    "connected": "They are shapes that hang together, and need not be round.",
-    "classes": "Each is a pattern of answers that go together.",
-}
 
 
 @dataclass(frozen=True)
@@ -81,7 +76,7 @@ def _by_default(view: Description, answer: Answer) -> Heading:
     lead, detail = f"The {view.grouped} {claim.predicate}.", [f"k = {answer.k}"]
     if not answer.one_group:
         detail.append(claim.verdict)
-        lead = f"{lead} {_KINDS.get(view.result.geometry, '')}".rstrip()
+        lead = f"{lead} {view.result.fitted.summary}".rstrip()
     elif answer.shown > 1:
         lead += f" If you need groups anyway, here are {answer.shown} segments."
         cautions.append(_arbitrary(answer))

@@ -8,7 +8,7 @@ from whichk.describe.command import Command
 from whichk.describe.description import Description
 from whichk.describe.phrases import joined
 from whichk.describe.profile import Profile
-from whichk.describe.refits import FAIR, FIRM
+from whichk.geometry.stability import FAIR, FIRM
 from whichk.prepare.plan import ColumnPlan
 from whichk.rules.table import RULES
 from whichk.words import count, listing, printable

@@ -1,16 +1,15 @@
 """A model as one SELECT, in the SQL that DuckDB, SQLite and PostgreSQL share.
 
-encoding says the encoder, and costs says the assigner.
+encoding says the encoder, and each assigner says itself.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
-from whichk.describe.sql.costs import Points, add_costs
 from whichk.describe.sql.encoding import encoded_columns
 from whichk.describe.sql.logs import SUMMARY, summary_tables
 from whichk.geometry.base import Assigner
-from whichk.geometry.sql import Layers, identifier, text
+from whichk.geometry.sql import Layers, Points, Query, identifier, text
 from whichk.prepare.encoding.encoder import Encoder
 
 _WIDEST = 300  # each step adds a column for each, and PostgreSQL allows 1,664 in one SELECT
@@ -37,7 +36,7 @@ def labelling_query(
     layers, points = Layers(), Points(f"clusters_of_{path[-1][:12]}")
     columns = encoded_columns(encoder, layers)
     [empty] = layers.add("empty", [" AND ".join(f"{each} IS NULL" for each in columns)])
-    clusters = add_costs(assigner, columns, layers, points, [empty, "cluster"])
+    clusters = assigner.add_costs(Query(columns, layers, points, [empty, "cluster"]))
     # The window keeps the table's order in DuckDB, which would otherwise lose it in the subquery.
     query = (
         f"SELECT t.*, (\n  {layers}\n  SELECT CASE WHEN {empty} THEN -1 ELSE cluster END\n"

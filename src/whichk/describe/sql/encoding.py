@@ -28,6 +28,9 @@ def encoded_columns(encoder: Encoder, layers: Layers) -> list[str]:
     columns = [values[place] for place in encoder.measure_places]
     levels = _levels(encoder, values, layers, columns)
     for step in encoder.steps:
+        if isinstance(step, steps.KeepColumns) and step.means is not None:
+            columns = [columns[place] for place in step.columns]
+            continue
         if type(step) not in _STEPS:
             raise ValueError("A sparse matrix is not a table, so it has no SQL. Use predict.")
         columns = _only(step.kind, _STEPS[type(step)](step, columns, layers), layers, levels)

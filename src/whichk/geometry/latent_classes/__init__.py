@@ -4,6 +4,7 @@ answers and patterns hold the data, related picks the columns, mixture and searc
 labelling turns a fit into an assigner.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +16,6 @@ from whichk.geometry.latent_classes.answers import Answers
 from whichk.geometry.latent_classes.assigner import LikeliestClass
 from whichk.geometry.latent_classes.labelling import Labelled, Labeller
 from whichk.geometry.latent_classes.mixture import expect
-from whichk.geometry.latent_classes.patterns import Patterns
 from whichk.geometry.latent_classes.search import search
 
 
@@ -23,11 +23,16 @@ class LatentClasses(Geometry):
     """Fitted to the related questions. Where there are none, all serve, so that there are still segments."""
 
     name = "classes"
+    summary = "Each is a pattern of answers that go together."
 
     def __init__(self, answers: Answers, related: np.ndarray, run: Run, most: int | None = None) -> None:
         self.answers, self.related = answers, related
         self._used = related if related.any() else ~related
-        self.patterns = answers.questions.select(np.flatnonzero(self._used))
+        # The search draws random numbers level by level, so it takes the questions in an order of their own.
+        questions = answers.questions
+        order = np.argsort(np.add.reduceat(questions.overall**2, questions.starts), kind="stable")
+        self._order = order[self._used[order]]
+        self.patterns = questions.select(self._order)
         self.fits = search(self.patterns, run, most)
         self._labelled: dict[int, Labelled] = {}
 
@@ -37,9 +42,8 @@ class LatentClasses(Geometry):
     def relabel(self, rows: np.ndarray, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
         m, sizes = self.answers.n_measures, np.asarray(self.answers.n_levels)
         blocks = np.split(rows[:, m:], np.cumsum(sizes)[:-1], axis=1)
-        answers = Answers(
-            np.column_stack([each.argmax(axis=1) for each in blocks]), sizes, rows[:, :m], weights
-        )
+        codes = np.column_stack([each.argmax(axis=1) for each in blocks])
+        answers = Answers(codes, sizes, rows[:, :m], weights, self.answers.factors)
         return LatentClasses(answers, self.related, run, k + 1).at(k).assign(rows)
 
     def shares(self, k: int) -> np.ndarray:
@@ -57,7 +61,7 @@ class LatentClasses(Geometry):
     def _has_labels(self, k: int) -> bool:
         if k not in self._labelled and k <= len(self.fits):
             questions, fit = self.answers.questions, self.fits[k - 1]
-            rows = Patterns(questions.codes[:, self._used], self.patterns.sizes, questions.weights)
+            rows = replace(self.patterns, codes=questions.codes[:, self._order], weights=questions.weights)
             labelled = self._labeller.refine(expect(rows, fit.shares, fit.profiles).memberships, self._used)
             if k == 1 or labelled.shares.all():
                 self._labelled[k] = labelled

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from whichk.geometry.latent_classes.patterns import Patterns
-from whichk.geometry.latent_classes.related import related_questions
+from whichk.geometry.latent_classes.related import dependence, related_questions
 
 SAMPLE_ROWS = 5000
 _BINS = 4
@@ -23,6 +23,7 @@ class Answers:
     n_levels: np.ndarray  # of each category
     measures: np.ndarray  # rows x measures, standardised; NaN is a gap
     weights: np.ndarray | None = None
+    factors: np.ndarray | None = None  # the weight of each question, as the encoded rows have it
 
     @property
     def n_measures(self) -> int:
@@ -32,32 +33,28 @@ class Answers:
     def n_questions(self) -> int:
         return self.n_measures + len(self.n_levels)
 
-    def keep(self, categories: np.ndarray, measures: bool) -> Answers:
-        """The categories that a mask picks, with all the measures or none."""
-        return replace(
-            self,
-            codes=self.codes[:, categories],
-            n_levels=np.asarray(self.n_levels)[categories],
-            measures=self.measures if measures else self.measures[:, :0],
-        )
-
     @cached_property
     def questions(self) -> Patterns:
         """Every row. The weights add up to the number of independent rows that the sample is worth."""
         codes = np.column_stack([*map(_quartiles, self.measures.T), self.codes])
         sizes = np.concatenate([np.full(self.n_measures, _BINS), self.n_levels])
         if self.weights is None:
-            return Patterns(codes, sizes, np.ones(len(codes)))
+            return Patterns(codes, sizes, np.ones(len(codes)), self.factors)
         weights = np.asarray(self.weights, dtype=np.float64)
         shares = weights / weights.sum()
         # Sampling weights are worth Kish's effective sample size.
         worth = weights.sum() if _counts_copies(Patterns(codes, sizes, weights)) else 1 / (shares**2).sum()
-        return Patterns(codes, sizes, shares * min(worth, max(len(codes), SAMPLE_ROWS)))
+        return Patterns(codes, sizes, shares * min(worth, max(len(codes), SAMPLE_ROWS)), self.factors)
+
+    @cached_property
+    def dependence(self) -> tuple[np.ndarray, np.ndarray]:
+        return dependence(self.questions)
 
     @cached_property
     def related(self) -> np.ndarray:
         """Whether each question can help to tell classes apart."""
-        return related_questions(self.questions, np.arange(self.n_questions) < self.n_measures)
+        measured = np.arange(self.n_questions) < self.n_measures
+        return related_questions(*self.dependence, self.questions.sizes, measured)
 
 
 def _quartiles(values: np.ndarray) -> np.ndarray:

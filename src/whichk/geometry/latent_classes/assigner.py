@@ -11,6 +11,7 @@ import numpy as np
 from whichk.compute.blas import one_blas_thread
 from whichk.geometry.base import Assigner
 from whichk.geometry.latent_classes.mixture import softmax
+from whichk.geometry.sql import Query, number, square, total
 from whichk.stored import read_array, require
 
 _BLOCK_CELLS = 1 << 16
@@ -67,6 +68,18 @@ class LikeliestClass(Assigner):
             allowed = (indicators @ allowances.T)[own] + np.log(2) / 2 * (~np.isnan(measures)).sum(axis=1)
             outliers[at] = likelihoods[own] / 2 + allowed < _RARE
         return strength * (labels >= 0), outliers & (labels >= 0)
+
+    def add_costs(self, query: Query) -> list[int]:
+        m, points = len(self.variances), query.points
+        measures = [
+            f"{square(x, points(means))} / {number(2 * variance)}"
+            for x, means, variance in zip(query.columns[:m], self.means.T, self.variances, strict=True)
+        ]
+        levels = [
+            f"coalesce({x}, 0) * {points(-logs)}"
+            for x, logs in zip(query.columns[m:], self.log_profiles.T, strict=True)
+        ]
+        return query.end_in(total([points(-self.log_shares), *measures, *levels]), range(len(self.centers)))
 
     def to_dict(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

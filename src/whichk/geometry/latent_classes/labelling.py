@@ -12,6 +12,7 @@ from whichk.geometry.latent_classes.patterns import Patterns
 _MEASURE_STEPS = 3
 _CUT_STEPS = 6
 _LEAST_VARIANCE = 0.02  # of a standardised measure, so that a few exact values do not outweigh all else
+_UNLIKELIEST = -99
 _GRID = 2.0**-12  # float32 adds such multiples exactly, so a label does not depend on the rows around it
 
 
@@ -29,7 +30,11 @@ class Labeller:
             answers.questions.weights,
             answers.n_measures,
         )
-        self.categories = Patterns(answers.codes, np.asarray(answers.n_levels), self.weights)
+        factors = np.ones(answers.n_questions) if answers.factors is None else answers.factors
+        self.factors = factors[: self.m]
+        self.categories = Patterns(
+            answers.codes, np.asarray(answers.n_levels), self.weights, factors[self.m :]
+        )
         self.rows = np.hstack([answers.measures, self.categories.indicators], dtype=np.float32)
         self.present, self.values = ~np.isnan(answers.measures), np.nan_to_num(answers.measures)
 
@@ -73,8 +78,11 @@ class Labeller:
             (weights * self.present[:, j] * (self.values[:, j] - means[:, [j]]) ** 2).sum()
             for j in range(self.m)
         ]
-        variances = np.maximum(squares / (self.weights @ self.present + 1e-9), _LEAST_VARIANCE)
-        log_profiles = np.round(np.log(profiles) / _GRID) * _GRID
+        variances = (
+            np.maximum(squares / (self.weights @ self.present + 1e-9), _LEAST_VARIANCE * self.factors**2)
+            / self.factors
+        )
+        log_profiles = np.round(self.categories.weighted(np.log(profiles)).clip(_UNLIKELIEST) / _GRID) * _GRID
         centers = np.hstack([means, profiles])
         return LikeliestClass(centers, np.log(shares), log_profiles, self.categories.sizes, means, variances)
 
@@ -91,7 +99,7 @@ class Labeller:
         labels = model.assign(self.rows)
         weights = self._members(labels, k) * self.weights
         levels = self.categories.shares(self.categories.tally(weights) + 1e-9 * self.categories.overall)
-        model.centers = np.hstack([self._means(weights), levels])
+        model.centers = np.hstack([self._means(weights), self.categories.weighted(levels)])
         return Labelled(model, labels, self._sizes(labels, k) / self.weights.sum())
 
     def _means(self, weights: np.ndarray) -> np.ndarray:

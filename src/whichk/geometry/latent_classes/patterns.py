@@ -15,13 +15,15 @@ class Patterns:
     codes: np.ndarray  # rows x questions; -1 is a gap
     sizes: np.ndarray  # the levels of each question
     weights: np.ndarray
+    factors: np.ndarray | None = None  # on each question's log-likelihood
 
     def select(self, questions: np.ndarray) -> Patterns:
         """The answers to some questions, with the rows that then agree joined into one."""
         codes = np.ascontiguousarray(self.codes[:, questions], dtype=np.int16)
         rows = codes.view(f"V{codes.itemsize * len(questions)}").ravel()
         _, first, copy = np.unique(rows, return_index=True, return_inverse=True)
-        return Patterns(codes[first], self.sizes[questions], np.bincount(copy, self.weights))
+        factors = None if self.factors is None else self.factors[questions]
+        return Patterns(codes[first], self.sizes[questions], np.bincount(copy, self.weights), factors)
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -61,8 +63,13 @@ class Patterns:
     def shares(self, counts: np.ndarray) -> np.ndarray:
         return counts / self.by_question(counts)
 
+    def weighted(self, points: np.ndarray) -> np.ndarray:
+        """Points for each level, times the factor of its question."""
+        return points if self.factors is None else points * self.factors[self.question]
+
     def score(self, points: np.ndarray) -> np.ndarray:
-        """From points for each level (any x levels), the total of each row (any x rows)."""
+        """From points for each level (any x levels), the weighted total of each row (any x rows)."""
+        points = self.weighted(points)
         return _summable(points, len(self.sizes) * np.abs(points).max()) @ self.indicators.T
 
     def tally(self, weights: np.ndarray) -> np.ndarray:

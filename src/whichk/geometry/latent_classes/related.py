@@ -6,21 +6,25 @@ from whichk.geometry.latent_classes.patterns import Patterns
 
 _FEWEST_QUESTIONS = 3  # classes can mimic any table of two questions, so two are no evidence
 _RESTATED = 0.95  # the share of a question's entropy that another must remove to restate it
+_MOST_RESTATEMENTS = 5  # nobody records one fact so often, so these are questions on which blocs never differ
 # Ties are in standard deviations above chance.
 _CERTAIN = 4.0
 _ONE_TIE, _ALL_TIES = 2.7, 1.3  # lenient, because an idle question does little harm
 _CLOSE_PAIR = 1.5
 
 
-def related_questions(patterns: Patterns, measured: np.ndarray) -> np.ndarray:
+def related_questions(
+    ties: np.ndarray, explained: np.ndarray, sizes: np.ndarray, measured: np.ndarray
+) -> np.ndarray:
     """Whether each question restates no other, and depends on more than just its closest partner.
 
-    `measured` marks binned measures. Their ties to each other do not count: they follow any stretched cloud.
+    The first two arguments come from `dependence`. `measured` marks binned measures, whose ties to each other
+    do not count: they follow any stretched cloud.
     """
-    ties, explained = dependence(patterns)
-    kept = np.ones(len(ties), dtype=bool)
-    for question in np.argsort(patterns.sizes, kind="stable"):
-        kept[question] = not (kept & (explained[:, question] > _RESTATED) & (ties[question] > _CERTAIN)).any()
+    kept, restates = np.ones(len(ties), dtype=bool), (explained > _RESTATED) & (ties > _CERTAIN)
+    unanimous = (restates & restates.T).sum(axis=0) >= _MOST_RESTATEMENTS
+    for question in np.argsort(sizes, kind="stable"):
+        kept[question] = unanimous[question] or not (kept & restates[:, question]).any()
     counted = kept & ~np.outer(measured, measured) & ~np.eye(len(ties), dtype=bool)
     for question in np.flatnonzero(kept):
         kept[question] = _has_further_ties(np.sort(ties[question, counted[question]]))

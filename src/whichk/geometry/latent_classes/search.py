@@ -89,7 +89,7 @@ def _fitness(patterns: Patterns, memberships: np.ndarray) -> np.ndarray:
 
 
 def _log_likelihoods(patterns: Patterns, counts: np.ndarray) -> np.ndarray:
-    return (counts * np.log(patterns.shares(counts + patterns.overall))).sum(axis=1)
+    return patterns.weighted(counts * np.log(patterns.shares(counts + patterns.overall))).sum(axis=1)
 
 
 def _best_start(patterns: Patterns, starts: list[np.ndarray]) -> Mixture:

@@ -16,6 +16,8 @@ _CLUMP, _CLUMP_REACH = 4, 6  # a clump starts as so many rows, from among so man
 
 class Connected(PlacedGeometry):
     name = "connected"
+    summary = "They are shapes that hang together, and need not be round."
+    compact = False
 
     def __init__(self, sample: PlacedSample, graph: Graph, neighbours: np.ndarray) -> None:
         self._neighbours = neighbours
@@ -24,6 +26,14 @@ class Connected(PlacedGeometry):
 
     def labels(self, k: int) -> np.ndarray:
         return self.hierarchy.at(k)
+
+    def reasons(self, k: int) -> str:
+        share = 1 - self.hierarchy.graph.links(self.labels(k), k)[0].trace()
+        links = "next to none" if share < 0.001 else f"{share:.{1 if share < 0.03 else 0}%}"
+        return (
+            "connected: each row is linked to its nearest neighbours, "
+            f"and {links} of those links cross from one of the {k} clusters to another."
+        )
 
     def fitted(self, labels: np.ndarray, centers: np.ndarray) -> NearestPrototype:
         """A prototype is the mean of what a cluster holds of one clump, or else of the whole cluster."""

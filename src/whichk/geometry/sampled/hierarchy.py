@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from whichk.geometry.graph import Graph
-from whichk.geometry.means import Summable, squared_spans, without_gaps
+from whichk.geometry.means import Summable, renumbered, squared_spans
 
 COUNTS = (*range(2, 21), 22, 24, 27, 30, 33, 36, 40, 45, 50, 55, 60)  # at which the rows settle
 _MOST_COMMUNITIES = 160
@@ -23,7 +23,7 @@ class Hierarchy:
         labels = np.arange(len(graph.degrees), dtype=np.int32)
         resolution, gathered = len(labels) / 3, False
         while not gathered:
-            labels = without_gaps(graph.settled(labels, resolution, 0))
+            labels = renumbered(graph.settled(labels, resolution, 0))
             resolution /= 2
             gathered = labels.max() < _MOST_COMMUNITIES or resolution < 1
         self.finest = int(labels.max()) + 1
@@ -68,7 +68,7 @@ class Hierarchy:
             means[a] += (means[b] - means[a]) * sizes[b] / (sizes[a] + sizes[b])
             sizes[a], sizes[b] = sizes[a] + sizes[b], 0
             volumes[a], owners[owners == b] = joined, a
-        return self.graph.settled(without_gaps(owners[labels]), resolution, 1)
+        return self.graph.settled(renumbered(owners[labels]), resolution, 1)
 
 
 def _nearest_pair(means: np.ndarray, among: np.ndarray) -> np.ndarray:

@@ -14,9 +14,10 @@ from whichk.geometry.means import Summable
 from whichk.geometry.membership import own_and_other
 from whichk.geometry.sampled.sample import PlacedSample
 from whichk.geometry.sampled.space import Space
+from whichk.geometry.sql import Query, number, total
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.nearest import nearest_in_frame
-from whichk.kmeans.ranges import resolve_ks
+from whichk.kmeans.ranges import LARGEST_K, resolve_ks
 from whichk.kmeans.sampling import Drawn
 from whichk.kmeans.sparse import sparse_means
 from whichk.prepare.gaps import nearest_on_present
@@ -100,11 +101,35 @@ class NearestPrototype(PlacedAssigner):
     def renumbered(self, order: np.ndarray) -> Self:
         return replace(self, owners=np.argsort(order).astype(np.int32)[self.owners])
 
+    def add_costs(self, query: Query) -> list[int]:
+        """A row with gaps has no place in a stretched space, and is compared in its own columns."""
+        space, columns = self.space, query.columns
+        if space.reduces:
+            raise too_wide_for_sql(query)
+        cost = query.squared_distance(columns, space.rows(self.prototypes))
+        if space.stretch is not None:
+            matrix = space.directions @ space.stretch
+            sums = [
+                total(f"{x} * {number(w)}" for x, w in zip(columns, own, strict=True)) for own in matrix.T
+            ]
+            places = query.layers.add("place", sums)
+            stretched = query.squared_distance(places, self.prototypes + space.origin @ matrix)
+            cost = f"CASE WHEN {places[0]} IS NULL THEN {cost} ELSE {stretched} END"
+        return query.end_in(cost, self.owners.tolist())
+
+
+def too_wide_for_sql(query: Query) -> ValueError:
+    return ValueError(
+        f"Stretched or connected clusters in {len(query.columns)} columns are too much for SQL. "
+        "Use predict, or --geometry round."
+    )
+
 
 class PlacedGeometry(Geometry):
     """The clusters' means and their order come from the sample's larger, weighted draw."""
 
     again: Callable[[PlacedSample], "PlacedGeometry"]  # the same variant, fitted to another sample
+    most_proposed = LARGEST_K  # the most clusters that the default rule tries
 
     def __init__(self, sample: PlacedSample, most: int) -> None:
         self.sample, self.most = sample, most

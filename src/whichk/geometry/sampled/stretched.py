@@ -2,20 +2,24 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations_with_replacement
 from typing import Any, Self
 
 import numpy as np
 
-from whichk.geometry.means import Summable, covariances, whitening, with_products
-from whichk.geometry.sampled.placed import NearestPrototype, PlacedAssigner, PlacedGeometry
+from whichk.geometry.means import Summable, covariances, renumbered, squared_spans, whitening, with_products
+from whichk.geometry.sampled.placed import NearestPrototype, PlacedAssigner, PlacedGeometry, too_wide_for_sql
 from whichk.geometry.sampled.sample import PlacedSample
 from whichk.geometry.sampled.space import Space, unit_length
+from whichk.geometry.sql import Query, double
 from whichk.kmeans.nearest import nearest
 from whichk.stored import read_array, require
 
 _STEPS = 8
 _SETTLED = 0.002  # the share of rows that still move
 _NARROW = 12  # directions, in which few topics stand out best
+_WIDEST_SQL = 40  # columns, with whose cube the query grows
+_MOST_CROSSING = 12
 
 
 @dataclass(eq=False)
@@ -75,6 +79,41 @@ class Ellipses(PlacedAssigner):
         whitenings = self.whitenings[order] if len(self.whitenings) > 1 else self.whitenings
         return replace(self, means=self.means[order], whitenings=whitenings, penalties=self.penalties[order])
 
+    def add_costs(self, query: Query) -> list[int]:
+        """Each column in turn adds its cost, and conditions the others on its value. A gap does neither.
+
+        `d_i` is the offset from the mean in column i, and `s_i_j` is a covariance.
+        """
+        columns, layers, points = query.columns, query.layers, query.points
+        if self.space.reduces or len(columns) > _WIDEST_SQL:
+            raise too_wide_for_sql(query)
+        layers.join(points.name, len(self.centers))
+        (means, spreads, priors), width = self.gaussians(), len(columns)
+        pairs = list(combinations_with_replacement(range(width), 2))
+        layers.select(
+            {"cost": double(points(priors))}
+            | {f"d_{i}": f"{x} - {points(means[:, i])}" for i, x in enumerate(columns)}
+            | {f"s_{i}_{j}": double(points(spreads[:, i, j])) for i, j in pairs},
+            query.kept,
+        )
+        for at in range(width):
+            offset, spread = f"d_{at}", f"s_{at}_{at}"
+            if_present = f"({spread} + 0 * {offset})"
+            layers.select(
+                {"cost": f"cost + coalesce({offset} * {offset} / {spread} + ln({spread}), 0)"}
+                | {
+                    f"d_{i}": f"d_{i} - coalesce({offset} * s_{at}_{i} / {spread}, 0)"
+                    for i in range(at + 1, width)
+                }
+                | {
+                    f"s_{i}_{j}": f"s_{i}_{j} - coalesce(s_{at}_{i} * s_{at}_{j} / {if_present}, 0)"
+                    for i, j in pairs
+                    if i > at
+                },
+                query.kept,
+            )
+        return list(range(len(self.centers)))
+
     def _squares(self, places: np.ndarray) -> np.ndarray:
         if len(self.whitenings) > 1:
             offsets = ((places - mean) @ each for mean, each in zip(self.means, self.whitenings, strict=True))
@@ -84,9 +123,23 @@ class Ellipses(PlacedAssigner):
 
 
 class Stretched(PlacedGeometry):
-    """Ellipses that all have one shape. `start` gives the labels from which the fit at each k sets out."""
+    """Clusters that some directions set apart better than others."""
 
     name = "stretched"
+    summary = "They are stretched: some directions set them apart better than others."
+
+    def reasons(self, k: int) -> str:
+        sizes, means = self.sample.summable.sizes_and_means(renumbered(self.assigned(k)))
+        apart = np.sqrt(squared_spans(means @ whitening(self.sample.covariance(sizes, means))).min())
+        pair = "the two" if k == 2 else f"the two closest of the {k}"
+        return (
+            "stretched: some directions set them apart better than others. "
+            f"Allowing for that, {pair} lie {apart:.1f} standard deviations apart."
+        )
+
+
+class Shared(Stretched):
+    """Ellipses that all have one shape. `start` gives the labels from which the fit at each k sets out."""
 
     def __init__(self, sample: PlacedSample, start: PlacedGeometry) -> None:
         super().__init__(sample, start.most)
@@ -137,8 +190,11 @@ class Stretched(PlacedGeometry):
         return scores
 
 
-class Crossing(Stretched):
+class Crossing(Shared):
     """Ellipses that each have their own shape, and so may cross. Only for rows of few columns."""
+
+    last_resort = True  # one ellipse inside another can mimic rings
+    most_proposed = _MOST_CROSSING
 
     @cached_property
     def _moments(self) -> Summable:
@@ -165,10 +221,8 @@ class Crossing(Stretched):
         return scores
 
 
-class Narrowed(PlacedGeometry):
+class Narrowed(Stretched):
     """k-means on the first few directions of wide rows of unit length, brought back to unit length."""
-
-    name = "stretched"
 
     def __init__(self, sample: PlacedSample) -> None:
         space = replace(sample.space, directions=sample.space.directions[:, :_NARROW].copy())

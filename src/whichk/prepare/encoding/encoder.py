@@ -162,18 +162,19 @@ class Encoder:
     def blanked(self, values: np.ndarray) -> np.ndarray:
         """The measures in their own units, with gaps for the codes of "no answer"."""
         measures = self._measures_of(values)
-        return blank.apply(measures) if (blank := self.step(Blank)) else measures
+        first = self.step(Blank) or self.step(KeepColumns)  # an array has no codes
+        return first.apply(measures) if first else measures
 
     def restore_measures(self, points: np.ndarray) -> np.ndarray:
         """The measures of encoded points, in the input's units. Cosine distance keeps no lengths."""
-        return reduce(
-            lambda rows, step: step.restore(rows), self.steps[::-1], points[:, : self.n_measures].copy()
-        )
+        steps = [step for step in reversed(self.steps) if not isinstance(step, KeepColumns)]
+        return reduce(lambda rows, step: step.restore(rows), steps, points[:, : self.n_measures].copy())
 
     def restore(self, points: np.ndarray) -> np.ndarray:
         """Encoded points in the input's units. A category of words has no mean, and gets NaN."""
         if not self.categories:
-            return self.restore_measures(points)
+            measures, kept = self.restore_measures(points), self.step(KeepColumns)
+            return kept.restore(measures) if kept else measures
         restored = np.full((len(points), len(self.features)), np.nan)
         restored[:, self.measure_places] = self.restore_measures(points)
         ends = np.cumsum([len(each.texts) for each in self.categories])

@@ -211,23 +211,26 @@ class Globe(Step):
 
 @dataclass(frozen=True, eq=False)
 class KeepColumns(Step):
-    """The columns of a sparse matrix that are used. Centres are dense, so the others would only cost room."""
+    """The columns of an array that hold its clusters, or those of a sparse matrix that are used at all."""
 
     kind = "keep_columns"
     columns: np.ndarray
     among: int
+    means: np.ndarray | None = None  # of every column, which stand in for the others; None if it is sparse
 
     @classmethod
     def from_dict(cls, document: dict[str, Any], width: int) -> Step:
         columns = read_array(document, "columns", None).astype(np.int64)
         require(columns[0] >= 0 and columns[-1] < width and (np.diff(columns) > 0).all(), "columns")
-        return cls(columns, width)
+        return cls(
+            columns, width, None if document.get("means") is None else read_array(document, "means", width)
+        )
 
     def apply(self, rows: Any) -> Any:
         return rows[:, self.columns]
 
     def restore(self, points: np.ndarray) -> np.ndarray:
-        restored = np.zeros((len(points), self.among))
+        restored = np.tile(np.zeros(self.among) if self.means is None else self.means, (len(points), 1))
         restored[:, self.columns] = points
         return restored
 

@@ -1,0 +1,54 @@
+"""Three graphs of one sample, with their communities. Stretched clusters start from those too."""
+
+from functools import cached_property
+
+import numpy as np
+
+from whichk.geometry.graph import Graph, neighbours_of
+from whichk.geometry.means import whitening
+from whichk.geometry.sampled.connected import Connected
+from whichk.geometry.sampled.sample import PlacedSample
+from whichk.geometry.sampled.stretched import Shared
+
+_NEIGHBOURS = 15
+_DWARFS = 6  # times the variance of the next direction
+_WHITENING_COUNT = 16  # the clusters whose shared shape is taken for that of the true ones
+
+
+class Graphs:
+    """Each is fitted on first use. Later ones start from earlier ones."""
+
+    def __init__(self, sample: PlacedSample) -> None:
+        self.sample = sample
+        self._count = int(np.clip(len(sample) // 12, 4, 12))  # of neighbours in a plain graph
+        self._neighbours, self.radii = neighbours_of(sample.places, _NEIGHBOURS)
+
+    @cached_property
+    def plain(self) -> Connected:
+        return Connected(self.sample, Graph.plain(self._neighbours[:, : self._count]), self._neighbours)
+
+    @cached_property
+    def mutual(self) -> Connected:
+        return Connected(self.sample, Graph.mutual(self._neighbours), self._neighbours)
+
+    @cached_property
+    def whitened(self) -> Connected:
+        """Neighbours are found anew, in the space where a fine fit's clusters are round."""
+        sample, start = self.sample, self._without_size or self.plain
+        count = min(np.clip(len(sample) // 15, 2, _WHITENING_COUNT), start.most)
+        labels = Shared(sample, start).refined(start.labels(count), 4)[0]
+        return self._stretched_by(whitening(sample.covariance(*sample.summable.sizes_and_means(labels))))
+
+    @property
+    def _without_size(self) -> Connected | None:
+        """A direction that dwarfs all others, as size does in bodies, is cut down to the next."""
+        variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(self.sample.places.T)))
+        if len(variances) < 2 or not 1e-9 * variances[-1] < variances[-2] < variances[-1] / _DWARFS:
+            return None
+        directions[:, -1] *= np.sqrt(variances[-2] / variances[-1])
+        return self._stretched_by(directions)
+
+    def _stretched_by(self, matrix: np.ndarray) -> Connected:
+        sample = self.sample.stretched(matrix)
+        neighbours = neighbours_of(sample.places, self._count)[0]
+        return Connected(sample, Graph.plain(neighbours), neighbours)

@@ -1,0 +1,52 @@
+"""The partitions that compete to be the answer: those of every geometry, at each plausible k."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from whichk.geometry.base import Geometry
+from whichk.geometry.means import renumbered
+from whichk.geometry.round import Round
+from whichk.geometry.sampled.hierarchy import COUNTS
+from whichk.geometry.table import fit_variants
+from whichk.kmeans.nearest import nearest
+from whichk.select.context import Context
+
+ROUND = "round"
+_ROWS_EACH = 8  # the least for a mean cluster, other than a round one
+
+
+@dataclass(frozen=True)
+class Partitions:
+    """Each array has one item for each partition. They come in the order of the table of geometries."""
+
+    geometries: dict[str, Geometry]  # by the name of the variant
+    variants: np.ndarray
+    ks: np.ndarray
+    labels: np.ndarray  # of the context's placed sample
+
+    @property
+    def kinds(self) -> np.ndarray:
+        """The name of each one's geometry."""
+        return np.array([self.geometries[variant].name for variant in self.variants])
+
+
+def propose(context: Context) -> Partitions:
+    sample, sweep, variants = context.placed, context.sweep, fit_variants(context.graphs)
+    top = max(2, min(len(sample) // _ROWS_EACH, 4 * context.graphs.plain.hierarchy.natural_count // 3 + 3))
+
+    def partitions(name: str) -> dict[tuple[str, int], np.ndarray]:
+        most = min(top, variants[name].most, variants[name].most_proposed)
+        return {(name, k): variants[name].assigned(k) for k in COUNTS if k <= most}
+
+    rows = sample.rows
+    found = {(ROUND, k): nearest(rows, fit.centers, 1)[0] for k, fit in sweep.fits.items() if k > 1}
+    for each in sample.run.map(partitions, list(variants)):
+        found |= each
+    found = {key: labels for key, labels in found.items() if labels.min() < labels.max()}
+    return Partitions(
+        {ROUND: Round(sweep), **variants},
+        np.array([name for name, _ in found]),
+        np.array([k for _, k in found]),
+        np.array(list(map(renumbered, found.values())), np.int32).reshape(len(found), len(sample)),
+    )

@@ -1,0 +1,242 @@
+"""Tries preparations of a table on a sample of its rows. This is the rule's only contact with `prepare`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from whichk.compute.threads import Run
+from whichk.geometry.base import Assigner
+from whichk.geometry.latent_classes.answers import SAMPLE_ROWS, Answers
+from whichk.geometry.round import Round
+from whichk.kmeans.fits import Sweep
+from whichk.prepare.dataset import Dataset
+from whichk.prepare.encoding.steps import Globe, Standardise, Weigh
+from whichk.prepare.planned import Choices
+from whichk.prepare.values import Values, joined
+from whichk.rows.base import LARGEST_VALUE, ArrayRows, Rows
+from whichk.select.classes import weigh_classes
+from whichk.select.evidence import Evidence
+from whichk.select.measures import explore
+from whichk.select.smallest import Floor
+
+TRIAL_ROWS = 1500
+_FEWEST_ROWS = 20
+_MOST_MEASURES = 2000
+MOST_LEVELS = 8000  # of all categories, for latent classes, whose cost grows with the square of this
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked, apart from the data."""
+
+    sweep: Callable[[Rows, int], Sweep]  # of rows, from 1 up to a k
+    geometry: str
+    k_min: int | None
+    k_max: int | None
+    run: Run
+
+
+@dataclass(frozen=True)
+class Preparation:
+    measures: frozenset[str] = frozenset()
+    categories: frozenset[str] = frozenset()
+    log: bool = True  # whether the logarithms that were guessed are taken
+
+    @property
+    def features(self) -> frozenset[str]:
+        return self.measures | self.categories
+
+    def __or__(self, other: "Preparation") -> "Preparation":
+        return Preparation(self.measures | other.measures, self.categories | other.categories)
+
+
+@dataclass(frozen=True)
+class Measures:
+    """All that may be clustered, in the sample."""
+
+    names: list[str]
+    rows: np.ndarray  # as they would be encoded, with NaN in the gaps
+    weights: np.ndarray
+    standardised: bool
+
+
+@dataclass(frozen=True)
+class Trial:
+    dataset: Dataset
+    sweep: Sweep | None  # latent classes need none
+    evidence: Evidence
+
+    @property
+    def chance(self) -> float:
+        """The probability that there are clusters."""
+        return 1 - self.evidence.probability(1)
+
+
+@dataclass(eq=False)
+class Trials:
+    """Each preparation is tried once. Where the sample is the whole table, the winner's trial is its fit."""
+
+    dataset: Dataset
+    request: Request
+    _done: dict[tuple[Preparation, str], Trial] = field(default_factory=dict)
+    _answers: dict[Preparation, tuple[list[str], Answers]] = field(default_factory=dict)
+
+    @cached_property
+    def choices(self) -> Choices:
+        assert self.dataset.choices is not None
+        return self.dataset.choices
+
+    @property
+    def usual(self) -> Preparation:
+        """The measures, or the categories of a table that has none."""
+        measures, categories = frozenset(self.choices.measures), frozenset(self.choices.categories)
+        return Preparation(measures) if measures else Preparation(categories=categories)
+
+    @cached_property
+    def has_a_sample(self) -> bool:
+        """Whether enough sampled rows would be fitted: most may lack weight, or be skipped for gaps."""
+        values = _sampled(self._small)[0]
+        usable = values[~np.isnan(values).any(axis=1)] if self.dataset.treatment.gaps == "skip" else values
+        return len(usable) >= _FEWEST_ROWS
+
+    @cached_property
+    def counts_classes(self) -> bool:
+        if self.request.geometry not in ("auto", "round", "classes") or self.dataset.treatment.angular:
+            return False
+        return bool(self.choices.categories) and self._large.draft.encoder.width <= MOST_LEVELS
+
+    @cached_property
+    def measures(self) -> Measures | None:
+        """None where they are a vector or hold a place, whose parts mean nothing one by one."""
+        if self.dataset.treatment.angular or not 0 < len(self.choices.measures) <= _MOST_MEASURES:
+            return None
+        dataset = self._small.refit(self.choices.measures)
+        values, weights = _sampled(dataset)
+        if (
+            dataset.draft.is_array
+            and not dataset.treatment.gaps
+            and not (abs(values) < np.float64(LARGEST_VALUE)).all()
+        ):
+            return None  # for the sweep to refuse
+        encoder = dataset.encoder
+        rows = encoder.transform(values)
+        if encoder.step(Globe) or np.allclose(np.einsum("ij,ij->i", rows, rows), 1, atol=0.05):
+            return None
+        return Measures(encoder.measures, rows, weights, encoder.step(Standardise) is not None)
+
+    def column(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """The sample's values of any one column of numbers, and the weights of its rows."""
+        dataset = self._small.refit([name], log=False)
+        values, weights = _sampled(dataset)
+        return dataset.draft.encoder.blanked(values)[:, 0], weights
+
+    def answers(self, preparation: Preparation) -> tuple[list[str], Answers]:
+        """The names of the measures and then of the categories, and their answers in the larger sample."""
+        if preparation not in self._answers:
+            dataset = self._large.refit(preparation.features, log=preparation.log)
+            names = [*dataset.encoder.column_names[: dataset.encoder.n_measures]]
+            names += [each.name for each in dataset.encoder.categories]
+            self._answers[preparation] = names, _answers(dataset, dataset)
+        return self._answers[preparation]
+
+    def of(self, preparation: Preparation, geometry: str | None = None) -> Trial:
+        key = preparation, geometry or self.request.geometry
+        if key not in self._done:
+            sample = self._large if preparation.categories else self._small
+            dataset = sample.refit(preparation.features, log=preparation.log)
+            self._done[key] = self._weighed(preparation, dataset, dataset, key[1])
+        return self._done[key]
+
+    def labels(self, preparation: Preparation) -> np.ndarray:
+        """Of the sample's rows, in the best of the preparation's candidates."""
+        trial, values = self.of(preparation), _sampled(self._small.refit(preparation.features))[0]
+        best = trial.evidence.best
+        return (
+            trial.evidence.geometries[best.variant].at(best.k).assign(trial.dataset.encoder.encode(values), 1)
+        )
+
+    def fit(self, preparation: Preparation, reasons: dict[str, str]) -> tuple[Dataset, Sweep, Evidence]:
+        """To all the rows. The outcome depends on the preparation alone, and not on what else was tried."""
+        request = self.request
+        dataset = self.dataset.refit(preparation.features, log=preparation.log, reasons=reasons)
+        trial = self._done.get((preparation, request.geometry))
+        whole = trial is not None and trial.dataset.n_rows == dataset.n_rows
+        if trial is None or not (whole or (trial.sweep is None and not preparation.measures)):
+            sample = self._large.refit(preparation.features) if preparation.categories else dataset
+            trial = self._weighed(preparation, dataset, sample, request.geometry)
+        if trial.sweep is not None:
+            return dataset, trial.sweep, trial.evidence
+        top = max(request.k_max or min(20, max(dataset.n_rows // 3, 2)), request.k_min or 1, trial.evidence.k)
+        if request.geometry != "round":
+            return dataset, _curve(dataset, request, top), trial.evidence
+        sweep = request.sweep(dataset.rows, top)
+        return dataset, sweep, replace(trial.evidence, geometries={"classes": Round(sweep)})
+
+    def _weighed(self, preparation: Preparation, dataset: Dataset, sample: Dataset, geometry: str) -> Trial:
+        """Categories are read as latent classes, unless those find none where the measures have clusters."""
+        if preparation.categories and self.counts_classes:
+            trial = Trial(dataset, None, weigh_classes(_answers(sample, dataset), self.request.run))
+            if trial.evidence.k > 1 or geometry == "classes" or not preparation.measures:
+                return trial
+            if self.of(replace(preparation, categories=frozenset())).evidence.k == 1:
+                return trial
+        return Trial(
+            dataset, *explore(partial(self.request.sweep, dataset.rows), geometry, self.request.k_max)
+        )
+
+    @cached_property
+    def _large(self) -> Dataset:
+        return self.dataset.refit([*self.choices.measures, *self.choices.categories], rows=SAMPLE_ROWS)
+
+    @cached_property
+    def _small(self) -> Dataset:
+        return self._large.refit(rows=TRIAL_ROWS)
+
+
+def floor_of(dataset: Dataset, share: float | None) -> Floor | None:
+    return Floor(share, partial(_weigh_clusters, dataset)) if share else None
+
+
+def _weigh_clusters(dataset: Dataset, assigner: Assigner) -> np.ndarray:
+    by_part = assigner.label(dataset).then(partial(_cluster_weights, len(assigner.centers)))
+    return by_part.fold(np.add, dataset.run, "Counting")
+
+
+def _cluster_weights(k: int, pair: tuple[Values, np.ndarray]) -> np.ndarray:
+    return np.bincount(pair[1] + 1, pair[0].weights, k + 1)[1:]
+
+
+def _rows_of(sample: Dataset) -> Values:
+    """Those that have any weight."""
+    part = joined(list(sample.draft.values.outcomes(sample.run, "Reading")))
+    return part if part.weights is None else part.take(np.flatnonzero(part.weights))
+
+
+def _sampled(sample: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    part = _rows_of(sample)
+    return part.features, np.ones(len(part)) if part.weights is None else part.weights
+
+
+def _answers(sample: Dataset, dataset: Dataset) -> Answers:
+    """The rows of the sample, as the dataset encodes them."""
+    part, encoder = _rows_of(sample), dataset.encoder
+    if sample.n_rows == dataset.n_rows:
+        part = part.take(np.flatnonzero(~np.isin(part.positions, dataset.row_filter.strays)))
+    sizes = np.array([len(each.texts) for each in encoder.categories])
+    codes = encoder.level_codes(part.features).astype(np.intp)
+    weigh = encoder.step(Weigh)
+    of_measures = weigh.factors if weigh else np.ones(encoder.n_measures)
+    factors = np.r_[of_measures, [each.weight for each in encoder.categories]]
+    return Answers(codes, sizes, encoder.transform(part.features), part.weights, factors)
+
+
+def _curve(dataset: Dataset, request: Request, top: int) -> Sweep:
+    """Beside latent classes, k-means only gives the curve and the other rules' votes, so a sample serves."""
+    even = dataset.even
+    if len(even.X) == sum(dataset.fitted.sizes):
+        return request.sweep(dataset.rows, top)
+    fits = request.sweep(ArrayRows(even.X, even.weights), top)
+    note = f"The curve and the votes come from a sample of {len(even.X):,} rows."
+    return replace(fits, notes=(*fits.notes, note))

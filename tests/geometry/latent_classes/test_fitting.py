@@ -1,0 +1,101 @@
+"""The arithmetic of latent classes, against slow and obvious twins."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.geometry.latent_classes.simulated import classes, patterns, sample
+from whichk.compute.threads import Run
+from whichk.geometry.latent_classes.mixture import expect, fit_mixture, maximise
+from whichk.geometry.latent_classes.related import dependence
+from whichk.geometry.latent_classes.search import search
+
+
+def test_a_step_of_em_is_that_of_plain_loops():
+    rng, codes = np.random.default_rng(0), classes(3, 80, 5, 3, gaps=0.2)[0]
+    weights, start = rng.uniform(0.5, 2, 80), rng.dirichlet(np.ones(3), 80)
+    shares = (weights @ start + 1) / (weights.sum() + 3)
+    joint = np.tile(shares, (80, 1))
+    for column in codes.T:
+        overall = (
+            np.array([weights[column == level].sum() for level in range(3)]) / weights[column >= 0].sum()
+        )
+        for c in range(3):
+            counts = (
+                np.array([(weights * start[:, c])[column == level].sum() for level in range(3)]) + overall
+            )
+            joint[column >= 0, c] *= (counts / counts.sum())[column[column >= 0]]
+
+    rows = patterns(codes, weights)
+    fit = expect(rows, *maximise(rows, start.T.astype(np.float32)))
+    np.testing.assert_allclose(fit.memberships.T, joint / joint.sum(axis=1, keepdims=True), atol=1e-4)
+    assert fit.log_likelihood == pytest.approx(weights @ np.log(joint.sum(axis=1)), abs=0.01)
+
+
+def test_products_do_not_depend_on_the_order_of_their_sums():
+    rng, codes = np.random.default_rng(0), classes(3, 3000, 30, gaps=0.1)[0]
+    rows, weights, points = patterns(codes), rng.random((5, 3000)), rng.normal(0, 3, (5, 120))
+    assert np.array_equal(rows.tally(weights), patterns(codes[::-1]).tally(weights[:, ::-1]))
+    mirrored = patterns(np.where(codes < 0, -1, 3 - codes)[:, ::-1])
+    assert np.array_equal(rows.score(points), mirrored.score(points[:, ::-1]))
+    np.testing.assert_allclose(rows.tally(weights), weights @ rows.indicators, atol=0.02)
+    np.testing.assert_allclose(rows.score(points), points @ rows.indicators.T, atol=1e-3)
+
+
+def test_equal_rows_are_joined_with_their_weights():
+    joined = patterns(np.array([[0, 1, 0], [0, 1, 1], [1, -1, 0]]), np.array([1.0, 2, 4])).select(
+        np.arange(2)
+    )
+    assert dict(zip(map(tuple, joined.codes), joined.weights, strict=True)) == {(0, 1): 3, (1, -1): 4}
+
+
+def test_dependence_is_that_of_each_contingency_table():
+    codes = np.column_stack(
+        [classes(2, 400, 3, 4, 0.25, gaps=0.1)[0], classes(2, 400, 2, 3, 0.25, seed=1)[0]]
+    )
+    ties, explained = dependence(patterns(codes))
+    for one, other in combinations(range(5), 2):
+        table = stats.contingency.crosstab(
+            *codes[(codes[:, [one, other]] >= 0).all(axis=1)].T[[one, other]]
+        ).count
+        assert ties[one, other] == pytest.approx(
+            stats.norm.isf(stats.chi2_contingency(table).pvalue), abs=0.1
+        )
+        left = sum(row.sum() * stats.entropy(row) for row in table) / table.sum()
+        assert explained[one, other] == pytest.approx(1 - left / stats.entropy(table.sum(axis=0)), abs=1e-6)
+
+
+@pytest.mark.parametrize("k", [2, 5, 9])
+def test_the_search_is_as_good_as_em_from_the_true_classes(k):
+    codes, truth = classes(k, 900, loyalty=0.6, gaps=0.1, seed=k)
+    rows = patterns(codes)
+    informed = fit_mixture(rows, np.eye(k, dtype=np.float32)[truth].T)
+    assert search(rows, Run())[k - 1].log_likelihood > informed.log_likelihood - 1
+
+
+def test_weights_count_rows_only_in_a_frequency_table():
+    codes = classes(2, 2000, 5, 2, 0.6)[0]
+    distinct, counts = np.unique(codes, axis=0, return_counts=True)
+    assert sample(distinct, weights=counts).questions.weights.sum() == pytest.approx(2000)
+    assert sample(codes, weights=np.full(2000, 700.0)).questions.weights.sum() == pytest.approx(2000)
+    wide = classes(2, 100, 30, loyalty=0.3)[0]
+    assert sample(wide, weights=np.repeat([100.0, 300], 50)).questions.weights.sum() == pytest.approx(80)
+
+
+@pytest.mark.parametrize("common", [0, 1000])
+def test_a_measure_that_is_mostly_one_value_keeps_two_bins(common):
+    values = np.r_[np.full(90, common), np.arange(1.0, 11), np.nan]
+    bins = sample(np.zeros((101, 1), int), values[:, None]).questions.codes[:, 0]
+    assert len(set(bins[:90])) == 1
+    assert bins[0] not in bins[90:]
+    assert bins[100] == -1
+
+
+def test_a_factor_of_two_is_the_question_asked_twice():
+    codes, start = classes(3, 200, 5)[0], np.random.default_rng(0).dirichlet(np.ones(3), 200).T
+    weighted = replace(patterns(codes), factors=np.array([2.0, 1, 1, 1, 1]))
+    once, twice = (fit_mixture(rows, start, 1) for rows in (weighted, patterns(np.c_[codes[:, 0], codes])))
+    np.testing.assert_allclose(once.memberships, twice.memberships, atol=1e-4)

@@ -1,0 +1,189 @@
+"""What the network of partitions and the calibration are taught: which to pick, and how far to trust it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+import whichk
+from training import false_gaps, lifelike, recipes
+from training import families as of
+from training.cases import without_strays
+from training.learn import descend, untrained
+from whichk.select.context import Context, ranges
+from whichk.select.counts import score_counts, widened
+from whichk.select.criteria.agreement import adjusted_rand
+from whichk.select.criteria.peaks import agreement
+from whichk.select.inputs import partition_inputs
+from whichk.select.measures import can_compete, is_plainly_round
+from whichk.select.network import Inputs, Network, Networks
+from whichk.select.propose import propose
+from whichk.select.score import NONE, SHARPNESS, Ranking
+
+_NETWORKS = 3  # their mean is steadier than any one
+_STREAM = 100  # the first number of each seed, which keeps these sets apart from those of the other networks
+_FOUND = {"shallow_valleys": 0.5}  # whose rows overlap, so that no partition agrees with them well
+_RECIPES = (recipes.COMMON,) * 3 + (
+    recipes.RAGGED,
+    recipes.UNEQUAL,
+    recipes.CLUTTERED,
+    recipes.SPECIES,
+    recipes.TOUCHING,
+    recipes.STREWN,
+    recipes.SIBLINGS,
+)
+
+
+def _mixture(random: Generator) -> of.Labelled:
+    return of.mixture(random, _RECIPES[random.integers(len(_RECIPES))])
+
+
+def _crowd(random: Generator) -> of.Labelled:
+    """More clusters than any partition has, which must not be taken for few or none."""
+    return of.mixture(random, replace(recipes.COMMON, k={(45, 160): 1}, closest={(4, 14): 1}))
+
+
+# How many sets each family gives.
+FAMILIES = {
+    lifelike.measurements: 3000,
+    lifelike.topics: 700,
+    lifelike.short_texts: 250,
+    lifelike.manifolds: 250,
+    lifelike.cell_types: 300,
+    lifelike.cigars: 300,
+    lifelike.floor_plan: 400,
+    lifelike.noisy_figure: 200,
+    of.flawed_figure: 900,
+    _mixture: 2200,
+    of.discrete_mixture: 100,
+    of.embeddings: 100,
+    of.documents: 30,
+    lifelike.one_population: 300,
+    of.single: 700,
+    of.patch: 300,
+    of.survey_table: 80,
+    of.continuum: 100,
+    of.plateau: 100,
+    lifelike.bodies: 450,
+    lifelike.fan: 200,
+    false_gaps.products: 400,
+    false_gaps.heaps: 400,
+    false_gaps.random_walks: 200,
+    false_gaps.groups_with_heaps: 600,
+    false_gaps.even_columns: 600,
+    false_gaps.far_specks: 300,
+    false_gaps.shallow_valleys: 160,
+    _crowd: 60,
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One simulation's partitions."""
+
+    family: str
+    k: int  # the true count, or the nearest that a partition has
+    ks: np.ndarray
+    agreement: np.ndarray
+    inputs: Inputs
+    scores: np.ndarray  # each partition's adjusted Rand index with the true groups
+
+
+def make_trial(seed: tuple[int, int], networks: Networks) -> Trial | None:
+    """None for a set whose geometries would not compete. One plainly round set in five is kept."""
+    family, number, random = list(FAMILIES)[seed[0]], seed[1], np.random.default_rng((_STREAM, *seed))
+    X, labels = family(random)
+    if not X.shape[1] or (len(labels) > 6000 and family not in (false_gaps.shallow_valleys, _crowd)):
+        return None
+    X, labels = without_strays(X, labels)
+    tops = ranges(*X.shape)[:2]
+    context = Context(whichk.sweep(X, tops[0], random_state=number, n_jobs=1))
+    if context.is_a_few_points or not can_compete(context):
+        return None
+    counts = widened(context, score_counts(context, networks), tops, networks)
+    if is_plainly_round(context, counts) and number % 5:
+        return None
+    partitions = propose(context)
+    among_them, ks = adjusted_rand(partitions.labels), partitions.ks
+    names, rows = partition_inputs(context, counts, partitions, among_them)
+    truth = labels[context.placed.drawn.index[context.placed.source]]
+    scores = agreement(partitions.labels[:, truth >= 0], truth[truth >= 0])
+    k = int(ks[np.abs(ks - labels.max() - 1).argmin()]) if labels.max() else 1
+    inputs = Inputs(names, rows.astype(np.float32))
+    return Trial(family.__name__.strip("_"), k, ks, among_them.astype(np.float16), inputs, scores)
+
+
+def teach_partitions(trials: list[Trial]) -> dict[str, list[Network]]:
+    random = np.random.default_rng(0)
+    networks = [_teach_ranking(trials, each) for each in random.spawn(_NETWORKS)]
+    return {"partitions": networks, "calibration": [_teach_calibration(trials, networks, random)]}
+
+
+def _wanted(trial: Trial) -> np.ndarray:
+    """The odds that a partition should get. The count matters most where the groups are plain mixtures."""
+    miscounted = 0.1 if trial.family == "mixture" else 0.4
+    odds = np.exp(trial.scores / 0.07) * np.where(trial.ks == trial.k, 1, miscounted)
+    return odds / odds.sum()
+
+
+def _teach_ranking(trials: list[Trial], random: Generator) -> Network:
+    """One softmax for each trial, over its partitions."""
+    trials = [each for each in trials if each.k > 1 and each.scores.max() > 0.4]
+    rows = [each.inputs.rows for each in trials]
+    network = untrained(trials[0].inputs.names, np.concatenate(rows[::3]), [48, 16, 1], random)
+    scaled, wanted = list(map(network.scaled, rows)), list(map(_wanted, trials))
+    # Noise on the inputs keeps any one criterion from deciding alone.
+    noise = 0.2 * random.standard_normal((30_000, rows[0].shape[1]), np.float32)
+
+    def gradient(drawn: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        lengths = np.array([len(wanted[each]) for each in drawn])
+        starts = np.cumsum(lengths) - lengths
+        odds = np.exp(scores[:, 0] - np.maximum.reduceat(scores[:, 0], starts).repeat(lengths))
+        odds /= np.add.reduceat(odds, starts).repeat(lengths)
+        return (odds - np.concatenate([wanted[each] for each in drawn]))[:, None]
+
+    def batches() -> Iterator[Any]:
+        while True:
+            drawn = random.integers(len(trials), size=16)
+            inputs = np.concatenate([scaled[each] for each in drawn])
+            inputs += noise[random.integers(len(noise) - len(inputs)) :][: len(inputs)]
+            yield inputs, partial(gradient, drawn)
+
+    return descend(network, batches(), steps=20 * len(trials) // 16, rate=5e-3, decay=0.1)
+
+
+def _teach_calibration(trials: list[Trial], networks: list[Network], random: Generator) -> Network:
+    """By the log loss of the true count. Groups that no partition finds teach nothing."""
+    # To see clusters where there are none is the worse mistake, so each single group counts twice.
+    found = [each for each in trials if each.k > 1 and each.scores.max() > _FOUND.get(each.family, 0.75)]
+    trials = found + 2 * [each for each in trials if each.k == 1]
+    ks = np.array([each.k for each in trials])
+    asked, merits = [], np.full((len(trials), max(each.ks.max() for each in trials)), -10.0)
+    for trial, merit in zip(trials, merits, strict=True):
+        ranking = Ranking.of(trial.ks, trial.agreement, trial.inputs, networks, np.ones(len(trial.ks), bool))
+        asked.append(ranking.calibration_inputs(trial.inputs))
+        merit[: trial.ks.max()] = ranking.merit_by_k.clip(-10)
+    rows = np.concatenate([each.rows for each in asked])
+    network = untrained(asked[0].names, rows, [48, 2], random)
+    network.layers[-1][-1, SHARPNESS] = 2
+    scaled = network.scaled(rows)
+
+    def gradient(drawn: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        slopes, single = np.zeros(outputs.shape), ks[drawn] == 1
+        slopes[:, NONE] = 1 / (1 + np.exp(-outputs[:, NONE])) - single
+        scores = np.exp(outputs[:, [SHARPNESS]]) * merits[drawn]
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        expected = (odds * scores).sum(axis=1) / odds.sum(axis=1)
+        slopes[:, SHARPNESS] = np.where(single, 0, expected - scores[np.arange(len(drawn)), ks[drawn] - 1])
+        return slopes
+
+    def batches() -> Iterator[Any]:
+        while True:
+            drawn = random.integers(len(rows), size=128)
+            noise = 0.15 * random.standard_normal((len(drawn), rows.shape[1]), np.float32)
+            yield scaled[drawn] + noise, partial(gradient, drawn)
+
+    return descend(network, batches(), steps=60 * len(rows) // 128 + 1, rate=5e-3, decay=0.2)
