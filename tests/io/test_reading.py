@@ -359,3 +359,10 @@ def test_eighths_beside_whole_numbers_are_no_thousands(name, tmp_path, prepared)
     frame = pd.DataFrame({"a": amounts, "b": np.arange(10) ** 2 % 7})
     (frame.to_csv if name == "t.csv" else frame.to_excel)(tmp_path / name, index=False, float_format="%g")
     assert prepared(tmp_path / name).parts.sources[0].features[:, 0].tolist() == amounts
+
+
+def test_words_between_spaces_ask_for_the_delimiter(save, prepared, rng):
+    path = save("".join(" ".join(row) + "\n" for row in rng.choice(list("pqrs"), (80, 6))))
+    with pytest.raises(ValueError, match="--delimiter space"):
+        prepared(path)
+    assert len(prepared(path, delimiter=" ").features) == 6

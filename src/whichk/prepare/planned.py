@@ -274,6 +274,8 @@ class Planned:
             cure = "It has only categories. Name them with --columns, or leave out --categories profile."
         elif texts := self._longest_texts(plan):
             cure = f"To find the topics of its texts, add --text {shlex.quote(texts)}."
+        if len(plan) == 1 and " " in plan.names[0]:
+            cure += " If spaces separate its columns, add --delimiter space."
         return ValueError(
             f"{self.source} has no column of varying numbers or categories to cluster: {reasons}. {cure}"
         )
