@@ -23,7 +23,8 @@ from whichk.select.trials import Measures, Preparation, Trials
 
 _MOST_BLOCKS = 4
 _SURE = 0.9  # the probability of clusters that a column or two need, since so many such sets were searched
-_SUSPECT = 0.1  # that from which a larger block is a better ground for segments than all the columns
+_SUSPECT = 0.05  # that from which a larger block is a better ground for segments than all the columns
+_SWAMPED = 0.6  # of the columns: a block with more decides the segments anyway
 _DIFFERS = 0.06  # the share of its variance that must lie between the clusters, for a block to show them
 _HARMLESS = 0.25  # of the variance: unscaled columns that hold less can hide nothing
 _CERTAIN = 4.0  # standard errors
@@ -146,14 +147,19 @@ def _around_the_leader(trials: Trials, clustered: list[Block], of_measures: list
 
 
 def _nearest_to_groups(trials: Trials, of_measures: list[Block]) -> Preparation | None:
-    """Where no block has clusters, several may together, or one may come near."""
-    large = [each.preparation for each in of_measures if each.support > 2]
-    if large in ([], [_all_measures(trials)]):
-        return None
+    """Where no block has clusters, one may come near, and be swamped by more columns that do not.
+
+    No other column joins it: to add those that differ between doubtful clusters would make these look real.
+    """
     linked = Preparation(frozenset().union(*(each.preparation.measures for each in of_measures)))
-    best = max([*large, linked], key=lambda each: trials.of(each).chance)
-    # No other column joins: to add those that differ between doubtful clusters would make these look real.
-    return None if trials.of(best).chance < _SUSPECT or _others_are_harmless(trials.measures, best) else best
+    swamped = [
+        each
+        for each in (*(block.preparation for block in of_measures), linked)
+        if 2 < len(each.measures) <= _SWAMPED * len(trials.choices.measures)
+        and not _others_are_harmless(trials.measures, each)
+    ]
+    best = max(swamped, key=lambda each: trials.of(each).chance, default=None)
+    return best if best and trials.of(best).chance >= _SUSPECT else None
 
 
 def _adds_clusters(trials: Trials, measures: Preparation, categories: Preparation) -> bool:
