@@ -13,6 +13,7 @@ import whichk
 from training import lifelike
 from whichk.describe.answers import by_rule_and_range, worded
 from whichk.kmeans.walk import Walk
+from whichk.views.headings import headline
 
 seeds = pytest.mark.parametrize("seed", range(4))
 
@@ -95,7 +96,7 @@ def test_k_min_turns_segments_into_k():
         "no_clusters",
     )
     assert forced.confidence == forced.probabilities[1] > 0.9
-    assert worded(forced.choice, "auto").headline.startswith("No clusters (auto, confidence 9")
+    assert headline("auto", worded(forced.choice, "auto")).startswith("No clusters (auto, confidence 9")
 
 
 def test_a_range_that_leaves_out_the_answer_is_never_clear():

@@ -1,4 +1,4 @@
-"""A rule's answer in words, and every quick rule's answer for every largest k."""
+"""A rule's answer as views need it, and every quick rule's answer for every largest k."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -10,15 +10,8 @@ from whichk.rules import table as rules
 from whichk.rules.choice import Choice
 from whichk.select import rule as default
 from whichk.select.decide import AutoChoice
-from whichk.words import count
 
 _EVERY_K = 110  # past this, reading a long sweep at more than each tenth k would take many seconds
-_VERDICTS = {
-    "clear": "clear",
-    "ambiguous": "ambiguous",
-    "no_clusters": "one group",
-    "other_shapes": "other shapes",
-}
 
 
 @dataclass(frozen=True)
@@ -27,9 +20,7 @@ class Answer:
     shown: int  # the k to draw: the practical segments where there are no clusters
     one_group: bool
     verdict: str
-    title: str  # "3 clusters"
-    detail: str  # "k = 3 · clear · 93% confidence · rule: auto"
-    headline: str  # "k = 3: clear (auto, confidence 93%)"
+    confidence: float  # of k, or of there being one group; 0 for a rule that gives none
     explanation: str
     notes: tuple[str, ...]
     evidence: dict[int, float]  # by k
@@ -40,28 +31,12 @@ class Answer:
 
 
 def worded(choice: Choice, method: str) -> Answer:
-    k = choice.k
-    one_group = k == 1 or choice.verdict == "no_clusters"
-    title = "No answer" if k is None else "No natural clusters" if one_group else count(k, "cluster")
-    if k and choice.verdict == "other_shapes":
-        title = f"{count(k, 'group')} that k-means cannot cut out"
-    sure = None if choice.confidence is None else f"{min(choice.confidence, 0.99):.0%}"
-    detail = [] if k is None else [f"k = {k}", _VERDICTS[choice.verdict]]
-    if k and k > 1 and one_group:
-        detail = ["one group", f"cut into {k} segments"]
-    elif k and k > 1 and choice.geometry and choice.geometry.name != "round":
-        detail.insert(1, choice.geometry.name)
-    detail += [f"{sure} confidence"] if sure else []
     return Answer(
-        k,
-        choice.segments or k or 1,
-        one_group,
+        choice.k,
+        choice.segments or choice.k or 1,
+        choice.k == 1 or choice.verdict == "no_clusters",
         choice.verdict,
-        title,
-        " · ".join([*detail, f"rule: {method}"]),
-        _headline(choice, f"{method}, confidence {sure}" if sure else method)
-        if k
-        else f"No answer from {method}",
+        choice.confidence or 0.0,
         _sentence(choice.explanation, method),
         tuple(_sentence(note, method) for note in choice.notes if note != choice.explanation),
         choice.probabilities or choice.scores,
@@ -75,18 +50,6 @@ def worded(choice: Choice, method: str) -> Answer:
 def _sentence(text: str, method: str) -> str:
     """A rule's name is in lower case, so it cannot open a sentence."""
     return f"The rule {text}" if text.startswith(f"{method} ") else text
-
-
-def _headline(choice: Choice, source: str) -> str:
-    """The confidence always stands beside the claim that it is the probability of."""
-    if choice.verdict == "other_shapes":
-        return f"k = {choice.k}, but k-means cannot cut these shapes ({source})"
-    if choice.k == 1:
-        doubt = ", ambiguous" if choice.verdict == "ambiguous" else ""
-        return f"k = 1: no clusters{doubt} ({source})"
-    if choice.verdict == "no_clusters":
-        return f"No clusters ({source}), so k = {choice.k} is a count of segments"
-    return f"k = {choice.k}: {choice.verdict} ({source})"
 
 
 def by_rule_and_range(result: Findings, sweep: Sweep) -> dict[str, dict[int, Answer]]:

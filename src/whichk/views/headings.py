@@ -88,7 +88,7 @@ def _by_default(view: Description, answer: Answer) -> Heading:
 
 def _claim(answer: Answer) -> _Claim:
     assert answer.k is not None
-    k, chance, clusters = answer.k, _percent(_confidence(answer)), count(answer.k, "cluster")
+    k, chance, clusters = answer.k, _percent(answer.confidence), count(answer.k, "cluster")
     if answer.verdict == "other_shapes":
         finding = f"{count(k, 'group')} that k-means cannot cut out"
         return _Claim(finding, "form shapes that are not round", "shapes that k-means cannot cut", chance)
@@ -114,8 +114,8 @@ def _claim(answer: Answer) -> _Claim:
 
 
 def _no_clusters(answer: Answer) -> _Claim:
-    sure = _confidence(answer) if answer.verdict == "no_clusters" else 0
-    chance = _percent(_confidence(answer))
+    sure = answer.confidence if answer.verdict == "no_clusters" else 0
+    chance = _percent(answer.confidence)
     if sure >= _SURE:
         return _Claim("no natural clusters", "form one group", "no clusters", chance)
     if sure >= _PROBABLE:
@@ -152,13 +152,9 @@ def _second_opinion(default: Answer, k: int) -> str:
 
 
 def _arbitrary(answer: Answer) -> str:
-    if answer.verdict == "no_clusters" and _confidence(answer) >= _SURE:
+    if answer.verdict == "no_clusters" and answer.confidence >= _SURE:
         return "The borders between these segments are arbitrary. They can be useful, but they are not kinds."
     return "The borders between these segments may be arbitrary. They can be useful without being kinds."
-
-
-def _confidence(answer: Answer) -> float:
-    return answer.evidence.get(1 if answer.one_group else answer.k or 1, 0.0)
 
 
 def _percent(chance: float) -> str:
