@@ -24,6 +24,8 @@ def blobs(rows, columns):
 
 
 def choose(method, X, k_max=None, **options):
+    if method == "auto":
+        return whichk.choose_k(X, k_max=k_max).k
     k_min, k_max = default_range(method, len(X), k_max=k_max)
     return apply(method, whichk.sweep(X, k_max, k_min=k_min), **options).k
 

@@ -38,7 +38,7 @@ def middle_and_factors(rows: np.ndarray, units: np.ndarray | None) -> tuple[np.n
     """The middle of the rows, and factors that bring the columns to `units` or their squares into range."""
     sample = np.sort(rows[:: len(rows) // 256 | 1], axis=0)
     columns = np.arange(rows.shape[1])
-    middle = np.nan_to_num(sample[np.count_nonzero(sample == sample, axis=0) // 2, columns])
+    middle = np.nan_to_num(sample[np.count_nonzero(~np.isnan(sample), axis=0) // 2, columns])
     if units is not None:
         return middle, 1 / units
     size = np.fmax.reduce(middle - sample[len(sample) // 5])

@@ -25,7 +25,7 @@ class Summary:
     def __init__(self, values: np.ndarray) -> None:
         self.rows = values[summary_rows(*values.shape)]
         self.sorted = np.sort(self.rows, axis=0)  # NaN goes last
-        self.counts = np.count_nonzero(self.sorted == self.sorted, axis=0)
+        self.counts = np.count_nonzero(~np.isnan(self.sorted), axis=0)
 
     def quantile(self, share: float) -> np.ndarray:
         return self._at(np.rint(share * (self.counts - 1)).astype(int))
@@ -110,7 +110,7 @@ class Moments:
 
 def _of_column(column: np.ndarray, weights: np.ndarray | None) -> tuple[float, float, float]:
     if np.isnan(column.sum()):
-        present = column == column
+        present = ~np.isnan(column)
         column, weights = column[present], None if weights is None else weights[present]
     weight = len(column) if weights is None else weights.sum()
     if not weight:
