@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import whichk
 from whichk.cli import main
 from whichk.rules.table import RULES
 from whichk.views.chart import column_chart
@@ -272,3 +273,29 @@ def test_running_without_the_compiler_is_refused_in_a_sentence(monkeypatch):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
     done = subprocess.run([sys.executable, "-m", "whichk", "demo"], capture_output=True, text=True)
     assert done.returncode == 2 and done.stderr.count("\n") == 1 and "NUMBA_DISABLE_JIT" in done.stderr
+
+
+def test_edits_apply_in_the_order_given_and_before_the_names(run):
+    screen = run(
+        "t.csv --divide 0:2 --merge 1,2 --divide 1:2 --names a,b,c,c --labels out.csv --tree t.sql"
+    ).out
+    expected = whichk.choose_k("t.csv").divided(0, 2).merged(1, 2).divided(1, 2)
+    labelled = pd.read_csv("out.csv")
+    assert labelled.cluster.tolist() == expected.labels.tolist() and "k = 4, as edited" in screen
+    assert set(labelled.cluster_name) == set("abc") and "cluster_name" in Path("t.sql").read_text()
+    summary = json.loads(run("t.csv --merge 1,2 --json --report r.html --plot p.png --tree t.txt").out)
+    assert (summary["k"], summary["edits"], summary["clusters"][1]["size"]) == (2, [["merge", 1, 2]], 60)
+    assert "→ cluster 1" in Path("t.txt").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--merge 1", "form A,B"),
+        ("--divide x", "N:PARTS"),
+        ("--merge 1,5", "0 to 2"),
+        ("--tree t.png", ".txt"),
+    ],
+)
+def test_edits_and_trees_that_are_refused(run, options, message):
+    assert message in run(f"t.csv {options} --labels out.csv", 2).err and not Path("out.csv").exists()

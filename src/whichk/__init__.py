@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from whichk.prepare.plan import Plan as Plan
     from whichk.result import Result as Result
     from whichk.sweeps import sweep as sweep
+    from whichk.tree import Tree as Tree
 
 # Each name is imported on first use, so that `whichk --help` loads neither numba nor scikit-learn.
 _HOMES = {
@@ -33,6 +34,7 @@ _HOMES = {
     "Result": "result",
     "Stop": "kmeans.textbook",
     "Sweep": "kmeans.fits",
+    "Tree": "tree",
     "choose_k": "choose",
     "find_elbow": "elbow",
     "load": "model",

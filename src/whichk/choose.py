@@ -12,11 +12,13 @@ from whichk.io.output import PathLike
 from whichk.io.table import ReadOptions
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset, prepare, untouched
+from whichk.prepare.outcome import Outcome
 from whichk.prepare.selection import Names, Selection
 from whichk.prepare.treatment import Treatment
 from whichk.result import Result
 from whichk.rules import reading
 from whichk.rules import table as rules
+from whichk.rules.choice import Choice
 from whichk.select import rule as default
 from whichk.select.smallest import check_share, without_small
 from whichk.select.trials import Request, floor_of
@@ -39,6 +41,7 @@ def choose_k(
     ignore: Names = None,
     categories: str = "auto",
     missing: Any = None,
+    outcome: str | None = None,
     per: str | None = None,
     as_of: Any = None,
     text: str | None = None,
@@ -92,6 +95,9 @@ def choose_k(
         still describe the clusters.
     missing : list, optional
         Further codes or words that stand for "no answer", such as [98, -9].
+    outcome : str, optional
+        A measure or a category that is never clustered, such as "churned". `compare` shows how much of it
+        each count explains, and where there are no clusters it picks `segments`.
     per : str, optional
         The input is a log of events: cluster the values of this column, such as customers.
     as_of : date or str, optional
@@ -148,7 +154,8 @@ def choose_k(
         floor = floor_of(dataset, min_share)
         if is_default:
             sweep = sweep if top is None else sweep.cut(top)
-            return Result(default.read(sweep, geometry, k_min, floor), sweep, dataset, name, given)
+            choice: Choice = default.read(sweep, geometry, k_min, floor, Outcome.of(dataset))
+            return Result(choice, sweep, dataset, name, given)
         sweep, choice = reading.read_range(method, sweep, k_min, top, options)
         return Result(without_small(choice, sweep, floor), sweep, dataset, name, given)
 
@@ -172,6 +179,7 @@ def choose_k(
         embedder,
         feature_names,
         find_codes=not keep_strays,
+        outcome=outcome,
     )
     run = Run.of(random_state, n_jobs, progress)
     dataset = prepare(

@@ -7,22 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from whichk.describe import edits
+from whichk.describe.branches import grow
 from whichk.describe.drift import Baseline
 from whichk.describe.findings import Findings
 from whichk.describe.labelled import labelled_rows
 from whichk.describe.profile import Profile
 from whichk.describe.refits import Split
 from whichk.geometry.base import Assigner
+from whichk.geometry.labelled import Labelled
 from whichk.io.output import PathLike, check_output
 from whichk.kmeans.nearest import nearest
 from whichk.model import Model
 from whichk.prepare.values import Values
 from whichk.rows.base import Chunk
 from whichk.rows.parts import Parts
+from whichk.tree import Tree
 from whichk.views.profile_table import ProfileTable
 
 
-class Clustering:
+class Clustering(Labelled):
     """The clusters at one k, as `Result.at` gives them. They are numbered by falling size.
 
     Attributes
@@ -43,16 +47,17 @@ class Clustering:
     breaks : ndarray of float
         Where one column is clustered, the borders between the clusters, rising.
     split : Split or None
-        What changes at k + 1: which cluster splits, and by what. It prints as a sentence.
+        What changes at k + 1: which cluster splits, and by what. It prints as a sentence. Edited clusters
+        have none.
     names : list of str or None
         Those that `named` gave.
     inertia : float
         The sum of squared distances to the centres, in encoded units, over the rows that were fitted.
     """
 
-    def __init__(self, findings: Findings, assigner: Assigner) -> None:
-        self._findings, self._dataset = findings, findings.dataset
-        self._assigner, self.k = assigner, len(assigner.centers)
+    def __init__(self, findings: Findings, k: int) -> None:
+        self._findings, self._dataset, self._run = findings, findings.dataset, findings.dataset.run
+        self._assigner, self.k = findings.assigner(k), int(k)
 
     @cached_property
     def model(self) -> Model:
@@ -62,18 +67,6 @@ class Clustering:
             Baseline.of_dataset(self._dataset, self._assigner),
             self._findings.names_at(self.k),
         )
-
-    @cached_property
-    def labels(self) -> Any:
-        return self._label_parts.labels(self._dataset.run)
-
-    @cached_property
-    def strength(self) -> Any:
-        return self._membership.then(itemgetter(0)).labels(self._dataset.run, np.float64)
-
-    @cached_property
-    def outliers(self) -> Any:
-        return self._membership.then(itemgetter(1)).labels(self._dataset.run, bool)
 
     def labelled(self) -> Any:
         """The input's rows with a column `cluster`, which is -1 for a row with no values.
@@ -87,7 +80,7 @@ class Clustering:
 
     def label_chunks(self) -> Iterator[np.ndarray]:
         """The labels in order, a part at a time where the data is streamed."""
-        return self._label_parts.outcomes(self._dataset.run, "Labelling")
+        return self._pairs.then(itemgetter(1)).outcomes(self._run, "Labelling")
 
     @property
     def centers(self) -> np.ndarray:
@@ -95,11 +88,7 @@ class Clustering:
         dataset, centers = self._dataset, self._dataset.encoder.restore(self._assigner.centers)
         if dataset.whole is not None and dataset.left_out:
             others = [place for place, each in enumerate(dataset.plan) if each.use != "cluster"]
-            sums = (
-                self._assigner.label(dataset)
-                .then(partial(_sums, others, self.k))
-                .fold(add, dataset.run, "Counting")
-            )
+            sums = self._pairs.then(partial(_sums, others, self.k)).fold(add, self._run, "Counting")
             centers[:, others] = np.divide(sums[0], sums[1], out=centers[:, others], where=sums[1] > 0)
         return centers
 
@@ -109,7 +98,7 @@ class Clustering:
 
     @property
     def inertia(self) -> float:
-        if self._findings.fitted is self._findings.round:
+        if self._findings.fitted_at(self.k) is self._findings.round:
             return self._findings.round.sweep_with(self.k).fits[self.k].inertia
         return self._dataset.rows.fold(partial(_inertia, self._assigner), add, self._dataset.run, self.k)
 
@@ -141,7 +130,50 @@ class Clustering:
         -------
         Clustering
         """
-        return Clustering(self._findings.with_names(names, self.k), self._assigner)
+        return Clustering(self._findings.with_names(names, self.k), self.k)
+
+    def merged(self, *clusters: int) -> "Clustering":
+        """The clustering in which these clusters are one. Like any other, it is numbered by falling size.
+
+        Parameters
+        ----------
+        *clusters : int
+            Two or more of their numbers.
+
+        Returns
+        -------
+        Clustering
+        """
+        return _edited(edits.merged(self._findings, self.k, clusters))
+
+    def divided(self, cluster: int, k: int | None = None) -> "Clustering":
+        """The clustering in which one cluster is cut by a fit to its own rows. The others keep theirs.
+
+        Parameters
+        ----------
+        cluster : int
+        k : int, optional
+            The number of parts. The default is that of the clusters within it, or 2 if it has none.
+
+        Returns
+        -------
+        Clustering
+        """
+        return _edited(edits.divided(self._findings, self.k, cluster, k))
+
+    def tree(self, leaves: int | None = None) -> Tree:
+        """A short decision tree that gives most rows their cluster.
+
+        Parameters
+        ----------
+        leaves : int, optional
+            The most that it may have. By default it stops where a leaf adds little, or at 12 or twice k.
+
+        Returns
+        -------
+        Tree
+        """
+        return Tree(grow(self.profile(), leaves), self._findings.names_at(self.k))
 
     def profile_table(self, *, members: bool = True) -> list[dict[str, Any]]:
         """The whole profile as flat rows, ready for any data frame's constructor.
@@ -187,16 +219,17 @@ class Clustering:
         check_output(path, self._dataset.inputs)
         self.model.save(path)
 
-    @cached_property
-    def _membership(self) -> Parts:
-        return self._assigner.label(self._dataset).then(self._assigner.membership_of_part)
-
     @property
-    def _label_parts(self) -> Parts:
-        return self._assigner.label(self._dataset).then(itemgetter(1))
+    def _pairs(self) -> Parts:
+        return self._findings.labelled_at(self.k)
 
     def __repr__(self) -> str:
         return f"Clustering(k={self.k})"
+
+
+def _edited(findings: Findings) -> Clustering:
+    assert findings.edited is not None
+    return Clustering(findings, findings.edited.k)
 
 
 def _inertia(assigner: Assigner, chunk: Chunk) -> float:

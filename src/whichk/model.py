@@ -1,37 +1,29 @@
 """A clustering without its input: it labels new rows, and can be saved."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
-from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from whichk.compute.threads import Progress, Run
 from whichk.describe.drift import Baseline, drift, mismatches
 from whichk.geometry.base import Assigner
-from whichk.io.memory import ArrayTable
+from whichk.geometry.labelled import Labelled
 from whichk.io.output import PathLike
-from whichk.io.sources import open_table
-from whichk.io.table import ReadOptions, Table
+from whichk.io.table import Table
 from whichk.model_file import read_model, write_model
-from whichk.prepare.arrays import array_values
 from whichk.prepare.dataset import encoded, labelled_parts
 from whichk.prepare.encoding.encoder import Encoder
-from whichk.prepare.matching import matching_values
-from whichk.prepare.transpose import transposed
+from whichk.prepare.new_rows import NewRows, read_rows
 from whichk.prepare.values import sample_of
-from whichk.prepare.vectors import embedded
 from whichk.rows.base import is_sparse
 from whichk.rows.parts import Parts
 
-if TYPE_CHECKING:
-    from whichk.prepare.logs.scoring import LaterLog
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Prediction:
+class Prediction(Labelled):
     """New rows under a model. Each attribute is computed on first use.
 
     Attributes
@@ -48,24 +40,13 @@ class Prediction:
     """
 
     model: "Model"
-    parts: Parts  # of encoded `Values`
+    rows: NewRows
     sample: Any  # of their features
-    table: Table | None  # that the labels go beside
-    notes: list[str]
-    run: Run
-    log: "LaterLog | None" = None  # that `table` sums up
+    _run: Run
 
-    @cached_property
-    def labels(self) -> Any:
-        return self._labelled.then(itemgetter(1)).labels(self.run)
-
-    @cached_property
-    def strength(self) -> Any:
-        return self._membership.then(itemgetter(0)).labels(self.run, np.float64)
-
-    @cached_property
-    def outliers(self) -> Any:
-        return self._membership.then(itemgetter(1)).labels(self.run, bool)
+    @property
+    def notes(self) -> list[str]:
+        return self.rows.notes
 
     @cached_property
     def drift(self) -> dict[str, str]:
@@ -77,7 +58,7 @@ class Prediction:
 
     @cached_property
     def moves(self) -> list[dict[str, Any]] | None:
-        if not (then := self.log and self.log.then()):
+        if not (then := self.rows.log and self.rows.log.then()):
             return None
         (table, rows), k = then, self.model.k
         before = np.full(len(self.labels), k)
@@ -89,13 +70,14 @@ class Prediction:
             for old, new in np.argwhere(counts).tolist()
         ]
 
-    @cached_property
-    def _labelled(self) -> Parts:
-        return labelled_parts(self.parts, self.model.assigner.assign, self.run)
+    @property
+    def _assigner(self) -> Assigner:  # type: ignore[override]
+        return self.model.assigner
 
     @cached_property
-    def _membership(self) -> Parts:
-        return self._labelled.then(self.model.assigner.membership_of_part)
+    def _pairs(self) -> Parts:
+        parts = self.rows.parts.then(partial(encoded, self.model.encoder))
+        return labelled_parts(parts, self._assigner.assign, self._run)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -196,32 +178,12 @@ class Model:
         -------
         Prediction
         """
-        options, run, encoder = ReadOptions(**reading), Run.of(progress=progress), self.encoder
-        table = open_table(data, options, run, whole=transpose)
-        if transpose and table is None:
-            data = data.T if is_sparse(data) else ArrayTable(data).array.T
-        elif transpose and table:
-            table = transposed(table, None, None, options.decimal)
-        log = None
-        if table and encoder.events and not all(map(table.match, encoder.features)):
-            from whichk.prepare.logs.scoring import LaterLog
-
-            log = LaterLog.of(table, encoder.events, as_of, force, options.decimal, encoder.decimal, run)
-            table = log.summary
-        elif as_of is not None:
-            raise ValueError(
-                "as_of is the day to which a log is summed up, and this is no log for this model."
-            )
-        if table and (own := encoder.embedder) and not isinstance(table, ArrayTable):
-            own = replace(own, column=text or own.column, model=str(embedder or own.model))
-            _, vectors, said = embedded(table, own, text is not None, run)
-            parts, notes = array_values(vectors, None), [*said, *table.notes]
-        else:
-            parts, notes = matching_values(data, table, encoder, options.decimal, run)
-        sample = sample_of(parts, len(encoder.features), run).features if parts.n_rows else None
+        run = Run.of(progress=progress)
+        rows = read_rows(self.encoder, data, run, transpose, force, as_of, text, embedder, **reading)
+        sample = sample_of(rows.parts, len(self.features), run).features if rows.parts.n_rows else None
         if not force and sample is not None:
-            self._check(sample, table)
-        return Prediction(self, parts.then(partial(encoded, encoder)), sample, table, notes, run, log)
+            self._check(sample, rows.table)
+        return Prediction(self, rows, sample, run)
 
     def to_sql(self, table: str | Sequence[str], *, as_of: Any = None) -> str:
         """A query that labels the rows of a database table as `predict` would.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import reduce
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,16 @@ import numpy as np
 
 from whichk.describe.drift import Baseline
 from whichk.geometry.base import Assigner
-from whichk.geometry.merged import MergedAssigner
+from whichk.geometry.edited import EditedAssigner
 from whichk.geometry.table import ASSIGNERS
 from whichk.io.output import PathLike, atomically, expanded
 from whichk.prepare.encoding.encoder import Encoder
-from whichk.stored import plain, read_texts, require
+from whichk.stored import plain, read_array, read_indices, read_texts, require
 from whichk.version import __version__
 
 FORMAT, VERSION = "whichk-model", 3
 _MAX_BYTES = 1_000_000_000
+_MOST_EDITS = 200
 
 
 def write_model(
@@ -116,7 +118,8 @@ def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
         for each in document["categories"]
     ]
     events = document.get("events") and _events_from_version_2(document["events"])
-    return document | {"version": 3, "steps": steps, "questions": questions, "events": events}
+    edits = [document["merged"]] if "merged" in document else []
+    return document | {"version": 3, "steps": steps, "questions": questions, "events": events, "edits": edits}
 
 
 def _events_from_version_2(events: Any) -> dict[str, Any]:
@@ -137,13 +140,28 @@ def _events_from_version_2(events: Any) -> dict[str, Any]:
 _MIGRATIONS = {1: _from_version_1, 2: _from_version_2}
 
 
+def _assigner(document: Any, width: int) -> Assigner:
+    require(isinstance(document, dict) and document.get("assigner") in list(ASSIGNERS), "assigner")
+    return ASSIGNERS[document["assigner"]].from_dict(document, width)
+
+
+def _edited(parts: Assigner, edit: Any) -> Assigner:
+    require(isinstance(edit, dict), "edits")
+    (count, width), cut, pieces = parts.centers.shape, edit.get("cut"), None
+    if cut is not None:
+        require(type(cut) is int and 0 <= cut < count, "cut")
+        pieces = _assigner(edit.get("pieces"), width)
+        count += len(pieces.centers)
+    centers = read_array(edit, "centers", None, width)
+    return EditedAssigner(centers, parts, read_indices(edit, "owners", count, len(centers)), cut, pieces)
+
+
 def _model(document: dict[str, Any]) -> tuple[Encoder, Assigner, Baseline | None, tuple[str, ...]]:
     require(document.get("version") == VERSION, "version")
-    require(document.get("assigner") in list(ASSIGNERS), "assigner")
     encoder = Encoder.from_dict(document)
-    assigner = ASSIGNERS[document["assigner"]].from_dict(document, encoder.width)
-    if "merged" in document:
-        assigner = MergedAssigner.around(assigner, document["merged"])
+    edits = document.get("edits", [])
+    require(isinstance(edits, list) and len(edits) <= _MOST_EDITS, "edits")
+    assigner = reduce(_edited, edits, _assigner(document, encoder.width))
     with np.errstate(over="ignore"):
         require(np.isfinite(encoder.restore_measures(assigner.centers)).all(), "centers")
     stored, k = document.get("baseline"), len(assigner.centers)

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from whichk.clustering import Clustering
+from whichk.describe.comparison import compare
 from whichk.describe.findings import Findings
 from whichk.describe.profile import Profile
 from whichk.describe.refits import Split
-from whichk.geometry.merged import Merged
 from whichk.io.output import PathLike
 from whichk.prepare.plan import Plan
 from whichk.prepare.plan_file import write_plan
 from whichk.stored import plain
+from whichk.tree import Tree
 from whichk.words import public
 
 if TYPE_CHECKING:
@@ -66,13 +67,37 @@ class Result(Findings):
         -------
         Clustering
         """
-        assigner = self.assigner(k)
-        if isinstance(fitted := self.fitted, Merged) and not fitted.holds(len(assigner.centers)):
+        k = len(self.assigner(k).centers)
+        if not self.fitted_at(k).holds(k):
             raise ValueError(
-                f"No fit has {k} clusters that each hold {100 * fitted.least:g}% of the rows. Lower k "
-                "or min_share."
+                f"No fit has {k} clusters that each hold {100 * self.options['min_share']:g}% of the rows. "
+                "Lower k or min_share."
             )
-        return self._clusterings.setdefault(len(assigner.centers), Clustering(self, assigner))
+        return self._clusterings.setdefault(k, Clustering(self, k))
+
+    def compare(self) -> list[dict[str, Any]]:
+        """The counts side by side: each k from 2 to 8, each of the `levels`, and `segments`.
+
+        Returns
+        -------
+        list of dict
+            With `k`, its `smallest_share` of the rows, the `least_stability` of its clusters, their
+            `separation`, which is the mean strength of the rows, and `outcome`: the share of that column's
+            variation that lies between them, or None without one.
+        """
+        return compare(self)
+
+    def merged(self, *clusters: int) -> Clustering:
+        """The clusters, or the segments, with these as one. See `Clustering.merged`."""
+        return self._segments.merged(*clusters)
+
+    def divided(self, cluster: int, k: int | None = None) -> Clustering:
+        """The clusters, or the segments, with this one cut into parts. See `Clustering.divided`."""
+        return self._segments.divided(cluster, k)
+
+    def tree(self, leaves: int | None = None) -> Tree:
+        """A short decision tree for the clusters, or the segments. See `Clustering.tree`."""
+        return self._segments.tree(leaves)
 
     @property
     def labels(self) -> Any:
@@ -120,6 +145,8 @@ class Result(Findings):
     def named(self, names: Iterable[str] | Mapping[int, str], *, k: int | None = None) -> "Result":
         """The same result with names for its clusters, which reach labels files, profile, report and model.
 
+        Its labels, and all else that is of one k, are those of the clusters that were named.
+
         Parameters
         ----------
         names : list of str, or dict
@@ -157,6 +184,11 @@ class Result(Findings):
 
     def to_sql(self, table: str, *, as_of: Any = None) -> str:
         """A query that labels the rows of a database table. See `Model.to_sql`."""
+        if self._chosen.k == 1:
+            raise ValueError(
+                "There are no clusters, so the query would put every row in cluster 0. "
+                "For the segments, use result.at(result.segments).to_sql(table)."
+            )
         return self._chosen.to_sql(table, as_of=as_of)
 
     def profile(self) -> Profile:
@@ -189,6 +221,7 @@ class Result(Findings):
         -------
         dict
         """
+        k = k or self._named_k
         shown = k or self.segments
         summary = {
             "k": k or self.k,
@@ -198,6 +231,8 @@ class Result(Findings):
             "geometry": self.geometry,
             "levels": self.levels,
             "stability": self.stability_at(shown) if shown else [],
+            "edits": self.edited.edits if self.edited else [],
+            "comparison": self.compare() if self.outcome else None,
             "method": self.method,
             "method_k": self.k,
             "explanation": self.explanation,
@@ -255,7 +290,7 @@ class Result(Findings):
         """
         from whichk.views.plots import plot_result
 
-        return plot_result(self, kind, ax, k, log, every_rule, path)
+        return plot_result(self, kind, ax, k or self._named_k, log, every_rule, path)
 
     def report(self, path: PathLike, *, k: int | None = None, members: bool = False) -> None:
         """Write one interactive HTML file that works offline.
@@ -270,7 +305,7 @@ class Result(Findings):
         """
         from whichk.views.report import write_report
 
-        write_report(self, path, k, members=members)
+        write_report(self, path, k or self._named_k, members=members)
 
     def widget(self, *, k: int | None = None) -> "Chooser":
         """The report in a notebook. Its `k` and `labels` follow the controls.
@@ -282,7 +317,9 @@ class Result(Findings):
         """
         from whichk.views.widget import Chooser
 
-        return Chooser(self, lambda k: Clustering(replace(self, names=(), _profiles={}), self.assigner(k)), k)
+        return Chooser(
+            self, lambda k: Clustering(replace(self, names=(), _profiles={}), k), k or self._named_k
+        )
 
     def _repr_html_(self) -> str:
         from whichk.views.notebook import summary
@@ -295,11 +332,20 @@ class Result(Findings):
 
     @property
     def _chosen(self) -> Clustering:
-        if self.k is None:
+        if self.k is None and not self.names:
             raise ValueError(
                 f"{self.method} chose no k, so there are no clusters. Choose one with result.at(k)."
             )
-        return self.at(self.k)
+        return self.at(len(self.names) or self.k)
+
+    @property
+    def _segments(self) -> Clustering:
+        return self._chosen if self.names or not self.segments else self.at(self.segments)
+
+    @property
+    def _named_k(self) -> int | None:
+        """The number of names, unless that is the count which is on show anyway."""
+        return len(self.names) if len(self.names) not in (0, self.segments) else None
 
     @cached_property
     def _clusterings(self) -> dict[int, Clustering]:

@@ -130,7 +130,7 @@ def test_places_on_the_globe(run):
 def test_a_saved_model_with_names_and_merged_clusters(run, customers, tmp_path):
     result = whichk.choose_k(customers, min_share=0.3).named(["it's; --", 'back\\slash "x"'])
     result.save(tmp_path / "model.json")
-    assert "merged" in json.loads((tmp_path / "model.json").read_text())
+    assert "edits" in json.loads((tmp_path / "model.json").read_text())
     found = run(customers, whichk.load(tmp_path / "model.json").to_sql(TABLE))
     assert found.cluster.tolist() == result.labels.tolist()
     assert found.cluster_name.tolist() == result.labelled().cluster_name.tolist()
@@ -223,3 +223,9 @@ def test_the_widest_model_with_every_step(run):
     options = {"log": list(table), "missing": [-999], "scale": "standard", "plan": {"m1": {"weight": 2}}}
     result = whichk.choose_k(table, "silhouette", k_max=3, metric="correlation", **options).at(3)
     assert_same(run, result, table)
+
+
+@pytest.mark.parametrize("geometry", ["round", "stretched", "connected"])
+def test_edited_clusters(run, customers, geometry):
+    edited = whichk.choose_k(customers, geometry=geometry).at(3).divided(0, 2).merged(1, 3).divided(1, 3)
+    assert_same(run, edited, with_gaps(customers[:120], ["age", "spend"]))

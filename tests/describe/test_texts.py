@@ -125,3 +125,13 @@ def test_accents_symbols_and_quoted_names_are_read(embedder):
         "£5 €6",
     ]
     assert all(map(embedder.reads, texts))
+
+
+def test_a_broad_topic_opens_into_its_parts(embedder, tickets):
+    topics = whichk.choose_k(tickets, text="body").at(3)
+    parts = topics.merged(0, 1).divided(0, k=2)
+    assert len(set(zip(topics.labels, parts.labels, strict=True))) == 4
+    assert parts.predict(tickets).tolist() == parts.labels.tolist()
+    assert sorted(parts.profile().phrases) == sorted(topics.profile().phrases)
+    with pytest.raises(ValueError, match="texts have none"):
+        parts.tree()

@@ -187,7 +187,7 @@ def test_the_report_reads_every_range_in_the_geometry_that_won():
     result = found("stretched")
     answers = by_rule_and_range(result, result.sweep)["auto"]
     assert {top: each.k for top, each in answers.items()} == {top: min(top, 3) for top in answers}
-    assert answers[2].verdict == "ambiguous" and "stretched" in answers[9].detail
+    assert answers[2].verdict == "ambiguous" and answers[9].verdict == "clear"
 
 
 def test_the_scatter_shows_stretched_clusters_apart():

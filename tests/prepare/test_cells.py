@@ -140,3 +140,10 @@ def test_a_model_that_knows_genes_only_by_position_still_labels(cells, tmp_path)
     (tmp_path / "m.json").write_text(json.dumps(document))
     cells.X = cells.X.log1p()
     assert (whichk.load(tmp_path / "m.json").predict(cells) == result.labels).all()
+
+
+def test_a_tree_asks_about_genes(cells):
+    result = whichk.choose_k(cells)
+    tree = result.tree()
+    assert all(gene[0] in "ABC" for gene in tree.columns) and tree.fidelity > 0.9
+    assert np.mean(tree.predict(cells[:, ::-1].copy()) == result.labels) > 0.9

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from whichk.cli.console import screen_width, show, show_json, tell, working
+from whichk.cli.edits import Editing, edit_options, edited
 from whichk.cli.options import (
     FILE,
     as_of_option,
@@ -36,11 +37,12 @@ class _Outputs(NamedTuple):
     strength: bool
     profile: Path | None
     sql: Path | None
+    tree: Path | None
     save: Path | None
     members: bool
 
 
-@click.command(no_args_is_help=True)
+@click.command(cls=Editing, no_args_is_help=True)
 @click.argument("file", type=FILE)
 @click.option(
     "--method",
@@ -72,6 +74,7 @@ class _Outputs(NamedTuple):
     help="Cluster categories where they help, always, or never.",
 )
 @names_option("--missing", "Further codes or words for 'no answer', such as 98,-9.")
+@click.option("--outcome", metavar="COLUMN", help="Never cluster this column, and judge the segments by it.")
 @click.option("--per", metavar="COLUMN", help="FILE is a log of events: cluster the values of this column.")
 @as_of_option
 @click.option("--text", metavar="COLUMN", help="Embed this column of short texts, and find their topics.")
@@ -107,6 +110,7 @@ class _Outputs(NamedTuple):
 )
 @click.option("--keep-strays", is_flag=True, help="Fit far-off single rows too.")
 @reading_options
+@edit_options
 @names_option("--names", "Names for the clusters, in the order of their numbers.")
 @labels_option
 @strength_option
@@ -116,6 +120,7 @@ class _Outputs(NamedTuple):
 @click.option(
     "--sql", type=FILE, metavar="OUT.sql", help="Write a query that labels a table named like FILE."
 )
+@click.option("--tree", type=FILE, metavar="OUT.txt", help="Write a short decision tree, as .txt or .sql.")
 @click.option("--save", type=FILE, metavar="MODEL.json", help="Write a model for 'whichk predict'.")
 @click.option(
     "--save-plan", type=FILE, metavar="PLAN.csv", help="Write what was done with each column, to edit."
@@ -141,6 +146,8 @@ def choose(
     strength: bool,
     profile: Path | None,
     sql: Path | None,
+    tree: Path | None,
+    edits: list[tuple[str, list[int]]],
     save: Path | None,
     save_plan: Path | None,
     report: Path | None,
@@ -154,12 +161,14 @@ def choose(
     FILE is delimited text, a workbook, Parquet, Feather, JSON, ARFF, SPSS, Stata, .h5ad, .npy or .npz. It
     may be gzipped or zipped, a folder of files, or - for standard input.
     """
-    check_outputs([labels, profile, sql, save, save_plan, report, plot], [file])
-    check_outputs([labels, profile, sql, save, report, plot], filter(None, [options["plan"]]))
+    check_outputs([labels, profile, sql, tree, save, save_plan, report, plot], [file])
+    check_outputs([labels, profile, sql, tree, save, report, plot], filter(None, [options["plan"]]))
     if save_plan and save_plan.suffix.lower() != ".csv":
         raise ValueError(f"Cannot write a plan to {save_plan}. End its name with .csv.")
     if profile and profile.suffix.lower() not in (".csv", ".xlsx"):
         raise ValueError(f"Cannot write a profile to {profile}. End its name with .csv or .xlsx.")
+    if tree and tree.suffix.lower() not in (".txt", ".sql"):
+        raise ValueError(f"Cannot write a tree to {tree}. End its name with .txt or .sql.")
     if no_log and options["log"]:
         raise ValueError("--log and --no-log contradict each other. Give one of them.")
     every_rule = method.lower() == "all"
@@ -172,12 +181,14 @@ def choose(
         from whichk.views.terminal import result_screen
 
         result = choose_k(file, rule.name, progress=progress, **options)
+        if edits:
+            result, k = edited(result, k, edits)
         result = result.named(names, k=k) if names else result
         if as_json:
             document = result.to_dict(k, every_rule=every_rule, members=members)
         else:
             screen = result_screen(result, screen_width(), k=k, every_rule=every_rule)
-        written = _write(result, k, _Outputs(labels, strength, profile, sql, save, members)) + _draw(
+        written = _write(result, k, _Outputs(labels, strength, profile, sql, tree, save, members)) + _draw(
             result, k, every_rule, report, plot, members
         )
         if save_plan:
@@ -203,8 +214,8 @@ def _draw(
 
 def _write(result: "Result", k: int | None, outputs: _Outputs) -> list[str]:
     """Writes the outputs that were asked for, and says what each holds."""
-    labels, strength, profile, sql, save, members = outputs
-    if not (labels or profile or sql or save):
+    labels, strength, profile, sql, tree, save, members = outputs
+    if not (labels or profile or sql or tree or save):
         return []
     if not (k or result.segments):
         raise ValueError(
@@ -213,8 +224,12 @@ def _write(result: "Result", k: int | None, outputs: _Outputs) -> list[str]:
     clustering = result.at(k or result.segments)
     natural = clustering.k == (k or result.k)
     what = count(clustering.k, "cluster") if natural else f"{clustering.k} segments, as k is {result.k}"
-    # A clustering that SQL cannot express is refused before anything is written.
+    # A clustering that SQL or a tree cannot express is refused before anything is written.
     query = clustering.to_sql(_table_name(result)) if sql else ""
+    short = clustering.tree() if tree else None
+    rules = (
+        short.to_sql(_table_name(result)) if short and tree and tree.suffix.lower() == ".sql" else str(short)
+    )
     written = []
     if labels:
         from whichk.io.writers import write_labels
@@ -229,15 +244,22 @@ def _write(result: "Result", k: int | None, outputs: _Outputs) -> list[str]:
         clustering.save_profile(profile, members=members)
         written.append(f"Wrote {profile}: the profile of {what}.")
     if sql:
-        from whichk.io.output import atomically
-
-        with atomically(sql, result.dataset.inputs) as draft:
-            draft.write_text(query + "\n", encoding="utf-8")
+        _write_text(query, sql, result)
         written.append(f"Wrote {sql}: a query that labels the table {_table_name(result)!r}.")
+    if tree and short:
+        _write_text(rules, tree, result)
+        written.append(f"Wrote {tree}: a tree that gives {short.fidelity:.0%} of new rows their own cluster.")
     if save:
         clustering.save(save)
         written.append(f"Wrote {save}: a model of {what}.")
     return written
+
+
+def _write_text(text: str, path: Path, result: "Result") -> None:
+    from whichk.io.output import atomically
+
+    with atomically(path, result.dataset.inputs) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
 
 
 def _table_name(result: "Result") -> str:

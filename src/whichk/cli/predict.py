@@ -56,7 +56,7 @@ def predict(
     model, width = load(model_file), screen_width()
     with working() as progress:
         scored = model.score(file, progress=progress, **options)
-        found, table = scored.labels, scored.table
+        found, table = scored.labels, scored.rows.table
         assert table is not None
         if not len(found):
             raise empty_source(table.source)

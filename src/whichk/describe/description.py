@@ -13,7 +13,7 @@ from whichk.describe.dots import number_spots, spread_out
 from whichk.describe.findings import Findings
 from whichk.describe.plane import Plane, fair_sample, lay_out
 from whichk.describe.profile import Profile
-from whichk.describe.tally import cluster_weights
+from whichk.geometry.base import cluster_weights
 from whichk.geometry.stability import overlap
 from whichk.kmeans.fits import Sample
 from whichk.prepare.dataset import Dataset, encoded

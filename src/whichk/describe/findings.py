@@ -12,12 +12,15 @@ import numpy as np
 from whichk.describe.profile import Profile
 from whichk.describe.refits import Split, find_split
 from whichk.geometry.base import Assigner, Geometry
+from whichk.geometry.edited import Edited
 from whichk.geometry.round import Round
 from whichk.geometry.stability import stability
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.steps import Standardise
 from whichk.prepare.names import stem
+from whichk.prepare.outcome import Outcome
+from whichk.rows.parts import Parts
 from whichk.rules import reading
 from whichk.rules.choice import Choice, Verdict
 from whichk.rules.table import DEFAULT
@@ -37,6 +40,8 @@ class Findings:
     remarks: tuple[str, ...] = ()  # which columns the rule chose, and why
     _doubts: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
+    edited: Edited | None = None  # it stands in for the clusters at its own k
+    _labelled: dict[int, Parts] = field(default_factory=dict)
     _profiles: dict[int, Profile] = field(default_factory=dict)
 
     @property
@@ -153,7 +158,24 @@ class Findings:
     @property
     def fitted(self) -> Geometry:
         """The geometry that won, at any k."""
+        return self.edited or self.unedited
+
+    @property
+    def unedited(self) -> Geometry:
         return self.choice.geometry or self.round
+
+    def fitted_at(self, k: int) -> Geometry:
+        return self.edited if self.edited and k == self.edited.k else self.unedited
+
+    @property
+    def keeps_to_round(self) -> bool:
+        """Whether the user has said how to fit, or asked for a rule that knows only k-means."""
+        asked = self.options.get("geometry") == "round" or self.options.keys() & {"estimator", "search"}
+        return bool(asked) or self.method != DEFAULT.name
+
+    @cached_property
+    def outcome(self) -> Outcome | None:
+        return Outcome.of(self.dataset)
 
     @property
     def geometry(self) -> str:
@@ -217,14 +239,19 @@ class Findings:
             )
         return replace(self, names=texts, _profiles={})
 
+    def labelled_at(self, k: int) -> Parts:
+        """Each part of the input with its labels at k. Rows in memory are labelled only once."""
+        if k not in self._labelled:
+            self._labelled[k] = self.assigner(k).label(self.dataset)
+        return self._labelled[k]
+
     def profile_at(self, k: int) -> Profile:
         """The profile of the clusters at k, from one pass over all the rows."""
         if k not in self._profiles:
-            assigner = self.assigner(k)
             self._profiles[k] = Profile(
                 self.dataset,
-                assigner,
-                assigner.label(self.dataset),
+                self.assigner(k),
+                self.labelled_at(k),
                 is_series=self.is_series,
                 names=self.names_at(k),
             )
@@ -232,13 +259,13 @@ class Findings:
 
     def stability_at(self, k: int) -> np.ndarray:
         """For each cluster at k, the mean Jaccard index with its match in refits on resampled rows."""
-        return stability(self.sweep, self.fitted, k)
+        return stability(self.sweep, self.fitted_at(k), k)
 
     def split_at(self, k: int) -> Split | None:
-        """What changes from k to k + 1 clusters. None where there are no more rows to part."""
-        if k >= self.sweep.n_rows:
+        """What changes from k to k + 1 clusters. None if they are edited, or no rows are left to part."""
+        if k >= self.sweep.n_rows or self.fitted_at(k) is self.edited:
             return None
-        return find_split(self.dataset, self.sweep, self.assigner(k), self.assigner(k + 1))
+        return find_split(self.dataset, self.sweep, self.assigner(k), self.unedited.at(k + 1))
 
     def _poll(self, everything: bool) -> dict[str, int | None]:
         k_min, k_max = self.options.get("k_min"), self.options.get("k_max")

@@ -1,5 +1,6 @@
 """A few words on what sets each cluster apart. No two clusters get the same."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import groupby, pairwise
@@ -109,13 +110,13 @@ def ranges(name: str, order: np.ndarray, breaks: np.ndarray) -> list[str]:
 
 
 def told_apart(phrases: list[str], scores: np.ndarray, detail: Callable[[int, int], str]) -> list[str]:
-    """Clusters with one phrase each get the `detail` of the column in whose `scores` they differ most."""
+    """Clusters with the same words each get the `detail` of the column in whose `scores` they differ most."""
     phrases = list(phrases)
     used: dict[int, list[int]] = defaultdict(list)
     for attempt in range(_TRAITS):
         alike = defaultdict(list)
         for cluster, phrase in enumerate(phrases):
-            alike[phrase].append(cluster)
+            alike[frozenset(re.split("[,;] ", phrase))].append(cluster)
         for group in (group for group in alike.values() if len(group) > 1):
             spreads = np.ptp(scores[group], axis=0)
             spreads[used[group[0]]] = -1

@@ -15,6 +15,8 @@ _MOST_ROWS = 6000
 
 
 def firmness(value: float) -> str:
+    """Of the figure as it is shown."""
+    value = round(value, 2)
     return "firm" if value >= FIRM else "fair" if value >= FAIR else "loose"
 
 

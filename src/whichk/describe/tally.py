@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from whichk.geometry.base import cluster_weights
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.questions import Question, level_codes
 from whichk.prepare.values import Values, joined
@@ -49,10 +50,6 @@ class Tally:
         """About so many members, with those weights."""
         few = self.thinned(max(20, n_rows // len(self.sizes)))
         return replace(few.members, weights=few.member_weights())
-
-
-def cluster_weights(labels: np.ndarray, weights: np.ndarray | None, k: int) -> np.ndarray:
-    return np.bincount(labels + 1, weights, k + 1)[1:]
 
 
 def _tally(pair: tuple[Values, np.ndarray], k: int, questions: Sequence[Question], each: int) -> Tally:

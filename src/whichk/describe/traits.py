@@ -49,6 +49,8 @@ def _of_measures(dataset: Dataset, tally: Tally, deviations: np.ndarray) -> list
     """Most members lie below the median of all rows, on it or above it, as the medians in a profile show."""
     k, names = len(deviations), dataset.encoder.measures
     found: list[list[tuple[float, Trait]]] = [[] for _ in range(k)]
+    if not names:
+        return found
     places = np.unique(np.argsort(-np.abs(deviations), axis=1, kind="stable")[:, :_CANDIDATES])
     few = tally.thinned(max(_FEWEST_ROWS, _ROWS // k))
     values = dense(dataset.encoder.blanked(few.members.features)[:, places])

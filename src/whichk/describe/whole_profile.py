@@ -12,6 +12,7 @@ from whichk.describe.profile import Profile, grouped_medians
 from whichk.io.dates import as_date, days_at
 from whichk.prepare.draft import Described
 from whichk.prepare.encoding.encoder import Encoder
+from whichk.prepare.plan import OUTCOME
 from whichk.prepare.values import Values
 
 _BLOCK_CELLS = 1 << 17
@@ -45,7 +46,9 @@ class ColumnProfile:
 def whole_profile(profile: Profile) -> list[ColumnProfile]:
     """The elements of a vector say nothing one by one, so they are left out."""
     described = profile.described
-    measures = {each.name: each for each in (_words if profile.dataset.sparse else _measures)(profile)}
+    words = _words(profile) if profile.dataset.sparse else []
+    clustered = not (described.vector or profile.dataset.sparse)
+    measures = {each.name: each for each in (*words, *_measures(profile, clustered))}
     found = dict(measures)
     for each in (category_profile(profile, name) for name in described.categories):
         found[each.name] = (
@@ -56,7 +59,16 @@ def whole_profile(profile: Profile) -> list[ColumnProfile]:
     left_out = profile.dataset.left_out
     rest = [ColumnProfile(name, left_out[name], np.nan, []) for name in left_out if name not in shown]
     steps = [found.pop(name) for name in profile.features if name in found] if profile.is_series else []
-    return steps + sorted(found.values(), key=lambda each: -np.nan_to_num(each.separation)) + rest
+    ranked = sorted(found.values(), key=lambda each: (each.use != OUTCOME, -np.nan_to_num(each.separation)))
+    return steps + ranked + rest
+
+
+def outcome_profile(profile: Profile) -> ColumnProfile | None:
+    described = profile.described
+    if described.outcome in described.measures:
+        return next(each for each in _measures(profile, False) if each.name == described.outcome)
+    names = (name for name, column in described.columns.items() if column == described.outcome)
+    return next((category_profile(profile, name) for name in names), None)
 
 
 def _use(profile: Profile, name: str) -> str:
@@ -115,9 +127,10 @@ def _dates(profile: Profile) -> list[ColumnProfile]:
     return found
 
 
-def _measures(profile: Profile) -> list[ColumnProfile]:
+def _measures(profile: Profile, clustered: bool) -> list[ColumnProfile]:
+    """Those that are left out, and perhaps those that are `clustered`."""
     dataset, k, members = profile.dataset, len(profile), profile.tally.members
-    own, others = [] if dataset.described.vector else profile.features, list(dataset.described.measures)
+    own, others = profile.features if clustered else [], list(dataset.described.measures)
     if not (names := [*own, *others]):
         return []
     pick = partial(_numbers, dataset.encoder if own else None, others)

@@ -23,6 +23,19 @@ from whichk.stored import read_array, require
 _BLOCK_CELLS = 1 << 18
 
 
+def cluster_weights(labels: np.ndarray, weights: np.ndarray | None, k: int) -> np.ndarray:
+    return np.bincount(labels + 1, weights, k + 1)[1:]
+
+
+def weights_of(labelled: Parts, k: int, run: Run) -> np.ndarray:
+    """Of each cluster, over parts of `Values` with their labels."""
+    return labelled.then(partial(_weights_of_part, k)).fold(np.add, run, "Counting")
+
+
+def _weights_of_part(k: int, pair: tuple[Values, np.ndarray]) -> np.ndarray:
+    return cluster_weights(pair[1], pair[0].weights, k)
+
+
 class Assigner(ABC):
     """Says which of k clusters an encoded row belongs to. Clusters are numbered by falling size."""
 
@@ -64,17 +77,21 @@ class Assigner(ABC):
         """Labels for rows with some gaps: the nearest centre, by the values that each row has."""
         return nearest_on_present(rows, self.centers)
 
-    def membership(self, rows: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def membership(
+        self, rows: Any, labels: np.ndarray, groups: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """How firmly each row belongs to its cluster, from 0 to 1, and whether it is far from all.
 
         The strength is 1 less the ratio of its distances from its own cluster and from the nearest other.
+        Clusters that have the same number in `groups` count as one.
         """
+        groups = np.arange(len(self.centers)) if groups is None else groups
         strength, outliers = np.zeros(len(labels)), np.zeros(len(labels), bool)
         if len(known := np.flatnonzero(labels >= 0)):
             rows, labels = rows if len(known) == len(labels) else rows[known], labels[known]
             if not is_sparse(rows) and np.isnan(rows.min()):
                 rows = np.where(np.isnan(rows), self.stand_ins(rows, labels), rows)
-            own, other = self.distances(rows, labels)
+            own, other = self.distances(rows, labels, groups)
             strength[known] = 1 - np.divide(own, other, out=np.ones(len(own)), where=own < other)
             if self.limits is not None:
                 outliers[known] = self.remoteness(rows, labels) > self.limits[labels]
@@ -83,9 +100,9 @@ class Assigner(ABC):
     def membership_of_part(self, pair: tuple[Values, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         return self.membership(pair[0].encoded, pair[1])
 
-    def distances(self, rows: Any, labels: np.ndarray) -> np.ndarray:
-        """For rows without gaps: their distances from their own clusters, and from the nearest other."""
-        return own_and_other(rows, labels, self.centers, np.arange(len(self.centers)))
+    def distances(self, rows: Any, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """For rows without gaps: their distances from their own groups, and from the nearest other."""
+        return own_and_other(rows, groups[labels], self.centers, groups)
 
     def remoteness(self, rows: Any, labels: np.ndarray) -> np.ndarray:
         """How far rows without gaps are from their clusters."""
@@ -156,8 +173,12 @@ class Geometry(ABC):
         """The clusters at any k. They do not depend on which k were asked for before."""
 
     @abstractmethod
-    def relabel(self, rows: Any, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
-        """The labels of some complete rows, from a fit of the same kind to those rows alone."""
+    def relabel(self, rows: Any, weights: np.ndarray, ks: list[int], run: Run) -> list[np.ndarray]:
+        """The labels of some complete rows at each k, from a fit of the same kind to those rows alone."""
+
+    def holds(self, k: int) -> bool:
+        """Whether it has k clusters that are all as large as the user asked."""
+        return True
 
     def weights(self, k: int) -> np.ndarray | None:
         """The weight of the fitted rows in each cluster, if that is known without labelling them."""

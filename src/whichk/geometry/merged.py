@@ -8,55 +8,9 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.geometry.base import Assigner, Geometry
-from whichk.geometry.sql import Query
-from whichk.prepare.dataset import Dataset
-from whichk.rows.parts import Parts
-from whichk.stored import read_array, read_indices, require
+from whichk.geometry.edited import EditedAssigner
 
 _FURTHER = 6  # fits with more parts that are tried for one k
-
-
-@dataclass(eq=False)
-class MergedAssigner(Assigner):
-    centers: np.ndarray
-    parts: Assigner
-    owners: np.ndarray  # the cluster of each part
-
-    @classmethod
-    def around(cls, parts: Assigner, document: Any) -> Assigner:
-        """Read what `to_dict` added to that of the parts. Raises ValueError if it is damaged."""
-        require(isinstance(document, dict), "merged")
-        centers = read_array(document, "centers", None, parts.centers.shape[1])
-        return cls(centers, parts, read_indices(document, "owners", len(parts.centers), len(centers)))
-
-    def __post_init__(self) -> None:
-        self.kind, fitted = self.parts.kind, self.parts.fitted_labels
-        self.fitted_labels = None if fitted is None else self._of_parts(fitted)
-
-    def assign(self, rows: Any, n_jobs: int | None = None) -> np.ndarray:
-        return self._of_parts(self.parts.assign(rows, n_jobs))
-
-    def assign_complete(self, rows: Any, n_jobs: int | None) -> np.ndarray:
-        return self.assign(rows, n_jobs)
-
-    def label(self, dataset: Dataset) -> Parts:
-        return self.parts.label(dataset).then(self._relabelled)
-
-    def membership(self, rows: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """That of each row in its own part."""
-        return self.parts.membership(rows, self.parts.assign(rows, 1))
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.parts.to_dict() | {"merged": {"centers": self.centers, "owners": self.owners}}
-
-    def add_costs(self, query: Query) -> list[int]:
-        return self.owners[self.parts.add_costs(query)].tolist()
-
-    def _of_parts(self, labels: np.ndarray) -> np.ndarray:
-        return np.append(self.owners, np.int32(-1))[labels]
-
-    def _relabelled(self, pair: tuple[Any, np.ndarray]) -> tuple[Any, np.ndarray]:
-        return pair[0], self._of_parts(pair[1])
 
 
 def joined(
@@ -96,7 +50,6 @@ class Merged(Geometry):
         return k
 
     def holds(self, k: int) -> bool:
-        """Whether there are k clusters that are all large enough."""
         if k not in self._parts and k * self.least <= 1:
             tried = range(k, min(k + _FURTHER, self.n_rows) + 1)
             if parts := next((each for each in tried if len(self._from(each).centers) == k), None):
@@ -106,16 +59,17 @@ class Merged(Geometry):
     def at(self, k: int) -> Assigner:
         return self._from(self._parts[k]) if self.holds(k) else self.inner.at(k)
 
-    def relabel(self, rows: Any, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
-        parts = min(self._parts.get(k, k), len(weights))
-        labels = self.inner.relabel(rows, weights, parts, run)
-        members = (labels == np.arange(parts)[:, None]) * weights
-        sizes = members.sum(axis=1)
-        return joined(members @ rows / sizes.clip(1e-300)[:, None], sizes, 1, k)[1][labels]
+    def relabel(self, rows: Any, weights: np.ndarray, ks: list[int], run: Run) -> list[np.ndarray]:
+        counts, found = [min(self._parts.get(k, k), len(weights)) for k in ks], []
+        for k, parts, labels in zip(ks, counts, self.inner.relabel(rows, weights, counts, run), strict=True):
+            members = (labels == np.arange(parts)[:, None]) * weights
+            sizes = members.sum(axis=1)
+            found.append(joined(members @ rows / sizes.clip(1e-300)[:, None], sizes, 1, k)[1][labels])
+        return found
 
     def _from(self, parts: int) -> Assigner:
         if parts not in self._merged:
             plain = self.inner.at(parts)
             centers, owners = joined(plain.centers, self.weigh(plain), self.least)
-            self._merged[parts] = plain if len(centers) == parts else MergedAssigner(centers, plain, owners)
+            self._merged[parts] = plain if len(centers) == parts else EditedAssigner(centers, plain, owners)
         return self._merged[parts]

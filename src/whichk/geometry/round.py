@@ -1,7 +1,7 @@
 """Round clusters: those of a sweep of k-means, or of the estimator that stands in for it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.geometry.base import Assigner, Geometry, NearestCenter
 from whichk.geometry.estimator import Estimator, EstimatorAssigner
+from whichk.geometry.stability import COMPARED
 from whichk.kmeans.fits import Sweep
 from whichk.kmeans.sampling import Drawn, draw
 
@@ -29,9 +30,14 @@ class Round(Geometry):
             self._assigners[k] = assigner.with_limits(drawn, labels)
         return self._assigners[k]
 
-    def relabel(self, rows: Any, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
-        fit = self.sweep.refit(rows, weights, seed=run.seed, ks=[k], n_jobs=1).fits[k]
-        return NearestCenter(fit.centers).assign(rows, 1) if fit.labels is None else fit.labels
+    def relabel(self, rows: Any, weights: np.ndarray, ks: list[int], run: Run) -> list[np.ndarray]:
+        """The few counts are always swept together, so that no fit depends on which were asked for."""
+        few = () if self._is_slow else tuple(k for k in COMPARED if k <= len(weights))
+        refit = cache(lambda own: self.sweep.refit(rows, weights, seed=run.seed, ks=own, n_jobs=1))
+        fits = (refit(few if k in few else (k,)).fits[k] for k in ks)
+        return [
+            NearestCenter(fit.centers).assign(rows, 1) if fit.labels is None else fit.labels for fit in fits
+        ]
 
     def weights(self, k: int) -> np.ndarray:
         return self.sweep_with(k).fits[k].sizes
@@ -39,8 +45,11 @@ class Round(Geometry):
     @property
     def reach(self) -> int:
         """How far one extension takes the sweep. An estimator may be slow, so it is never fitted unasked."""
-        slow = isinstance(self.sweep.clusterer, Estimator)
-        return min(_REACH, int(self.sweep.ks[-1]) if slow else self.sweep.n_rows)
+        return min(_REACH, int(self.sweep.ks[-1]) if self._is_slow else self.sweep.n_rows)
+
+    @property
+    def _is_slow(self) -> bool:
+        return isinstance(self.sweep.clusterer, Estimator)
 
     def sweep_with(self, k: int) -> Sweep:
         """The sweep itself if it holds k, or else one that does."""

@@ -1,5 +1,8 @@
 """How well each cluster comes back when the geometry is fitted to other rows."""
 
+from collections.abc import Sequence
+from itertools import groupby
+
 import numpy as np
 
 from whichk.compute.blas import one_blas_thread
@@ -8,6 +11,7 @@ from whichk.geometry.base import Geometry
 from whichk.kmeans.fits import Sweep
 
 FIRM, FAIR = 0.85, 0.65  # the stability from which a cluster is called so
+COMPARED = range(2, 9)  # the counts that are set side by side, and measured together
 _REFITS = 10
 _ROWS_PER_CLUSTER, _FEWEST_ROWS, _MOST_ROWS = 100, 3000, 6000
 
@@ -17,31 +21,45 @@ def stability(sweep: Sweep, geometry: Geometry, k: int) -> np.ndarray:
 
     A half varies as much as a bootstrap sample does, and has no copies to mislead a graph of neighbours.
     """
-    if k not in geometry.stabilities:
-        geometry.stabilities[k] = _measured(sweep, geometry, k) if k > 1 else np.ones(1)
-    return geometry.stabilities[k].copy()
+    return stabilities(sweep, geometry, [k])[0]
+
+
+def stabilities(sweep: Sweep, geometry: Geometry, ks: Sequence[int]) -> list[np.ndarray]:
+    """The same at several k. Those that take a sample of one size share their refits."""
+    known = geometry.stabilities
+    known[1] = np.ones(1)
+    for size, own in groupby(sorted(set(ks) - known.keys()), _sample_size):
+        known |= _measured(sweep, geometry, list(own), size)
+    return [known[k].copy() for k in ks]
+
+
+def _sample_size(k: int) -> int:
+    return int(np.clip(_ROWS_PER_CLUSTER * k, _FEWEST_ROWS, _MOST_ROWS))
 
 
 @one_blas_thread()
-def _measured(sweep: Sweep, geometry: Geometry, k: int) -> np.ndarray:
-    sample = sweep.sample(int(np.clip(_ROWS_PER_CLUSTER * k, _FEWEST_ROWS, _MOST_ROWS)))
-    labels, run = geometry.at(k).of_sample(sample), sweep.run
+def _measured(sweep: Sweep, geometry: Geometry, ks: list[int], size: int) -> dict[int, np.ndarray]:
+    sample, run = sweep.sample(size), sweep.run
+    labels = {k: geometry.at(k).of_sample(sample) for k in ks}
     # Where weights count copies of a row, each copy is drawn by itself.
     counted = sample.complete and not (sample.weights % 1).any()
-    copies = sample.weights.astype(np.int64) if counted else np.ones(len(labels), np.int64)
+    copies = sample.weights.astype(np.int64) if counted else np.ones(len(sample.rows), np.int64)
     order = np.argsort(sample.rows @ run.random(21).uniform(1, 2, sample.rows.shape[1]), kind="stable")
 
-    def refit(number: int) -> np.ndarray:
+    def refit(number: int) -> dict[int, np.ndarray]:
         weights = run.random(20, number).binomial(copies[order], 0.5) * (sample.weights / copies)[order]
-        if len(drawn := order[weights > 0]) < k:
-            return np.full(k, np.nan)
-        again = Run(seed=run.seed + number + 1, n_jobs=1)
-        found = geometry.relabel(sample.unprojected[drawn], weights[weights > 0], k, again)
-        return jaccard(labels[drawn], found, sample.weights[drawn], k)
+        drawn, again = order[weights > 0], Run(seed=run.seed + number + 1, n_jobs=1)
+        if not (own := [k for k in ks if k <= len(drawn)]):
+            return {}
+        found = zip(
+            own, geometry.relabel(sample.unprojected[drawn], weights[weights > 0], own, again), strict=True
+        )
+        return {k: jaccard(labels[k][drawn], each, sample.weights[drawn], k) for k, each in found}
 
     # Round fits are too quick to gain from threads, and a user's estimator may not bear them.
-    table = np.array((Run() if geometry.name == "round" else run).map(refit, range(_REFITS)))
-    return np.nansum(table, axis=0) / np.count_nonzero(~np.isnan(table), axis=0).clip(1)
+    refits = (Run() if geometry.name == "round" else run).map(refit, range(_REFITS))
+    tables = {k: np.array([each.get(k, np.full(k, np.nan)) for each in refits]) for k in ks}
+    return {k: np.nansum(each, axis=0) / (each == each).sum(axis=0).clip(1) for k, each in tables.items()}
 
 
 def jaccard(first: np.ndarray, second: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:

@@ -23,15 +23,15 @@ from whichk.prepare.plan import Plan
 from whichk.prepare.planned import Choices, Planned
 from whichk.prepare.reading import read_table
 from whichk.prepare.selection import Selection
-from whichk.prepare.summary import Summary, summary_rows
+from whichk.prepare.summary import Summary, sample_rows, summary_rows
 from whichk.prepare.transpose import transposed
 from whichk.prepare.treatment import Treatment
-from whichk.prepare.values import Values, sample_of
+from whichk.prepare.values import Values, joined, sample_of
 from whichk.prepare.vectors import all_texts, beside_vectors, lies_beside_vectors, planned_text
 from whichk.rows.base import Chunk, Rows, is_sparse
 from whichk.rows.parts import Parts
 from whichk.rows.sources import as_rows, chunks_of
-from whichk.rows.streamed import StreamedRows
+from whichk.rows.streamed import StreamedRows, pick
 
 Assign = Callable[[Any, int | None], np.ndarray]
 
@@ -191,6 +191,13 @@ class Dataset:
         """The standard deviation of each column of the dense rows that are fitted, from a sample."""
         X = self.even.X
         return X[:: len(X) * X.shape[1] // 200_000 + 1].std(axis=0, dtype=np.float64)
+
+    def drawn(self, size: int) -> Values:
+        """At most so many of the input's rows, drawn evenly and encoded."""
+        if self.n_rows <= size and not self.parts.streamed:
+            return self.parts.sources[0]
+        parts = pick(self.draft.values, sample_rows(self.n_rows, size), Values.take, self.run)
+        return encoded(self.encoder, joined(parts))
 
     @cached_property
     def medians(self) -> np.ndarray:

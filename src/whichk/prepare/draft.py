@@ -23,6 +23,7 @@ class Described:
     labels: Mapping[str, str] = field(default_factory=dict)
     row_names: str | None = None  # a column of text that names each row
     vector: bool = False  # the features are the elements of one vector, and mean nothing one by one
+    outcome: str | None = None  # the column that judges the segments
     text: str | None = None  # a column of texts beside that vector, which describes the clusters
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import Any
 
 from whichk.io.levels import level_key
 from whichk.io.table import Table
-from whichk.prepare.plan import FIELDS, USES, Level, as_level
+from whichk.prepare.plan import FIELDS, OUTCOME, USES, Level, as_level
 from whichk.prepare.plan_file import read_plan, split_list
 from whichk.prepare.roles.table import ROLES
 from whichk.prepare.selection import Selection, as_names
@@ -77,6 +77,10 @@ def given_fields(table: Table, selection: Selection) -> dict[str, Given]:
     add(table.find(as_names(selection.ignore)), Given({"use": "profile", "reason": "ignored"}))
     if selection.text is not None:
         add(table.find([selection.text])[:1], Given({"role": "text", "use": "cluster", "reason": "embedded"}))
+    if selection.outcome is not None:
+        if len(found := table.find([selection.outcome])) > 1:
+            raise ValueError(f"The outcome is one column, not {listing(found)}.")
+        add(found, Given({"use": "profile", "reason": OUTCOME}))
     if selection.log is not None and selection.log is not True:
         add(table.kinds, Given({"log": False}))
         add(table.find(as_names(selection.log or None)), Given({"log": True}))

@@ -21,7 +21,11 @@ def on_skips(levels: Mapping[str, Level], names: Sequence[str]) -> list[str]:
 def on_logs(plan: Plan, guessed: Collection[str]) -> list[str]:
     logged = [each.column for each in plan if each.log]
     why = ", as a few large amounts would outweigh the rest" if set(logged) <= set(guessed) else ""
-    return [f"Took the logarithm of {listing(logged)}{why}."] if logged else []
+    return (
+        [f"Took the logarithm of {listing(plan[name].label or name for name in logged)}{why}."]
+        if logged
+        else []
+    )
 
 
 def _by_column(marks: Mapping[str, str], names: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from whichk.words import abridge, printable
 Level = str | int | float
 
 USES = ("cluster", "profile", "ignore")
+OUTCOME = "the outcome"  # the reason of the column that judges the segments
 NO_TICKS = "(no ticks)"  # among `missing`: a row that ticks no box of the question did not answer it
 _RANGE = re.compile(r"(-inf|\S+) to (inf|\S+)").fullmatch
 

@@ -21,7 +21,7 @@ from whichk.prepare.draft import PROFILED, Described, Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.questions import Category, Question
 from whichk.prepare.encoding.steps import Blank
-from whichk.prepare.plan import ColumnPlan, Plan
+from whichk.prepare.plan import OUTCOME, ColumnPlan, Plan
 from whichk.prepare.planning import Decided
 from whichk.prepare.questions import gather, one_column
 from whichk.prepare.roles.table import ROLES
@@ -192,7 +192,8 @@ class Planned:
         why |= reasons
         records = []
         for record in self.decided.plan:
-            name, reason = record.column, why.get(record.column, record.reason)
+            name = record.column
+            reason = record.reason if record.reason == OUTCOME else why.get(name, record.reason)
             if name not in clustered:
                 use = "profile" if record.use == "cluster" else record.use
                 record = replace(record, use=use, log=False, reason=reason)
@@ -205,7 +206,9 @@ class Planned:
 
     def _described(self, plan: Plan, encoder: Encoder) -> Described:
         columns, readings = self.decided.columns, self.decided.readings
-        shown = [each.column for each in plan if each.use == "profile" and each.column in readings][:PROFILED]
+        outcome = next((each.column for each in plan if each.reason == OUTCOME), None)
+        shown = [each.column for each in plan if each.use == "profile" and each.column in readings]
+        shown = [name for place, name in enumerate(shown) if place < PROFILED or name == outcome]
         wanted = {*shown, *encoder.features}
         questions = [*self._questions("cluster"), *self._questions("profile")]
         questions = [each for each in questions if not wanted.isdisjoint(each.columns)]
@@ -239,6 +242,7 @@ class Planned:
             _labels(plan, questions),
             next((name for name in ids if not columns[name].is_numbers and plan[name].reason == "id"), None),
             bool(text) or any(each.role == "vector" and each.use == "cluster" for each in plan),
+            outcome,
             text,
         )
 

@@ -11,7 +11,7 @@ from whichk.io.table import Table
 from whichk.prepare import names as says
 from whichk.prepare.column import Column, Reading
 from whichk.prepare.given import Given
-from whichk.prepare.plan import NO_TICKS, ColumnPlan, Level, Plan, as_level
+from whichk.prepare.plan import NO_TICKS, OUTCOME, ColumnPlan, Level, Plan, as_level
 from whichk.prepare.questions import tick_boxes, were_skipped
 from whichk.prepare.roles import signs
 from whichk.prepare.roles.answers import Answers
@@ -169,6 +169,13 @@ def _record(
     levels = _levels(column, role, given)
     if fields.get("log") and use == "cluster":
         _check_log(column, role, given)
+    if fields.get("reason") == OUTCOME and not (
+        use == "profile" and ROLES[role].encoding and len(column.values) > 1
+    ):
+        raise ValueError(
+            f"The outcome must be a measure or a category that varies, and {column.name!r} is not "
+            f"({sign.reason}). If it is one, give its role in a plan."
+        )
     as_guessed = role == guessed and (use == sign.use or (sign.use == "cluster" and _is_category(role)))
     reason = sign.reason if as_guessed else "as planned"
     if "reason" in fields and column.facts.filled and not (sign is signs.CONSTANT and "use" not in fields):

@@ -25,8 +25,11 @@ class Selection:
     embedder: Any = None
     feature_names: Names = None
     find_codes: bool = True  # for "no answer", besides those in `missing`
+    outcome: str | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.outcome, str | None):
+            raise TypeError("outcome must be the name of a column. Put its values in the table.")
         if self.as_of is not None and self.per is None:
             raise ValueError("as_of is the day to which a log is summed up. Name its id with per (--per).")
         if self.categories not in (known := ("auto", "use", "profile")):
@@ -37,9 +40,8 @@ class Selection:
     @property
     def takes_all(self) -> bool:
         """Whether an array can be taken whole, with no need to name its columns."""
-        return not self.transpose and all(
-            each is None for each in (self.plan, self.columns, self.ignore, self.missing, self.per, self.text)
-        )
+        named = (self.plan, self.columns, self.ignore, self.missing, self.per, self.text, self.outcome)
+        return not self.transpose and all(each is None for each in named)
 
 
 def as_names(names: Any) -> list[Any]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from whichk.geometry.stability import FAIR, stability
+from whichk.geometry.stability import COMPARED, FAIR, stabilities
 from whichk.kmeans.fits import Sweep
+from whichk.prepare.outcome import Outcome
 from whichk.rules.choice import Choice, Verdict
 from whichk.select.criteria.agreement import adjusted_rand
 from whichk.select.evidence import CLEAR, Candidate, Evidence
@@ -28,6 +29,7 @@ class Limits:
     floor: Floor | None = None
     rivalled: bool = False  # other columns group the rows in an unrelated way
     finest: int | None = None  # without clusters, take as many segments as are stable, up to so many
+    outcome: Outcome | None = None  # without clusters, it picks among the stable counts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +57,8 @@ def decide(evidence: Evidence, sweep: Sweep, limits: Limits) -> AutoChoice:
     """`sweep` is of the rows that were weighed. Segments are tried on its halves."""
     allowed, likeliest, top = limits.allowed, evidence.k, limits.allowed[-1]
     one_group = likeliest == 1 and (top > 1 or sweep.total_inertia == 0)
-    chosen = (
+    judged = _by_outcome(evidence, sweep, limits) if likeliest == 1 else None
+    chosen = judged or (
         _segments(evidence, sweep, limits) if likeliest == 1 else _within(evidence, evidence.best, allowed)
     )
     k = 1 if likeliest == 1 and 1 in allowed else chosen.k
@@ -74,7 +77,7 @@ def decide(evidence: Evidence, sweep: Sweep, limits: Limits) -> AutoChoice:
         )
     elif one_group:
         verdict, words = "no_clusters", evidence.reasons.of_no_clusters()
-        notes = _notes_on_segments(evidence, k, chosen.k)
+        notes = _notes_on_segments(evidence, k, chosen.k) + _notes_on_outcome(limits.outcome, judged)
     else:
         sure = confidence >= CLEAR and k > 1 and not limits.rivalled and not _is_a_guess(evidence, sweep)
         verdict, words = "clear" if sure else "ambiguous", evidence.reasons.of_clusters(evidence, chosen)
@@ -113,23 +116,38 @@ def _segments(evidence: Evidence, sweep: Sweep, limits: Limits) -> Candidate:
     Where there is surely nothing to find, the most convenient count in the plainest geometry is taken.
     Where there may be, it is the likeliest partition with no more segments than that.
     """
-    allowed, most = limits.allowed, limits.finest or MOST_SEGMENTS
+    if not (usable := _usable(evidence, limits.allowed, limits.finest or MOST_SEGMENTS)):
+        return _within(evidence, next(iter(evidence.candidates), evidence.best), limits.allowed)
+    plainest = [each for each in usable if each.variant == usable[0].variant]
+    chosen = max(plainest, key=lambda each: each.k if limits.finest else each.convenience)
+    if evidence.probability(1) <= _SURELY_NONE and not limits.finest:
+        chosen = evidence.best_of([each for each in usable if each.k <= chosen.k])
+    fewer = [each for each in usable if each.variant == chosen.variant and each.k <= chosen.k]
+    return chosen if len(fewer) == 1 else (_stable(evidence, sweep, fewer) or fewer[:1])[-1]
+
+
+def _by_outcome(evidence: Evidence, sweep: Sweep, limits: Limits) -> Candidate | None:
+    """The stable count of the plainest geometry that says most about the outcome, if any says anything."""
+    if (outcome := limits.outcome) is None or not (usable := _usable(evidence, limits.allowed, COMPARED[-1])):
+        return None
+    variant, geometry = usable[0].variant, evidence.geometries[usable[0].variant]
+    stable = {each.k: each for each in _stable(evidence, sweep, [c for c in usable if c.variant == variant])}
+    return stable.get(outcome.best({k: geometry.at(k).assign(outcome.picking.rows) for k in stable}) or 0)
+
+
+def _usable(evidence: Evidence, allowed: Sequence[int], most: int) -> list[Candidate]:
     usable = [
         each
         for each in evidence.candidates
         if each.k in allowed and each.k <= most and each.smallest >= _LEAST_SEGMENT
     ]
-    usable = [each for each in usable if evidence.geometries[each.variant].compact] or usable
-    if not usable:
-        return _within(evidence, next(iter(evidence.candidates), evidence.best), allowed)
-    plainest = [each for each in usable if each.variant == usable[0].variant]
-    chosen = max(plainest, key=lambda each: each.k if limits.finest else each.convenience)
-    if evidence.probability(1) <= _SURELY_NONE and not limits.finest:
-        chosen = evidence.best_of([each for each in usable if each.k <= chosen.k])
-    fewer = [each for each in usable if each.variant == chosen.variant and each.k < chosen.k]
-    while fewer and stability(sweep, evidence.geometries[chosen.variant], chosen.k).min() < FAIR:
-        chosen = fewer.pop()
-    return chosen
+    return [each for each in usable if evidence.geometries[each.variant].compact] or usable
+
+
+def _stable(evidence: Evidence, sweep: Sweep, candidates: list[Candidate]) -> list[Candidate]:
+    """Of these, which share a variant, those without a loose cluster."""
+    measured = stabilities(sweep, evidence.geometries[candidates[0].variant], [each.k for each in candidates])
+    return [each for each, own in zip(candidates, measured, strict=True) if own.min() >= FAIR]
 
 
 def _levels(evidence: Evidence, chosen: Candidate, allowed: Sequence[int]) -> tuple[int, ...]:
@@ -178,6 +196,14 @@ def _notes_on_segments(evidence: Evidence, k: int, segments: int) -> list[str]:
     if rival > 1 and (chance := evidence.probability(rival)) >= _FAIR:
         notes.append(f"There may yet be weak clusters: k = {rival} has a probability of {chance:.0%}.")
     return notes
+
+
+def _notes_on_outcome(outcome: Outcome | None, judged: Candidate | None) -> list[str]:
+    if outcome is None:
+        return []
+    if judged is None:
+        return [f"No stable count of segments says more about {outcome.title} than chance might."]
+    return [f"No stable count says much more about {outcome.title} than {judged.k} segments do."]
 
 
 def _notes_on_range(evidence: Evidence, k: int, top: int) -> list[str]:

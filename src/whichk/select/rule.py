@@ -7,6 +7,7 @@ from whichk.geometry.round import Round
 from whichk.kmeans.fits import Sweep
 from whichk.kmeans.ranges import resolve_ks
 from whichk.prepare.dataset import Dataset
+from whichk.prepare.outcome import Outcome
 from whichk.rules.choice import Choice
 from whichk.select.context import RANGES, Context
 from whichk.select.criteria.fits import LOOK_AHEAD
@@ -55,6 +56,7 @@ def choose(
         floor_of(dataset, min_share),
         rivalled=settled is not None and bool(settled.rivals),
         finest=_CUSTOMER_SEGMENTS if dataset.encoder.events else None,
+        outcome=Outcome.of(dataset),
     )
     choice = decide(evidence, sweep, limits)
     if settled is None:
@@ -63,12 +65,16 @@ def choose(
 
 
 def read(
-    sweep: Sweep, geometry: str = "round", k_min: int | None = None, floor: Floor | None = None
+    sweep: Sweep,
+    geometry: str = "round",
+    k_min: int | None = None,
+    floor: Floor | None = None,
+    outcome: Outcome | None = None,
 ) -> AutoChoice:
     """Choose among the sweep's own k. Any smaller or skipped k are fitted first, as evidence."""
     if geometry == "classes":
         raise ValueError(NO_CATEGORIES)
-    limits, fits = Limits(_allowed(sweep, k_min), floor), {1: sweep.whole, **sweep.fits}
+    limits, fits = Limits(_allowed(sweep, k_min), floor, outcome=outcome), {1: sweep.whole, **sweep.fits}
     if missing := [k for k in range(2, limits.allowed[-1]) if k not in fits]:
         fits |= sweep.clusterer.fit(sweep.rows, missing, sweep.run, {})
     sweep = replace(sweep, fits=dict(sorted(fits.items())))

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.geometry.base import Assigner
+from whichk.geometry.base import Assigner, weights_of
 from whichk.geometry.latent_classes.answers import SAMPLE_ROWS, Answers
 from whichk.geometry.round import Round
 from whichk.kmeans.fits import Sweep
@@ -200,12 +200,7 @@ def floor_of(dataset: Dataset, share: float | None) -> Floor | None:
 
 
 def _weigh_clusters(dataset: Dataset, assigner: Assigner) -> np.ndarray:
-    by_part = assigner.label(dataset).then(partial(_cluster_weights, len(assigner.centers)))
-    return by_part.fold(np.add, dataset.run, "Counting")
-
-
-def _cluster_weights(k: int, pair: tuple[Values, np.ndarray]) -> np.ndarray:
-    return np.bincount(pair[1] + 1, pair[0].weights, k + 1)[1:]
+    return weights_of(assigner.label(dataset), len(assigner.centers), dataset.run)
 
 
 def _rows_of(sample: Dataset) -> Values:

@@ -6,11 +6,12 @@ from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
 import click
+import numpy as np
 from rich.cells import cell_len
 
 from whichk.rules.table import DEFAULT, RULES
 from whichk.views.chart import column_chart
-from whichk.words import abridge, listing, printable, shorten
+from whichk.words import abridge, figure, listing, printable, shorten
 
 if TYPE_CHECKING:
     from whichk.describe.description import Description
@@ -31,13 +32,15 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
 
     view = Description(result, k=k)
     verdict = headline(result.method, view.answer)
-    verdict = verdict if k is None else f"k = {k}, as asked. The rule's answer: {verdict}"
+    if k is not None:
+        verdict = f"k = {k}, as {'edited' if result.edited else 'asked'}. The rule's answer: {verdict}"
     colour = _COLOURS[result.verdict] if result.method == DEFAULT.name and k is None else None
     # Where the groups are only segments, the note that says so introduces them.
     segments = f"If you need groups anyway, {result.segments} segments are a practical choice."
     caption = [segments] if k is None and view.shown > (result.k or 1) else []
     features = listing(view.features, 4 if sum(map(len, view.features[:4])) < width else 2)
     notes = [note for note in result.notes if note not in (*result.doubts, result.explanation, segments)]
+    in_doubt = result.verdict != "clear" or result.dataset.described.outcome
     sections = [
         [click.style(line, fg=colour, bold=True) for line in wrap(verdict, width)]
         + wrap(" ".join([view.answer.explanation, *result.doubts]), width)
@@ -45,6 +48,7 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
         _elbow(view, k or result.k, width),
         _every_rule(result.all_votes, width) if every_rule else [],
         *(_clusters(view, caption, width) if view.shown > 1 else []),
+        _comparison(result, view.shown, width) if in_doubt and view.shown > 1 and not result.edited else [],
         bullets([note.replace("k_max", "--max-k") for note in notes], width),
     ]
     return _joined(sections)
@@ -86,6 +90,35 @@ def _elbow(view: "Description", marked: int | None, width: int) -> list[str]:
     at = int(ks.searchsorted(view.shown))
     near = slice(max(at - _BEFORE, 0), max(at + _AFTER + 1, _BEFORE)) if marked else slice(None)
     return column_chart("Inertia by k", ks[near], inertia[near], marked, width)
+
+
+def _comparison(result: "Findings", shown: int, width: int) -> list[str]:
+    """A column for each count."""
+    from whichk.describe.comparison import compare
+
+    records = sorted(compare(result), key=lambda each: abs(each["k"] - shown))[: max(2, (width - 24) // 7)]
+    records.sort(key=lambda each: each["k"])
+    lines = {
+        "smallest_share": "smallest share",
+        "least_stability": "least stability",
+        "separation": "separation",
+    }
+    lines |= {"outcome": f"explains of {abridge(result.outcome.title, 12)}"} if result.outcome else {}
+    rows = [
+        [
+            title,
+            *(
+                format(each[key], ".0%" if key in ("smallest_share", "outcome") else ".2f")
+                for each in records
+            ),
+        ]
+        for key, title in lines.items()
+    ]
+    heading = [
+        "other counts",
+        *(f"[{each['k']}]" if each["k"] == shown else str(each["k"]) for each in records),
+    ]
+    return grid([heading, *rows], "<" + ">" * len(records), None) if len(records) > 1 else []
 
 
 def _every_rule(votes: Mapping[str, int | None], width: int) -> list[str]:
@@ -152,17 +185,31 @@ def _figures(profile: "Profile", shown: list[int], width: int) -> list[str]:
         [title(name), *(shorten(profile.spelled(name, value), 20) for value in row[shown])]
         for name, row in zip(names, profile.medians(telling).T, strict=True)
     ]
-    categories = dict.fromkeys(
-        name for name in (*named, *profile.telling_categories()) if name not in profile.features
-    )
+    others = (*profile.features, profile.described.outcome)
+    categories = dict.fromkeys(name for name in (*named, *profile.telling_categories()) if name not in others)
     details += [[title(name), *(profile.commonest(name, i) for i in shown)] for name in categories]
-    details = [row for row in details if len(set(row[1:])) > 1]
+    details = [row for row in details if len(set(row[1:])) > 1] + _outcome(profile, shown)
     rows = [["median or commonest", *map(str, shown)], *details]
     room = width - sum(
         max(cell_len(printable(cell)) for cell in column) + 2 for column in [*zip(*rows, strict=True)][1:]
     )
     table = grid(rows, "<" + ">" * len(shown), None, max(room, _NAME))
     return table if details and max(cell_len(click.unstyle(line)) for line in table) <= width else []
+
+
+def _outcome(profile: "Profile", shown: list[int]) -> list[list[str]]:
+    """The mean of a measure, or the share of the level that differs most. Of two, that is the rarer."""
+    from whichk.describe.whole_profile import outcome_profile
+
+    if (column := outcome_profile(profile)) is None or not column.figures:
+        return []
+    line = column.figures[0]
+    if line.is_share:
+        line = max(
+            column.figures, key=lambda each: (np.nanstd(each.by_cluster).round(9), -float(each.overall))
+        )
+    texts = [f"{value:.0%}" if line.is_share else figure(value) for value in line.by_cluster[shown]]
+    return [[f"{profile.described.title(column.name)}: {line.name}", *texts]]
 
 
 def grid(rows: Sequence[Sequence[str]], aligns: str, width: int | None, longest: int = _NAME) -> list[str]:

@@ -23,7 +23,7 @@ _SPACES = " \t\r\n\u00a0"
 def encoded_columns(encoder: Encoder, layers: Layers) -> list[str]:
     """Add the layers that encode a row of the table `t`. Gives the names of the encoded columns."""
     words = {name: encoder.words.get(name) for name in encoder.features}
-    keys = zip(words, layers.add("key", [_key(*each) for each in words.items()]), strict=True)
+    keys = zip(words, layers.add("key", [cell_key(*each) for each in words.items()]), strict=True)
     values = _only("value", [_value(name, key, words[name]) for name, key in keys], layers, [])
     columns = [values[place] for place in encoder.measure_places]
     levels = _levels(encoder, values, layers, columns)
@@ -58,7 +58,7 @@ def _levels(encoder: Encoder, values: list[str], layers: Layers, kept: list[str]
 
 def value_of(name: str, levels: Levels | Ticks | None) -> str:
     """A cell as a number, in one expression."""
-    return _value(name, _key(name, levels), levels)
+    return _value(name, cell_key(name, levels), levels)
 
 
 def _text(name: str) -> str:
@@ -66,7 +66,7 @@ def _text(name: str) -> str:
     return f"CAST(t.{identifier(name)} AS TEXT)"
 
 
-def _key(name: str, levels: Levels | Ticks | None) -> str:
+def cell_key(name: str, levels: Levels | Ticks | None) -> str:
     """The cell without letter case and outer spaces. A list has a comma on each side of each option."""
     if levels is None:
         return f"lower(trim({_text(name)}))"
@@ -89,7 +89,7 @@ def _value(name: str, key: str, levels: Levels | Ticks | None) -> str:
             f"THEN {_double(key)} END"
         )
     found = _case(
-        key, {_lowered(word): value for word, value in _spellings(levels).items()}, _rest(key, levels)
+        key, {lowered(word): value for word, value in spellings(levels).items()}, _rest(key, levels)
     )
     # Databases differ in which other letters they fold, so such texts are first matched as they are.
     seen = zip(levels.texts, levels.of_texts(levels.texts), strict=True)
@@ -98,12 +98,12 @@ def _value(name: str, key: str, levels: Levels | Ticks | None) -> str:
     )
 
 
-def _lowered(word: str) -> str:
+def lowered(word: str) -> str:
     """By the database itself, where it might do otherwise than Python. In Turkish, I has no dot."""
     return text(word.lower()) if word.isascii() and "I" not in word else f"lower({text(word)})"
 
 
-def _spellings(levels: Levels) -> dict[str, float]:
+def spellings(levels: Levels) -> dict[str, float]:
     """Each level in the letter cases that a database may not fold, and a flag as a boolean."""
     words = [word.strip() for word in levels.texts]
     cased = [form(word) for word in words if not word.isascii() for form in (str.lower, str.upper, str.title)]
@@ -149,11 +149,16 @@ def _double(value: str) -> str:
     return f"CAST({value} AS DOUBLE PRECISION)"
 
 
+def listed_option(option: str) -> str:
+    """As it stands in the key of a cell that lists it."""
+    return "," + re.sub(r"\s*[,;|]\s*", ",", option.strip()) + ","
+
+
 def _bits(key: str, ticks: Ticks) -> str:
     """A number with a bit for each option that a cell lists."""
-    options = ("," + re.sub(r"\s*[,;|]\s*", ",", each.strip()) + "," for each in ticks.options)
+    options = map(listed_option, ticks.options)
     return total(
-        f"CASE WHEN replace({key}, {_lowered(each)}, '') <> {key} THEN {2**place} ELSE 0 END"
+        f"CASE WHEN replace({key}, {lowered(each)}, '') <> {key} THEN {2**place} ELSE 0 END"
         for place, each in enumerate(options)
     )
 

@@ -5,7 +5,7 @@ labelling turns a fit into an assigner.
 """
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from whichk.geometry.latent_classes.assigner import LikeliestClass
 from whichk.geometry.latent_classes.labelling import Labelled, Labeller
 from whichk.geometry.latent_classes.mixture import expect
 from whichk.geometry.latent_classes.search import search
+from whichk.geometry.stability import COMPARED
 
 
 class LatentClasses(Geometry):
@@ -39,12 +40,17 @@ class LatentClasses(Geometry):
     def at(self, k: int) -> LikeliestClass:
         return self._label(k).assigner
 
-    def relabel(self, rows: np.ndarray, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
+    def relabel(self, rows: np.ndarray, weights: np.ndarray, ks: list[int], run: Run) -> list[np.ndarray]:
+        answers = self.answers_of(rows, weights)
+        again = cache(lambda most: LatentClasses(answers, self.related, run, most))
+        return [again(max(k, COMPARED[-1]) + 1).at(k).assign(rows) for k in ks]
+
+    def answers_of(self, rows: np.ndarray, weights: np.ndarray | None) -> Answers:
+        """From encoded rows without gaps."""
         m, sizes = self.answers.n_measures, np.asarray(self.answers.n_levels)
         blocks = np.split(rows[:, m:], np.cumsum(sizes)[:-1], axis=1)
         codes = np.column_stack([each.argmax(axis=1) for each in blocks])
-        answers = Answers(codes, sizes, rows[:, :m], weights, self.answers.factors)
-        return LatentClasses(answers, self.related, run, k + 1).at(k).assign(rows)
+        return Answers(codes, sizes, rows[:, :m], weights, self.answers.factors)
 
     def shares(self, k: int) -> np.ndarray:
         """The share of the sample's weight that gets each label."""

@@ -53,9 +53,12 @@ class LikeliestClass(Assigner):
         return (np.vstack(blocks) + self.log_shares).T
 
     @one_blas_thread()
-    def membership(self, rows: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def membership(
+        self, rows: Any, labels: np.ndarray, groups: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Strength is the posterior probability. An outlier is very unlikely even in its own class."""
         strength, outliers = np.zeros(len(rows)), np.zeros(len(rows), bool)
+        together = np.eye(len(self.centers)) if groups is None else groups[:, None] == groups
         # Markov's inequality on likelihood ** -0.5 bounds the share of a class's rows that are as unlikely.
         roots = np.add.reduceat(
             np.exp(self.log_profiles / 2), np.cumsum(self.n_levels) - self.n_levels, axis=1
@@ -64,7 +67,7 @@ class LikeliestClass(Assigner):
         for at, measures, indicators in self._blocks(rows):
             own = np.arange(len(measures)), labels[at]
             likelihoods = self._log_likelihoods(measures, indicators)
-            strength[at] = softmax((likelihoods + self.log_shares).T)[0].T[own]
+            strength[at] = (softmax((likelihoods + self.log_shares).T)[0].T @ together)[own].clip(max=1)
             allowed = (indicators @ allowances.T)[own] + np.log(2) / 2 * (~np.isnan(measures)).sum(axis=1)
             outliers[at] = likelihoods[own] / 2 + allowed < _RARE
         return strength * (labels >= 0), outliers & (labels >= 0)

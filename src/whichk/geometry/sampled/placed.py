@@ -51,7 +51,9 @@ class PlacedAssigner(Assigner):
 
     def remoteness(self, rows: Any, labels: np.ndarray) -> np.ndarray:
         """A reduced space hides the very directions in which an odd row is odd, so it is not used here."""
-        return super().remoteness(rows, labels) if self.space.reduces else self.distances(rows, labels)[0]
+        if self.space.reduces:
+            return super().remoteness(rows, labels)
+        return self.distances(rows, labels, np.arange(len(self.centers)))[0]
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | vars(self) | {"space": self.space.to_dict()}
@@ -95,8 +97,8 @@ class NearestPrototype(PlacedAssigner):
         prototypes = self.space.rows(self.prototypes)
         return prototypes[nearest_on_present(rows, prototypes)]
 
-    def distances(self, rows: Any, labels: np.ndarray) -> np.ndarray:
-        return own_and_other(self.space.places(rows), labels, self.prototypes, self.owners)
+    def distances(self, rows: Any, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        return own_and_other(self.space.places(rows), groups[labels], self.prototypes, groups[self.owners])
 
     def renumbered(self, order: np.ndarray) -> Self:
         return replace(self, owners=np.argsort(order).astype(np.int32)[self.owners])
@@ -153,8 +155,9 @@ class PlacedGeometry(Geometry):
             self._assigners[k] = self._ordered(self._unordered(k))
         return self._assigners[k]
 
-    def relabel(self, rows: Any, weights: np.ndarray, k: int, run: Run) -> np.ndarray:
-        return self.again(PlacedSample.of(as_rows(rows, weights), run))._unordered(k).assign(rows, 1)
+    def relabel(self, rows: Any, weights: np.ndarray, ks: list[int], run: Run) -> list[np.ndarray]:
+        again = self.again(PlacedSample.of(as_rows(rows, weights), run))
+        return [again._unordered(k).assign(rows, 1) for k in ks]
 
     def _unordered(self, k: int) -> PlacedAssigner:
         """Past the finest level that the geometry has, k-means divides its space."""

@@ -69,10 +69,10 @@ class Ellipses(PlacedAssigner):
         spreads = axes.swapaxes(1, 2) @ axes
         return self.space.rows(self.means), spreads, self.penalties - np.linalg.slogdet(spreads)[1]
 
-    def distances(self, rows: Any, labels: np.ndarray) -> np.ndarray:
+    def distances(self, rows: Any, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
         squares, every = self._squares(self.space.places(rows)), np.arange(len(labels))
         own = squares[every, labels]
-        squares[every, labels] = np.inf
+        squares[groups[labels, None] == groups] = np.inf
         return np.sqrt([own.clip(0), squares.min(axis=1).clip(0)])
 
     def renumbered(self, order: np.ndarray) -> Self:
