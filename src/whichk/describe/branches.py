@@ -82,7 +82,9 @@ def grow(profile: Profile, leaves: int | None = None) -> Branches:
     few = profile.tally.thinned(max(_FEWEST_MEMBERS, _ROWS // k))
     encoder, columns, measures = _columns(profile, few)
     levels = [
-        each for question in dataset.encoder.questions for each in level_checks(question, profile.described)
+        each
+        for question in dataset.encoder.questions
+        for each in level_checks(question, profile.described, columns)
     ]
     levels.sort(key=lambda check: (check.column, check.passed))
     answers = np.column_stack(

@@ -1,6 +1,6 @@
 """The yes-or-no questions that a tree may ask of a row, each of one column and in its own words."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from math import floor, isfinite, log10
 from typing import Any
@@ -40,7 +40,9 @@ class Check:
         return known & _RELATIONS[self.relation](values, self.value)
 
 
-def level_checks(question: Question, described: Described) -> Iterator[Check]:
+def level_checks(
+    question: Question, described: Described, columns: Mapping[str, np.ndarray]
+) -> Iterator[Check]:
     """One for each level that has a name of its own, and for each box."""
     for place, category in enumerate(question.categories):
         title = described.title(category.name)
@@ -49,7 +51,12 @@ def level_checks(question: Question, described: Described) -> Iterator[Check]:
             yield Check(question.column_of(place), relation, bit, (), f"{title}: yes", f"{title}: no")
             continue
         for value, text in zip(category.values, category.texts, strict=False):
-            words = f"{title} is {text}", f"{title} is not {text}"
+            others = [each for each in category.texts if each != text]
+            rest = f"not {text}"
+            if len(others) == 1 and not category.pooled:
+                gaps = np.isnan(question.values(np.array([columns[name] for name in question.columns]))).any()
+                rest = others[0] + ", or missing" * bool(gaps)
+            words = f"{title}: {text}", f"{title}: {rest}"
             if question.form == "column":
                 yield Check(question.columns[0], "=", value, (), *words)
             elif value:

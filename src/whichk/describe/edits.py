@@ -1,7 +1,7 @@
 """Merges clusters, and divides one by a fit to its own rows."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -115,6 +115,7 @@ def _fitted(findings: Findings, rows: Chunk) -> tuple[Geometry, int]:
     sweep, original = findings.sweep, findings.unedited
     original = original.inner if isinstance(original, Merged) else original
 
+    @cache
     def fit(top: int) -> Sweep:
         return sweep.refit(
             rows.X, rows.weights, seed=findings.seed, ks=range(1, min(top, rows.X.shape[0]) + 1)
@@ -123,8 +124,10 @@ def _fitted(findings: Findings, rows: Chunk) -> tuple[Geometry, int]:
     if isinstance(original, LatentClasses):
         evidence = weigh_classes(original.answers_of(rows.X, rows.weights), sweep.run)
     else:
+        evidence = explore(fit, "round" if original.name == "round" else "auto")[1]
         # Other shapes would find the stripes of categories, and in many columns they have no SQL.
         plain = findings.dataset.encoder.categories or sweep.n_features > WIDE or findings.keeps_to_round
-        evidence = explore(fit, "round" if plain and original.name == "round" else "auto")[1]
+        if evidence.other_shapes and not plain:
+            evidence = explore(fit, "auto")[1]
     variant = evidence.best.variant if evidence.k > 1 else next(iter(evidence.geometries))
     return evidence.geometries[variant], evidence.k

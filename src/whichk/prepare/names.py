@@ -45,6 +45,7 @@ _STEP = re.compile(
     r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?"
     r"|(?:mon|tues?|wed|wednes|thu|thurs?|fri|sat|satur|sun)(?:day)?)(?![a-z])"
 )
+_INSTRUCTION = re.compile(r"(?i)\s*\(?(?:please )?(?:select|check|choose|tick|mark) all that apply\W?\)?\s*")
 CALENDAR = word_set("month day weekday dayofweek week quarter")
 LATITUDE, LONGITUDE = word_set("lat latitude"), word_set("lon lng long longitude")
 MONEY = word_set(
@@ -106,6 +107,11 @@ def says_year(words: list[str]) -> bool:
 
 def says_postcode(words: list[str]) -> bool:
     return not _POSTCODE.isdisjoint(words[-2:] if words[-1:] == ["code"] else words[-1:])
+
+
+def without_instruction(heading: str) -> str:
+    """A survey's question without its "Select all that apply"."""
+    return _INSTRUCTION.sub(" ", heading).strip() or heading
 
 
 def stem(name: str) -> str | None:

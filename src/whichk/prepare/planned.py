@@ -329,15 +329,16 @@ def _shown_columns(described: Described) -> list[str]:
 
 def _labels(plan: Plan, questions: Sequence[Question]) -> dict[str, str]:
     """A label that several columns have is followed by each one's name."""
-    holders = Counter(each.label or each.column for each in plan)
+    titles = {each.column: each.label or says.without_instruction(each.column) for each in plan}
+    holders = Counter(titles.values())
     labels = {
-        each.column: each.label if holders[each.label] == 1 else f"{each.label} ({each.column})"
-        for each in plan
-        if each.label
+        name: title if holders[title] == 1 else f"{title} ({name})"
+        for name, title in titles.items()
+        if title != name
     }
     for question in questions:
         first = plan[question.columns[0]]
-        if question.form == "listed" and first.label:
+        if question.form == "listed" and first.column in labels:
             options = zip(question.categories, first.levels, strict=True)
             labels |= {each.name: f"{labels[first.column]}: {option}" for each, option in options}
         elif question.form == "one_hot" and holders[first.label] == len(question.columns):

@@ -131,6 +131,7 @@ def _defaults(summary: Table, events: Events, spend: int | None) -> dict[str, di
         | ({} if name in events.levels else {"role": "measure"})
         for name in list(summary.kinds)[1:]
     }
+    fields[next(iter(summary.kinds))] = {"role": "id", "use": "ignore", "reason": "id"}
     label = {"label": what} if what != EVENTS else {}
     if events.panel:
         return fields | dict.fromkeys(events.panel.times, _clustered("a step of the series", log=False))
