@@ -1,7 +1,7 @@
 """What `choose_k` hands back."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -221,7 +221,7 @@ class Result(Findings):
         -------
         dict
         """
-        k = k or self._named_k
+        k = self._named_k if k is None else k
         shown = k or self.segments
         summary = {
             "k": k or self.k,
@@ -290,7 +290,7 @@ class Result(Findings):
         """
         from whichk.views.plots import plot_result
 
-        return plot_result(self, kind, ax, k or self._named_k, log, every_rule, path)
+        return plot_result(self, kind, ax, self._named_k if k is None else k, log, every_rule, path)
 
     def report(self, path: PathLike, *, k: int | None = None, members: bool = False) -> None:
         """Write one interactive HTML file that works offline.
@@ -305,7 +305,7 @@ class Result(Findings):
         """
         from whichk.views.report import write_report
 
-        write_report(self, path, k or self._named_k, members=members)
+        write_report(self, path, self._named_k if k is None else k, members=members)
 
     def widget(self, *, k: int | None = None) -> "Chooser":
         """The report in a notebook. Its `k` and `labels` follow the controls.
@@ -317,9 +317,7 @@ class Result(Findings):
         """
         from whichk.views.widget import Chooser
 
-        return Chooser(
-            self, lambda k: Clustering(replace(self, names=(), _profiles={}), k), k or self._named_k
-        )
+        return Chooser(self, Clustering, self._named_k if k is None else k)
 
     def _repr_html_(self) -> str:
         from whichk.views.notebook import summary

@@ -11,6 +11,7 @@ from sklearn.decomposition import PCA
 
 import whichk
 from whichk.cli import main
+from whichk.describe import edits
 from whichk.describe.answers import by_rule_and_range
 from whichk.describe.colours import colour, inherited
 from whichk.describe.command import command_for, in_python
@@ -27,7 +28,8 @@ RANDOM = np.random.default_rng(0)
 
 
 def clusters_at(result, k):
-    return Page(result, None, False, lambda _: None).clusters(k, False)
+    page = Page(result, None, False, lambda *_: None)
+    return page.clusters(page.view, k, False)
 
 
 def sizes_at(result, k):
@@ -104,7 +106,7 @@ def test_a_cluster_of_under_five_rows_is_not_described(table):
 
 def test_an_estimator_is_not_fitted_past_its_range(table):
     result = whichk.choose_k(table, "chord", estimator=AgglomerativeClustering(), k_max=6)
-    assert Page(result, None, False, lambda _: None).ks[-1] == 6 and result.round.sweep_with(8).ks[-1] == 8
+    assert Page(result, None, False, lambda *_: None).ks[-1] == 6 and result.round.sweep_with(8).ks[-1] == 8
     assert sizes_at(result, 6) == result.at(6).sizes.tolist()
 
 
@@ -219,7 +221,7 @@ def test_the_command_gives_the_same_labels(table, options, rows, tmp_path, monke
         with pytest.raises(SystemExit, match="0"):
             main(shlex.split(command_for(result, k).text())[1:])
         labels = pd.read_csv("labelled.csv")["cluster"].fillna(-1).astype(int)
-        np.testing.assert_array_equal(labels, whichk.Clustering(result, result.assigner(k)).labels)
+        np.testing.assert_array_equal(labels, whichk.Clustering(result, k).labels)
         np.testing.assert_array_equal(np.bincount(labels + 1)[1:], view.profile(k).tally.weights)
 
 
@@ -304,3 +306,15 @@ def test_places_across_the_date_line_stay_together(middle):
     plane = Description(whichk.choose_k(places)).plane
     assert np.ptp(plane.points[:, 0]) < 30
     assert all(abs(value) <= 180 and (at - value) % 360 == 0 for at, value in plane.ticks(0))
+
+
+def test_edits_leave_the_other_clusters_their_colours_and_the_map_as_it_was(result):
+    view, once = Description(result, k=6), edits.merged(result, 6, (0, 1))
+    for findings in (once, edits.divided(once, 5, 4, 2)):
+        k = findings.edited.k
+        edited, alone = view.after(findings), Description(findings, k=k)
+        before, after = (
+            np.array(each.colours(each.shown))[each.labels(each.shown)] for each in (view, edited)
+        )
+        assert (before == after)[np.isin(view.labels(6), [2, 3, 4])].all() and len(set(after)) == k
+        assert alone.colours(k) == edited.colours(k) and (alone.dots == view.dots).all()

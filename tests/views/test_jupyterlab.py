@@ -71,9 +71,11 @@ class Lab:
 
     def saved_copy(self, expected):
         """Waits until the first widget's still copy in the file holds this text, and gives it."""
+        text = ""
         for _ in range(300):
-            cell = json.loads((self.folder / "test.ipynb").read_text())["cells"][0]
-            text = "".join(line for each in cell["outputs"] for line in each["data"].get("text/html", []))
+            with suppress(json.JSONDecodeError):  # it is being written
+                outputs = json.loads((self.folder / "test.ipynb").read_text())["cells"][0]["outputs"]
+                text = "".join(line for each in outputs for line in each["data"].get("text/html", []))
             if expected in text:
                 return text
             self.page.wait_for_timeout(100)
@@ -223,6 +225,34 @@ def test_the_line_for_the_labels_has_the_names_and_follows_the_variables(lab):
         expect(widget.locator("code")).to_contain_text(start)
         assert lab.python(same.format(widget.locator("code").inner_text())) == "(True, True)"
     widget.get_by_role("button", name="The groups").click()
+
+
+def test_clusters_are_merged_divided_and_put_back(lab):
+    widget = lab.widget(0)
+    sizes = "np.bincount(chooser.labels).tolist()"
+
+    def press(number, name):
+        widget.get_by_role("group", name=f"Edit cluster {number}").get_by_role("button", name=name).press(
+            "Enter"
+        )
+
+    press(1, "Merge…")
+    press(2, "Merge with 1")
+    expect(widget.locator(".card .size")).to_have_text(["160 rows", "80 rows"])
+    expect(widget.get_by_role("button", name="Undo")).to_be_focused()
+    assert lab.python(f"{sizes}, chooser.clustering.names") == "([160, 80], ['Birch', '1'])"
+    press(0, "Divide")
+    expect(widget.locator(".card .size")).to_have_text(["80 rows"] * 3)
+    line = widget.locator("code").text_content()
+    assert line.startswith("found.at(3).merged(1, 2).divided(0, k=2).named(")
+    assert lab.python(f"{line}.equals(chooser.clustering.labelled())") == "True"
+    expect(lab.cell(0).locator(".whichk-still")).to_contain_text("Birch 2")
+    widget.get_by_role("button", name="Undo").click()
+    expect(widget.locator(".card")).to_have_count(2)
+    expect(widget).not_to_contain_class("working")
+    widget.get_by_role("button", name="Undo").click()
+    expect(widget.get_by_label("Name of cluster 1")).to_have_value("Birch")
+    assert lab.python(sizes) == "[80, 80, 80]" and widget.locator(".undo").count() == 0
 
 
 @pytest.mark.parametrize("width", [830, 1024])

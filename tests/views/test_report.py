@@ -84,7 +84,9 @@ def votes(page):
 
 def cells(page, heading):
     """The line of the profile for all rows and then for each cluster."""
-    return page.locator("tbody tr", has=page.get_by_role("rowheader", name=heading)).locator("td[data-n]")
+    return page.locator(".profile tbody tr", has=page.get_by_role("rowheader", name=heading)).locator(
+        "td[data-n]"
+    )
 
 
 def run(command):
@@ -513,3 +515,68 @@ def test_each_trait_stands_beside_a_figure_that_bears_it_out(visit, write):
         assert (float(own) > float(overall)) == (height == "high") and abs(
             float(own) / float(overall) - 1
         ) > 0.1
+
+
+def test_the_counts_stand_side_by_side_with_the_outcome(visit, write, table):
+    churned = np.where(
+        np.random.default_rng(0).random(300) < np.where(table["town"] == "Bath", 0.8, 0.1), "yes", "no"
+    )
+    result = whichk.choose_k(table.assign(churned=churned), outcome="churned", categories="profile")
+    page = visit(write(result))
+    lines = [text.split() for text in page.locator(".counts tbody tr").all_inner_texts()]
+    assert [[line[0], line[2], line[4]] for line in lines] == [
+        [str(each["k"]), f"{each['least_stability']:.0%}", f"{each['separation']:.2f}"]
+        for each in result.compare()
+    ]
+    assert lines[2][-1] == f"{result.compare()[2]['outcome']:.0%}"
+    share = np.mean(churned[result.labels == 1] == "yes")
+    assert page.locator(".outcome").nth(1).inner_text().split()[:3] == ["churned:", "yes", f"{share:.0%}"]
+    (button := page.locator(".counts").get_by_role("button", name="6")).scroll_into_view_if_needed()
+    before = button.bounding_box()["y"]
+    button.click()
+    assert shown_k(page) == 6 == page.locator(".card .firmness").count()
+    assert page.locator(".counts [aria-current] button").inner_text() == "6"
+    assert button.bounding_box()["y"] == pytest.approx(before, abs=1)
+
+
+def test_the_tree_is_that_of_the_clustering_and_takes_the_names(visit, report, result):
+    page, tree = visit(report), result.tree()
+    page.get_by_label("Name of cluster 3").fill("Elm")
+    conditions = [line.strip("├└─│ ").partition(" →")[0] for line in str(tree).splitlines()[1:]]
+    assert page.locator(".tree p").evaluate_all("all => all.map(p => p.firstChild.data.trim())") == conditions
+    text = page.locator("[data-slot=tree]").inner_text()
+    assert "Elm" in text and f"{tree.fidelity:.0%}" in text
+
+
+def test_a_report_of_edits_opens_on_them_and_gives_their_command(visit, file, result, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path(file.name).write_bytes(file.read_bytes())
+    run(
+        [
+            file.name,
+            "--merge",
+            "0,1",
+            "--divide",
+            "2",
+            "--names",
+            "a,b,c,d",
+            "--report",
+            "r.html",
+            "--plot",
+            "p.svg",
+        ]
+    )
+    page, edited = visit(tmp_path / "r.html"), result.merged(0, 1).divided(2)
+    assert (
+        sizes(page) == edited.sizes.tolist() and "0 and 1 were merged" in page.locator(".lead").inner_text()
+    )
+    assert "edited by hand" in Path("p.svg").read_text("utf-8") and page.locator(".undo, .tools").count() == 0
+    page.get_by_label("Name of cluster 1").fill("Yew")
+    page.reload()
+    page.get_by_label("Name of cluster 1").wait_for()
+    run(shlex.split(page.locator("code").inner_text())[1:])
+    written = pd.read_csv("labelled.csv")
+    np.testing.assert_array_equal(written["cluster"].fillna(-1), edited.labels)
+    assert set(written["cluster_name"].dropna()) == {"a", "Yew", "c", "d"}
+    page.get_by_label("Elbow (Auto)").check()
+    assert sizes(page) == result.sizes.tolist() and page.get_by_label("Name of cluster 1").input_value() == ""

@@ -51,3 +51,36 @@ def test_the_labels_are_those_on_show_where_min_share_cannot_hold(table):
     assert widget.k <= 3
     widget.k = 20
     assert len(set(widget.labels) - {-1}) == 20
+
+
+def edit(widget, key, *asked):
+    """As the page asks for one. Gives Python's complaint, if it has any."""
+    replies = []
+    widget.send = replies.append
+    widget._reply(widget, {"edit": list(asked), "key": key}, [])
+    return replies[-1]["problem"]
+
+
+def test_edits_follow_each_other_keep_their_names_and_can_be_undone(result):
+    widget = result.named(["Ash", "Birch", "Cedar", "Elm"]).widget()
+    assert not edit(widget, "4", "merge", 2, 3) and (widget.mode, widget.k, widget.shown) == ("manual", 4, 3)
+    assert sorted(widget.names) == ["Ash", "Birch", "Cedar + Elm"]
+    widget.set_state({"_names": widget._names | {"4e": ["", "Yew", "Oak"]}})
+    assert not edit(widget, "4e", "divide", 0)
+    expected = result.merged(2, 3).divided(0)
+    np.testing.assert_array_equal(widget.labels, expected.labels)
+    assert widget.shown == expected.k and {"Yew", "Oak"} < set(widget.clustering.names)
+    assert "2 and 3 were merged, then 0 was divided" in widget._repr_mimebundle_()[0]["text/html"]
+    widget.mode = "auto"
+    np.testing.assert_array_equal(widget.labels, result.labels)
+    widget.mode = "manual"
+    assert not edit(widget, "4e", "undo") and widget.names == ["0", "Yew", "Oak"]
+    assert not edit(widget, "4e", "undo") and widget.names == ["Ash", "Birch", "Cedar", "Elm"]
+
+
+def test_an_edit_that_cannot_be_made_or_comes_too_late_changes_nothing():
+    widget = whichk.choose_k(np.repeat([[0.0, 0], [5, 9], [9, 0]], [30, 20, 10], axis=0)).widget()
+    assert "alike" in edit(widget, "3", "divide", 0)
+    assert not edit(widget, "2", "merge", 0, 1) and (widget.mode, widget.shown) == ("auto", 3)
+    assert not edit(widget, "3", "merge", 0, 1) and not edit(widget, "3e", "merge", 0, 1)
+    assert set(widget.labels) == {0}

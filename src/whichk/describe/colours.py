@@ -43,9 +43,9 @@ def _linear(codes: np.ndarray) -> np.ndarray:
 
 
 def inherited(numbers: list[int], shared: np.ndarray) -> list[int]:
-    """Colour numbers at a larger k. `shared[i, j]` is the weight in both old cluster i and new cluster j."""
+    """Colour numbers after a change. `shared[i, j]` is the weight in both old cluster i and new cluster j."""
     heirs: dict[int, int] = {}
-    unused = dict.fromkeys(range(shared.shape[1]))
+    unused = dict.fromkeys(range(max(shared.shape[1], max(numbers) + 1)))
     olds, news = np.nonzero(shared)
     order = np.argsort(-shared[olds, news], kind="stable")
     for old, new in zip(olds[order].tolist(), news[order].tolist(), strict=True):

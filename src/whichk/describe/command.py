@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from whichk.describe.findings import Findings
-from whichk.geometry.merged import Merged
+from whichk.geometry.edited import Edit
 from whichk.io.output import expanded
 from whichk.prepare.selection import as_names
 from whichk.rules.table import DEFAULT, RULES
@@ -64,13 +64,45 @@ def command_for(result: Findings, k: int, program: str | None = None) -> Command
         arguments += [f"{name}={name if name in hidden else repr(value)}" for name, value in options.items()]
         stand_ins = (*["data"] * (not result.dataset.inputs), *hidden)
         return Command(
-            f"whichk.choose_k({', '.join(arguments)}).at({k})", python_tail(result), False, stand_ins
+            f"whichk.choose_k({', '.join(arguments)}){python_choice(result, k)}",
+            python_tail(result),
+            False,
+            stand_ins,
         )
     options |= {name: word for name, word in _STAND_INS.items() if name in options}
     words = [word for name, value in options.items() for word in _words(name, value, result.method)]
     out = "labelled.csv" if result.source != "labelled.csv" else "labelled-again.csv"
     stand_ins = tuple(word for name, word in _STAND_INS.items() if name in options)
-    return Command(f"{program} {' '.join(map(_quoted, words))} -k {k}", f" --labels {out}", True, stand_ins)
+    return Command(
+        f"{program} {' '.join(map(_quoted, words))} {_shell_choice(result, k)}",
+        f" --labels {out}",
+        True,
+        stand_ins,
+    )
+
+
+def python_choice(result: Findings, k: int) -> str:
+    """What takes a result to these clusters, such as ".at(5).merged(0, 2)"."""
+    start, edits = _edits(result, k)
+    return f".at({start})" + "".join(
+        f".merged({', '.join(map(str, numbers))})"
+        if name == "merge"
+        else ".divided({}, k={})".format(*numbers)
+        for name, *numbers in edits
+    )
+
+
+def _shell_choice(result: Findings, k: int) -> str:
+    start, edits = _edits(result, k)
+    joints = {"merge": ",", "divide": ":"}
+    return f"-k {start}" + "".join(
+        f" --{name} {joints[name].join(map(str, numbers))}" for name, *numbers in edits
+    )
+
+
+def _edits(result: Findings, k: int) -> tuple[int, tuple[Edit, ...]]:
+    """The k to start from, and what to do then."""
+    return (edited.start, edited.edits) if (edited := result.edited_at(k)) else (k, ())
 
 
 def python_tail(result: Findings) -> str:
@@ -99,7 +131,7 @@ def _argument(match: re.Match[str]) -> str:
 
 def holds_share(result: Findings, k: int) -> bool:
     """Whether the clusters at k all have `min_share`. If not, they are those that it would have merged."""
-    return not isinstance(result.fitted, Merged) or result.fitted.holds(k)
+    return result.unedited.holds(_edits(result, k)[0])
 
 
 def _options(result: Findings) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """One description of a result, from which the plots, the report and the widget all draw."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from whichk.describe.findings import Findings
 from whichk.describe.plane import Plane, fair_sample, lay_out
 from whichk.describe.profile import Profile
 from whichk.geometry.base import cluster_weights
+from whichk.geometry.edited import Edited
 from whichk.geometry.stability import overlap
 from whichk.kmeans.fits import Sample
 from whichk.prepare.dataset import Dataset, encoded
@@ -35,11 +37,28 @@ class Description:
         self.result, self.coarse = result, coarse
         self.answer = worded(result.choice, result.method)
         self.shown = len(result.assigner(self.answer.shown if k is None else k).centers)
-        further = {k: result.round.sweep_with(k).fits[k] for k in (self.answer.shown, self.shown, *ks)}
+        self.start = edited.start if (edited := result.edited_at(self.shown)) else self.shown  # before edits
+        further = {k: result.round.sweep_with(k).fits[k] for k in (self.answer.shown, self.start, *ks)}
         self.sweep = replace(result.sweep, fits=dict(sorted((further | dict(result.sweep.fits)).items())))
         self.features = [printable(result.dataset.described.title(name)) for name in result.features]
         self._labels: dict[int, np.ndarray] = {}
         self._colour_numbers: dict[int, list[int]] = {}
+
+    @cached_property
+    def unedited(self) -> "Description":
+        return self._of(self.result.without_edits(), self.start) if self.result.edited else self
+
+    def after(self, findings: Findings) -> "Description":
+        """Of some edits to these clusters, on the same map."""
+        assert findings.edited
+        other = self._of(findings, findings.edited.k)
+        other.start, other.unedited = findings.edited.start, self.unedited
+        return other
+
+    def _of(self, result: Findings, shown: int) -> "Description":
+        other = copy(self)
+        other.result, other.shown, other._labels = result, shown, {}
+        return other
 
     @property
     def noun(self) -> str:
@@ -74,6 +93,8 @@ class Description:
 
     @cached_property
     def plane(self) -> Plane:
+        if self.result.edited:
+            return self.unedited.plane
         # A plane that is chosen to part them would make the segments of one group look apart.
         natural = self.answer.probable and not self.answer.one_group
         assigner = self.result.assigner(self.answer.shown) if natural else None
@@ -131,6 +152,10 @@ class Description:
         return overlap(self.labels(before), self.labels(after), weights, before, after)
 
     def colours(self, k: int) -> list[str]:
+        edited = self.result.edited_at(k)
+        return list(map(colour, self._edited_numbers(edited) if edited else self.unedited._numbers(k)))
+
+    def _numbers(self, k: int) -> list[int]:
         """They pass up the result's own range, so they do not depend on which further ks are described."""
         own, numbers = self.result.sweep.ks.tolist(), self._colour_numbers
         line = [each for each in self.sweep.fits if each < k and (each in own or each > own[-1])]
@@ -139,7 +164,14 @@ class Description:
                 numbers[after] = (
                     inherited(numbers[before], self.shared(before, after)) if before else list(range(after))
                 )
-        return [colour(number) for number in numbers[k]]
+        return numbers[k]
+
+    def _edited_numbers(self, edited: Edited) -> list[int]:
+        """And on through each edit."""
+        inner, k = edited.inner, edited.before
+        numbers = self._edited_numbers(inner) if isinstance(inner, Edited) else self.unedited._numbers(k)
+        before, after = (each.of_sample(self.sample) for each in (inner.at(k), edited.assigner))
+        return inherited(numbers, overlap(before, after, self.sample.weights, k, edited.k))
 
     def is_whole(self, k: int) -> bool:
         """Whether the profile at k comes from all the rows."""

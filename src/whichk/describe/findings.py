@@ -165,7 +165,7 @@ class Findings:
         return self.choice.geometry or self.round
 
     def fitted_at(self, k: int) -> Geometry:
-        return self.edited if self.edited and k == self.edited.k else self.unedited
+        return self.edited_at(k) or self.unedited
 
     @property
     def keeps_to_round(self) -> bool:
@@ -238,6 +238,16 @@ class Findings:
                 f"Give {k} names, one for each cluster in the order of their numbers, not: {listing(texts)}."
             )
         return replace(self, names=texts, _profiles={})
+
+    def without_names(self) -> Self:
+        return replace(self, names=(), _profiles={}) if self.names else self
+
+    def without_edits(self) -> Self:
+        """And without the names, which were those of the edited clusters."""
+        return replace(self, edited=None, names=(), _profiles={}, _labelled={}) if self.edited else self
+
+    def edited_at(self, k: int) -> Edited | None:
+        return self.edited if self.edited and k == self.edited.k else None
 
     def labelled_at(self, k: int) -> Parts:
         """Each part of the input with its labels at k. Rows in memory are labelled only once."""

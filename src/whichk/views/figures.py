@@ -10,8 +10,8 @@ import numpy as np
 from whichk.describe.description import Description
 from whichk.describe.profile import Profile
 from whichk.describe.traits import Trait, short_title
-from whichk.describe.whole_profile import ColumnProfile, Figure, category_profile
-from whichk.views.wording import percent
+from whichk.describe.whole_profile import ColumnProfile, Figure, category_profile, outcome_profile
+from whichk.views.wording import aside, percent
 from whichk.words import figure, printable
 
 _FEW_VALUES = 12  # in a column of so few, such as ratings, the mean says more than the median
@@ -25,7 +25,7 @@ class Line:
     column: str
     figure: str  # "mean", "median" or a level
     is_share: bool
-    clustered: bool
+    aside: str  # blank for a column that is clustered
     separation: float
     texts: list[str]  # for each cluster
     overall: str
@@ -137,7 +137,7 @@ class Figures:
             printable(profile.described.title(column.name)),
             printable(each.name),
             each.is_share,
-            column.use == "clustered",
+            aside(column.use),
             column.separation,
             texts[:-1],
             texts[-1],
@@ -169,6 +169,24 @@ class Figures:
         rows, encoder = self._profile.tally.stand_ins(_RANKED_ROWS), self._profile.dataset.encoder
         own = dict(zip(self._profile.features, encoder.blanked(rows.features).T, strict=True))
         return {**rows.others, **own}, np.asarray(rows.weights)
+
+
+def outcome_line(profile: Profile) -> tuple[str, str, list[str]] | None:
+    """Its words, the kind of its figure, and that figure for each cluster and then for all rows.
+
+    It is the mean of a measure, or the share of the level that differs most. Of two, that is the rarer.
+    """
+    if (column := outcome_profile(profile)) is None or not column.figures:
+        return None
+    title, line = printable(profile.described.title(column.name)), column.figures[0]
+    if not line.is_share:
+        return title, line.name, list(map(_spelling(line, False), np.append(line.by_cluster, line.overall)))
+    line = max(column.figures, key=lambda each: (np.nanstd(each.by_cluster).round(9), -float(each.overall)))
+    return (
+        f"{title}: {printable(line.name)}",
+        "",
+        list(map(percent, np.append(line.by_cluster, line.overall))),
+    )
 
 
 def facts(lines: list[Line], k: int, limit: int) -> list[list[Fact]]:

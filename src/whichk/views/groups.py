@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from whichk.describe.branches import grow
 from whichk.describe.description import Description
 from whichk.describe.profile import TOO_FEW, Profile
 from whichk.describe.refits import firmness
 from whichk.describe.whole_profile import ColumnProfile
 from whichk.io.levels import FEWEST_ROWS
 from whichk.views import wording
-from whichk.views.figures import Fact, Figures, Line, facts
+from whichk.views.figures import Fact, Figures, Line, facts, outcome_line
 from whichk.views.markup import macros
 from whichk.views.profile_table import ProfileTable
 from whichk.words import printable, shorten
 
-_FEW = 12  # clusters, for which a card has room for figures
+_FEW = 12  # clusters, for which a card has room for figures and a tree is short
 _FACTS = 3
 _LEADING_COLUMNS, _MOST_COLUMNS = 12, 200
 _TINTS = 6  # steps on each side of the overall figure
@@ -91,8 +92,8 @@ class Groups:
         return cards(self.view, self.profile, self.members, self._stability)
 
     def list_html(self) -> str:
-        said = [self._said(card) for card in self.cards]
-        note = wording.groups_note(self.view, any(found for _, found in said))
+        said = [(*self._said(card), self._outcome(card)) for card in self.cards]
+        note = wording.groups_note(self.view, any(found or outcome for _, found, outcome in said))
         return macros("groups.html").cards(zip(self.cards, said, strict=True), note, self.k > _FEW)
 
     def table_html(self) -> str:
@@ -128,6 +129,19 @@ class Groups:
         )
         return macros("groups.html").firmness([card for card in self.cards if card.firmness], lead, notes)
 
+    def tree_html(self, otherwise: str | None) -> str:
+        """The tree that --tree writes, unless there is a sentence to stand in for it."""
+        parts = macros("groups.html")
+        otherwise = wording.ONE_GROUP if self.k == 1 else wording.NO_TREE if self.k > _FEW else otherwise
+        if otherwise:
+            return parts.tree(None, {}, otherwise)
+        try:
+            branches = grow(self.view.result.profile_at(self.k))
+        except ValueError as error:  # there are texts, or too few rows
+            return parts.tree(None, {}, str(error))
+        by_number = {card.number: card for card in self.cards}
+        return parts.tree(branches.root, by_number, wording.tree_note(self.view, branches.fidelity))
+
     def download(self) -> dict[str, Any] | None:
         """The file that --profile writes. The script heads it with the clusters' names."""
         if not self.whole:
@@ -156,9 +170,19 @@ class Groups:
         rest = wording.phrase_parts(self.profile, card.number)[len(traits) :]
         return "", [*found, *(Fact(printable(each)) for each in rest)]
 
+    def _outcome(self, card: Card) -> Fact | None:
+        if not (self._outcome_line and card.described):
+            return None
+        words, kind, texts = self._outcome_line
+        return Fact(words, kind, texts[card.number], texts[-1])
+
+    @cached_property
+    def _outcome_line(self) -> tuple[str, str, list[str]] | None:
+        return outcome_line(self.profile) if 1 < self.k <= _FEW else None
+
     @cached_property
     def _other_facts(self) -> list[list[Fact]]:
-        return facts([line for line in self._lines if not line.clustered], self.k, _FACTS)
+        return facts([line for line in self._lines if line.aside == wording.NOT_CLUSTERED], self.k, _FACTS)
 
     @cached_property
     def _stability(self) -> np.ndarray | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from whichk.describe.answers import Answer
 from whichk.describe.description import Description
+from whichk.geometry.edited import Edit
 from whichk.rules.table import DEFAULT
 from whichk.words import count
 
@@ -65,10 +66,24 @@ def by_rule(view: Description, rule: str, answer: Answer, top: int, default: Ans
 def by_hand(view: Description, k: int, default: Answer | None) -> Heading:
     arbitrary = bool(default and default.one_group)
     lead = f"The {view.grouped}, cut into {k} by hand." if k > 1 else ""
+    detail = f"k = {k} · chosen by hand"
+    if edited := view.result.edited_at(k):
+        lead = (
+            f"The {view.grouped}, cut into {edited.start}. Then {', then '.join(map(_edit, edited.edits))}."
+        )
+        detail = f"from k = {edited.start} · edited by hand"
     cautions = [_second_opinion(default, k)] if default and arbitrary and k > 1 else []
     if default and not cautions:
         lead = f"{lead} {_second_opinion(default, k)}".lstrip()
-    return Heading(view.caption(k, arbitrary), lead, f"k = {k} · chosen by hand", "", cautions)
+    return Heading(view.caption(k, arbitrary), lead, detail, "", cautions)
+
+
+def _edit(edit: Edit) -> str:
+    """In the numbers that the clusters had at the time."""
+    name, *numbers = edit
+    if name == "merge":
+        return f"{' and '.join(map(str, numbers))} were merged"
+    return "{} was divided into {} parts".format(*numbers)
 
 
 def _by_default(view: Description, answer: Answer) -> Heading:

@@ -17,11 +17,9 @@ def style() -> str:
     return _environment().get_template("page.css").render()
 
 
-def script(opening: str) -> str:
-    """The report and the widget share all of it but the `opening`, which calls `mount`."""
-    return "\n".join(
-        (files("whichk.views") / "page" / name).read_text("utf-8") for name in (*_SHARED, opening)
-    )
+def script(*own: str) -> str:
+    """The report and the widget share all of it but their `own` files, of which the last calls `mount`."""
+    return "\n".join((files("whichk.views") / "page" / name).read_text("utf-8") for name in (*_SHARED, *own))
 
 
 @cache

@@ -13,9 +13,10 @@ import numpy as np
 from whichk.describe.answers import Answer, by_rule_and_range
 from whichk.describe.colours import ink_on
 from whichk.describe.command import Command, holds_share, in_python
+from whichk.describe.comparison import compare
 from whichk.describe.description import PROFILED_ROWS, Description
 from whichk.describe.findings import Findings
-from whichk.geometry.sampled.space import WIDE
+from whichk.describe.refits import firmness
 from whichk.io.formulas import FORMULA
 from whichk.rules.table import DEFAULT
 from whichk.stored import plain
@@ -28,49 +29,58 @@ from whichk.words import figure, public
 
 _GRID = 500  # points are rounded to this many steps across the plot
 _LINE_VALUES = 150_000  # for the lines of a series, over every cluster at every k
-_MEASURED = 3  # at most so many k have their stability measured unasked
 # The whole profile is held at each k, from the smallest up, until the figures or the cells read pass these.
 _FIGURES, _CELLS = 40_000, 1_700_000
 
 
+def key_of(result: Findings, k: int) -> str:
+    """Under which the page keeps these clusters and their names."""
+    return f"{edited.start}e" if (edited := result.edited_at(k)) else str(k)
+
+
 class Page:
-    """With a `k`, it starts in Manual mode. A `live` page has Python at hand to measure more."""
+    """With a `k`, it starts in Manual mode. A `live` page has Python at hand to measure more.
+
+    Edited clusters stand in for those at the k that they started from, in Manual mode only.
+    """
 
     def __init__(
         self,
         result: Findings,
         k: int | None,
         members: bool,
-        command: Callable[[int], Command | None],
+        command: Callable[[Findings, int], Command | None],
         *,
         live: bool = False,
     ) -> None:
-        self.view = Description(result, range(1, result.reach + 1), k, coarse=not (members or live))
+        self.first = Description(result, range(1, result.reach + 1), k, coarse=not (members or live))
+        self.view = self.first.unedited
+        result = self.view.result
         self.ks = self.view.sweep.ks.tolist()
         self.answers = by_rule_and_range(result, self.view.sweep)
         self.start: dict[str, Any] = {
             "mode": "manual" if k else "auto",
             "rule": result.method,
             "max_k": int(result.sweep.ks[-1]),
-            "k": int(k) if k else result.k,
+            "k": self.view.shown if k else result.k,
         }
         self._result, self._members, self._command, self._live = result, members, command, live
         self._figures, self._parts = Figures(self.view), macros("page.html")
-        levels = sorted(result.levels, key=lambda level: abs(level - self.view.shown))
-        fair = dict.fromkeys(
-            each for each in (self.view.shown, self.view.answer.shown, *levels) if each in self.ks
-        )
-        self._measured = sorted(list(fair)[: 1 if live or result.sweep.n_features > WIDE else _MEASURED])
+        self._compared = compare(result)
 
     @cached_property
     def data(self) -> dict[str, Any]:
         """Each `slots` maps a part of the page to its HTML."""
-        view, tops = self.view, sorted(set().union(*self.answers.values()))
+        view, first, tops = self.view, self.first, sorted(set().union(*self.answers.values()))
+        measured = {view.shown} if self._live else {view.shown, *(each["k"] for each in self._compared)}
+        clusters = {str(k): self.clusters(view, k, k in measured) for k in self.ks}
+        if first is not view:
+            clusters[key_of(first.result, first.shown)] = self.clusters(first, first.shown, True)
         return {
             "start": self.start,
             "words": wording.LABELS,
             "formula": FORMULA,
-            "names": {k: view.names(k)} if (k := len(self._result.names)) else {},
+            "names": {key_of(first.result, k): first.names(k)} if (k := len(first.result.names)) else {},
             "ks": self.ks,
             "inertia": plain(view.sweep.inertia),
             "log": view.needs_log(view.shown),
@@ -82,7 +92,7 @@ class Page:
             "votes": {top: self._votes(top) for top in tops},
             "plane": self._plane(),
             "steps": [view.features[i] for i in self._steps],
-            "clusters": {k: self.clusters(k, k in self._measured) for k in self.ks},
+            "clusters": clusters,
         }
 
     def packed(self) -> str:
@@ -92,21 +102,22 @@ class Page:
 
     def article(self) -> str:
         """The page as it starts, which is all that a reader without JavaScript sees."""
-        view, start, result = self.view, self.start, self._result
-        clusters = self.data["clusters"][view.shown]
+        view, start, result = self.first, self.start, self.first.result
+        clusters = self.data["clusters"][key_of(result, view.shown)]
         slots = self.data["answers"][start["rule"]][start["max_k"]]["slots"] | clusters["slots"]
         slots |= {"votes": self.data["votes"][start["max_k"]]}
         slots |= {"heading": clusters["heading"]} if start["mode"] == "manual" else {}
         elsewhere = (*result.choice.notes, *result.doubts, result.left_out_note)
         notes = [each for each in result.notes if each not in elsewhere]
         notes = [*wording.used(view), *map(self._quoted, notes)]
-        if view.approximate:
+        if self.view.approximate:
             notes.append(wording.APPROXIMATE)
-        command = self._command(view.shown)
+        command = self._command(result, view.shown)
         return self._parts.article(
             view.data,
             slots,
             list(map(self._quoted, result.doubts)),
+            self._counts(),
             notes,
             treatments(result.dataset.plan),
             command.text(result.names_at(view.shown)) if command else "",
@@ -115,29 +126,34 @@ class Page:
             view.is_series,
         )
 
-    def clusters(self, k: int, measured: bool) -> dict[str, Any]:
-        view = self.view
-        groups = Groups(view, self._figures, k, self._members, measured or k in self._whole, measured)
+    def clusters(self, view: Description, k: int, measured: bool) -> dict[str, Any]:
+        """`view` is the page's own, or that of some edits."""
+        asked = k == view.shown or (measured and self._live)
+        groups = Groups(view, self._figures, k, self._members, asked or k in self._whole, measured)
+        has_tree, later = asked or (measured and view.is_whole(k)), wording.unmeasured(self._live)
+        edited = view.result.edited_at(k)
         outliers, by_number = (
             view.outliers(k)[self._order],
             sorted(groups.cards, key=lambda card: card.number),
         )
-        command, share = self._command(k), self._result.options.get("min_share", 0)
+        command, share = self._command(view.result, k), self._result.options.get("min_share", 0)
         return {
             "slots": {
                 "cards": groups.list_html(),
                 "table": groups.table_html(),
-                "firmness": groups.firmness_html(
-                    bool(self.default and self.default.one_group),
-                    wording.unmeasured(self._measured, self._live),
-                ),
+                "tree": groups.tree_html(None if has_tree else later),
+                "firmness": groups.firmness_html(bool(self.default and self.default.one_group), later),
                 "map_note": self._parts.text(wording.map_note(view, outliers.sum())),
                 "small": self._parts.cautions(
-                    [] if holds_share(self._result, k) else [wording.too_small(k, share)]
+                    []
+                    if holds_share(view.result, k)
+                    else [wording.too_small(edited.start if edited else k, share)]
                 ),
             },
             "heading": self._parts.heading(
-                headings.by_hand(view, k, self.default), self._levels(view.answer, k)
+                headings.by_hand(view, k, self.default),
+                [] if edited else self._levels(view.answer, k),
+                edited and self._live,
             ),
             "measured": measured or k == 1,
             "colours": [card.colour for card in by_number],
@@ -187,6 +203,14 @@ class Page:
         fair = () if answer.one_group else answer.levels
         return [(level, self.view.caption(level, False)) for level in fair if level != k and level in self.ks]
 
+    def _counts(self) -> str:
+        records = [
+            (each, firmness(each["least_stability"])) for each in self._compared if each["k"] in self.ks
+        ]
+        if len(records) < 2:
+            return ""
+        return self._parts.counts(records, wording.counts_note(self.view), wording.outcome_heading(self.view))
+
     def _votes(self, top: int) -> str:
         """From the same answers as the controls, so that a rule has one k on the page."""
         voters: dict[int | None, list[tuple[str, str]]] = {}
@@ -225,5 +249,5 @@ class Page:
 
     def _quoted(self, note: str) -> str:
         """For those who would act on it in a shell, or else in Python."""
-        note, command = note if self._members else public(note), self._command(self.view.shown)
+        note, command = note if self._members else public(note), self._command(self._result, self.view.shown)
         return note if command and command.shell else in_python(note)

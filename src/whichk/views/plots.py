@@ -38,6 +38,7 @@ def plot_result(
         result, [] if k is None else range(result.sweep.ks[-1], len(result.assigner(k).centers)), k
     )
     shown = view.shown
+    k = k and view.start  # on the curve
     logged = view.needs_log(shown) if log is None else log
     if kind == "overview":
         figure = _overview(view, k, logged, every_rule, path is not None)
@@ -51,7 +52,7 @@ def plot_result(
         "scatter": lambda ax: cluster_plots.scatter(ax, view, shown),
         "silhouette": lambda ax: cluster_plots.silhouette(ax, view, shown),
         "profiles": lambda ax: cluster_plots.profiles(ax, view, shown),
-        "splits": lambda ax: cluster_plots.splits(ax, view, shown),
+        "splits": lambda ax: cluster_plots.splits(ax, view.unedited, view.start),
     }
     return _on_axes(single[kind], ax, path, inputs)
 
@@ -95,7 +96,7 @@ def _overview(view: Description, k: int | None, log: bool, every_rule: bool, for
     if every_rule:
         curve_plots.votes(figure.add_subplot(grid[2, 0]), view, k, every_rule)
     else:
-        cluster_plots.splits(figure.add_subplot(grid[2, 0]), view, view.shown)
+        cluster_plots.splits(figure.add_subplot(grid[2, 0]), view.unedited, view.start)
     cluster_plots.profiles(figure.add_subplot(grid[2, 1].subgridspec(1, 1)[0]), view, view.shown)
     return figure
 
@@ -104,7 +105,8 @@ def _headed_figure(view: Description, k: int | None, for_file: bool) -> Figure:
     """The verdict and its reasons, above the room for the plots. Lengths are in inches."""
     answer, rule = view.answer, view.result.method
     said = headings.by_rule(view, rule, answer, int(view.result.sweep.ks[-1]))
-    title = said.title if k is None else f"{view.caption(k, answer.one_group)}, chosen by hand"
+    how = "edited" if view.result.edited_at(view.shown) else "chosen"
+    title = said.title if k is None else f"{view.caption(view.shown, answer.one_group)}, {how} by hand"
     detail = said.detail if k is None else f"The rule's answer: {headings.headline(rule, answer)}"
     why = textwrap.wrap(printable(answer.explanation), 140, max_lines=4, placeholder=" …")
     width, margin, body = 12, 0.2, 7.8

@@ -21,7 +21,7 @@ def write_report(
     members: bool = False,
 ) -> None:
     check_output(path, result.dataset.inputs)
-    page = Page(result, k, members, partial(command_for, result, program=program))
+    page = Page(result, k, members, partial(command_for, program=program))
     text = macros("page.html").document(
         wording.title(page.view), style(), page.article(), page.packed(), script("report.js")
     )

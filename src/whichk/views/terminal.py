@@ -6,12 +6,11 @@ from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
 import click
-import numpy as np
 from rich.cells import cell_len
 
 from whichk.rules.table import DEFAULT, RULES
 from whichk.views.chart import column_chart
-from whichk.words import abridge, figure, listing, printable, shorten
+from whichk.words import abridge, listing, printable, shorten
 
 if TYPE_CHECKING:
     from whichk.describe.description import Description
@@ -45,7 +44,7 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
         [click.style(line, fg=colour, bold=True) for line in wrap(verdict, width)]
         + wrap(" ".join([view.answer.explanation, *result.doubts]), width)
         + wrap(f"{view.data} ({features})", width),
-        _elbow(view, k or result.k, width),
+        _elbow(view, view.start if k else result.k, width),
         _every_rule(result.all_votes, width) if every_rule else [],
         *(_clusters(view, caption, width) if view.shown > 1 else []),
         _comparison(result, view.shown, width) if in_doubt and view.shown > 1 and not result.edited else [],
@@ -87,7 +86,7 @@ def _joined(sections: Iterable[list[str]]) -> str:
 def _elbow(view: "Description", marked: int | None, width: int) -> list[str]:
     """Around the answer. The long tail would take the room, and the first steps would flatten the bend."""
     ks, inertia = view.sweep.ks, view.sweep.inertia
-    at = int(ks.searchsorted(view.shown))
+    at = int(ks.searchsorted(view.start))
     near = slice(max(at - _BEFORE, 0), max(at + _AFTER + 1, _BEFORE)) if marked else slice(None)
     return column_chart("Inertia by k", ks[near], inertia[near], marked, width)
 
@@ -198,18 +197,12 @@ def _figures(profile: "Profile", shown: list[int], width: int) -> list[str]:
 
 
 def _outcome(profile: "Profile", shown: list[int]) -> list[list[str]]:
-    """The mean of a measure, or the share of the level that differs most. Of two, that is the rarer."""
-    from whichk.describe.whole_profile import outcome_profile
+    from whichk.views.figures import outcome_line
 
-    if (column := outcome_profile(profile)) is None or not column.figures:
+    if (line := outcome_line(profile)) is None:
         return []
-    line = column.figures[0]
-    if line.is_share:
-        line = max(
-            column.figures, key=lambda each: (np.nanstd(each.by_cluster).round(9), -float(each.overall))
-        )
-    texts = [f"{value:.0%}" if line.is_share else figure(value) for value in line.by_cluster[shown]]
-    return [[f"{profile.described.title(column.name)}: {line.name}", *texts]]
+    words, kind, texts = line
+    return [[f"{words}: {kind}" if kind else words, *(texts[i] for i in shown)]]
 
 
 def grid(rows: Sequence[Sequence[str]], aligns: str, width: int | None, longest: int = _NAME) -> list[str]:

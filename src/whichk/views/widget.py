@@ -1,27 +1,29 @@
 """The report's controls in a notebook, with the choice readable in Python."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
 
 from whichk.compute.blas import one_blas_thread
+from whichk.describe import edits
 from whichk.describe.answers import Answer
-from whichk.describe.command import Command, holds_share, python_tail
+from whichk.describe.description import Description
 from whichk.describe.findings import Findings
-from whichk.views import headings, wording
+from whichk.views import headings
 from whichk.views.markup import macros, script, style
 from whichk.views.notebook import summary_at
-from whichk.views.pages import Page
-from whichk.words import listing, suggestion
+from whichk.views.pages import Page, key_of
+from whichk.words import listing, printable, suggestion
 
 try:
     import anywidget
     import traitlets
     from IPython.core.getipython import get_ipython
     from IPython.display import DisplayHandle
+
+    from whichk.views.variables import commands
 except ImportError as error:
     raise ImportError("The widget needs anywidget: pip install 'whichk[widget]'") from error
 
@@ -29,14 +31,15 @@ except ImportError as error:
 class Chooser(anywidget.AnyWidget):
     """`mode`, `rule`, `max_k` and `k` follow the controls, and setting them moves the controls."""
 
-    _esm = script("widget.js")
+    _esm = script("edits.js", "widget.js")
     _style = traitlets.Unicode(style()).tag(sync=True)
     _key = traitlets.Unicode().tag(sync=True)  # of its still copy
     _article = traitlets.Unicode().tag(sync=True)
     _packed = traitlets.Unicode().tag(sync=True)
     _commands = traitlets.Dict().tag(sync=True)
     _still = traitlets.Dict().tag(sync=True)
-    _names = traitlets.Dict().tag(sync=True)  # by k, as JSON has it
+    _names = traitlets.Dict().tag(sync=True)  # by the page's keys
+    _edited = traitlets.Dict().tag(sync=True)  # the page's parts for edited clusters
 
     mode = traitlets.Enum(["auto", "manual"], "auto").tag(sync=True)
     rule = traitlets.Unicode().tag(sync=True)
@@ -44,11 +47,14 @@ class Chooser(anywidget.AnyWidget):
     k = traitlets.CInt(allow_none=True).tag(sync=True)
 
     @one_blas_thread()
-    def __init__(self, result: Findings, clustering_at: Callable[[int], Any], k: int | None = None) -> None:
-        self._result, self._clustering_at = result, cache(clustering_at)
+    def __init__(
+        self, result: Findings, clustering: Callable[[Findings, int], Any], k: int | None = None
+    ) -> None:
+        self._result, self._clustering = result, clustering
         self._display: DisplayHandle | None = None
-        page = self._page = Page(result, k, True, lambda _: None, live=True)
-        names = {str(len(result.names)): page.view.names(len(result.names))} if result.names else {}
+        self._history: dict[int, list[Findings]] = {}  # by the k that the edits start from
+        page = self._page = Page(result, k, True, lambda *_: None, live=True)
+        names = page.data["names"]
         super().__init__(
             _article=str(page.article()), _packed=page.packed(), _names=names, _key=uuid4().hex, **page.start
         )
@@ -56,31 +62,39 @@ class Chooser(anywidget.AnyWidget):
         self._update_still()
         self.observe(self._follow_rule, ["mode", "rule", "max_k"])
         self.observe(self._follow_hand, "k")
-        self.observe(self._update_still, [*page.start, "_names"])
+        self.observe(self._update_still, [*page.start, "_names", "_edited"])
         self.on_msg(self._reply)
         if shell := get_ipython():  # any cell can give a variable to something else
             shell.events.register("post_run_cell", self._find_commands)
 
     @property
     def shown(self) -> int:
-        """The number of clusters on show: `k`, or the practical segments where the rule finds one group."""
-        return self.k if self.mode == "manual" and self.k else self._answer.shown
+        """The number of clusters on show: `k`, the segments where that is 1, or what edits made of it."""
+        return self._findings.edited.k if self._findings.edited else self._start
 
     @property
     def clustering(self) -> Any:
-        """The `Clustering` on show, with the names that were typed."""
-        return self._unnamed.named(self.names) if self.names else self._unnamed
+        """The `Clustering` on show, with its edits and the names that were typed."""
+        if self.k is None:
+            raise ValueError(
+                f"{self.rule} chose no k, so there are no clusters. Choose another rule, or set k."
+            )
+        return self._clustering(self._named, self.shown)
 
     @property
     def labels(self) -> np.ndarray:
         """One for each input row, of the clusters on show."""
-        return self._unnamed.labels
+        return self.clustering.labels
 
     @property
     def names(self) -> list[str] | None:
         """Those typed for the clusters on show, with its number for a cluster that has none."""
-        typed = self._names.get(str(self.shown), ())
-        return [name or str(i) for i, name in enumerate(typed)] if any(typed) else None
+        typed = self._names.get(key_of(self._findings, self.shown), ())
+        return (
+            [name or str(i) for i, name in enumerate(typed)]
+            if any(typed) and len(typed) == self.shown
+            else None
+        )
 
     def close(self) -> None:
         if (shell := get_ipython()) and self._find_commands in shell.events.callbacks["post_run_cell"]:
@@ -109,40 +123,84 @@ class Chooser(anywidget.AnyWidget):
             self._display.update(self._still, raw=True)
 
     def _summary(self) -> str:
-        page = self._page
+        page, view = self._page, self._view
         heading = (
-            headings.by_hand(page.view, self.shown, page.default)
+            headings.by_hand(view, self.shown, page.default)
             if self.mode == "manual"
-            else headings.by_rule(page.view, self.rule, self._answer, self._nearest_top(), page.default)
+            else headings.by_rule(view, self.rule, self._answer, self._nearest_top(), page.default)
         )
-        return summary_at(page.view, heading, self.shown, self._names.get(str(self.shown)))
+        return summary_at(view, heading, self.shown, self._names.get(key_of(view.result, self.shown)))
 
     def _find_commands(self, _: Any = None) -> None:
-        """A line that runs as it stands, with the name that the result or the widget has just now."""
-        result, own, tail, commands = _variable(self._result), _variable(self), python_tail(self._result), {}
-        for k in self._page.ks:
-            command = Command(f"{own}.clustering", tail, has_names=True) if own else None
-            if result and holds_share(self._result, k):
-                command = Command(f"{result}.at({k})", tail)
-            commands[str(k)] = {
-                "command": command and vars(command),
-                "note": wording.widget_note(command, own),
-            }
-        self._commands = commands
+        latest = [steps[-1] for steps in self._history.values() if steps]
+        wanted = [(self._result, k) for k in self._page.ks]
+        wanted += [(each, each.edited.k) for each in latest if each.edited]
+        self._commands = commands(self._result, self, wanted)
 
     def _reply(self, _: Any, message: Any, __: Any) -> None:
         """Any reply tells the page that Python is there."""
         self.send({})
         if (k := message.get("measure")) in self._page.ks:
-            self.send({"k": k, "clusters": self._page.clusters(k, True)})
+            self.send({"k": k, "clusters": self._page.clusters(self._page.view, k, True)})
+        if edit := message.get("edit"):
+            problem = ""
+            try:
+                if message["key"] == key_of(self._findings, self.shown):  # else the page has moved on
+                    self._edit(*edit)
+            except ValueError as error:
+                problem = printable(str(error))
+            finally:
+                self.send({"problem": problem})
+
+    @one_blas_thread()
+    def _edit(self, name: str, *numbers: int) -> None:
+        start, named = self._start, self._named
+        steps = self._history.setdefault(start, [])
+        if name == "undo":
+            del steps[-1:]
+        else:
+            made = (
+                edits.merged(named, self.shown, numbers)
+                if name == "merge"
+                else edits.divided(named, self.shown, *numbers)
+            )
+            if named.edited:
+                steps[-1] = named  # so that undoing brings its names back
+            steps.append(made)
+        key = f"{start}e"
+        parts, names = (
+            {other: value for other, value in each.items() if other != key}
+            for each in (self._edited, self._names)
+        )
+        if steps:
+            view = self._page.view.after(steps[-1])
+            parts[key], names[key] = self._page.clusters(view, view.shown, True), view.names(view.shown)
+        with self.hold_sync():
+            self.mode = "manual"
+            self.k, self._names, self._edited = start, names, parts
+            self._find_commands()
 
     @property
-    def _unnamed(self) -> Any:
-        if self.k is None:
-            raise ValueError(
-                f"{self.rule} chose no k, so there are no clusters. Choose another rule, or set k."
-            )
-        return self._clustering_at(self.shown)
+    def _start(self) -> int:
+        """The number of clusters on show before any edits."""
+        return self.k if self.mode == "manual" and self.k else self._answer.shown
+
+    @property
+    def _findings(self) -> Findings:
+        steps = self._history.get(self._start) if self.mode == "manual" else None
+        return steps[-1] if steps else self._result
+
+    @property
+    def _named(self) -> Findings:
+        return (
+            self._findings.with_names(self.names, self.shown)
+            if self.names
+            else self._findings.without_names()
+        )
+
+    @property
+    def _view(self) -> Description:
+        return self._page.view.after(self._findings) if self._findings.edited else self._page.view
 
     @property
     def _answer(self) -> Answer:
@@ -181,11 +239,3 @@ class Chooser(anywidget.AnyWidget):
         if len(known) == 1 and name == "max_k":
             raise ValueError(f"{self.rule} was run with max_k = {known[0]} only. Set a quick rule first.")
         raise ValueError(f"{name} must be one of {listing(known, 3)}, up to {known[-1]}; not {value}.")
-
-
-def _variable(value: object) -> str | None:
-    """Its name in the notebook, or else its place in `Out`. Names with an underscore first soon change."""
-    names = shell.user_ns if (shell := get_ipython()) else {}
-    named = [(name, each) for name, each in list(names.items()) if not name.startswith("_")]
-    shown = [(f"Out[{number}]", each) for number, each in names.get("_oh", {}).items()]
-    return next((name for name, each in named + shown if each is value), None)

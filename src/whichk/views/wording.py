@@ -9,9 +9,9 @@ from whichk.describe.description import Description
 from whichk.describe.phrases import joined
 from whichk.describe.profile import Profile
 from whichk.geometry.stability import FAIR, FIRM
-from whichk.prepare.plan import ColumnPlan
+from whichk.prepare.plan import OUTCOME, ColumnPlan
 from whichk.rules.table import RULES
-from whichk.words import count, listing, printable
+from whichk.words import abridge, count, listing, printable
 
 # The script fills in what stands between braces.
 LABELS = {
@@ -29,6 +29,12 @@ LABELS = {
     "lines": "Medians along the series",
     "profile": "Profile",
     "firmness": "How firm they are",
+    "counts": "Other counts",
+    "count": "Groups",
+    "smallest": "Smallest group",
+    "loosest": "Least firm group",
+    "apart": "Separation",
+    "tree": "Who goes where",
     "choice": "How k was chosen",
     "curve": "The curve",
     "votes": "The rules’ votes",
@@ -56,7 +62,6 @@ LABELS = {
     "all": "All",
     "versus": "vs",
     "examples": "For example:",
-    "left_out": "not clustered",
     "download": "Download CSV",
     "copy": "Copy",
     "copied": "Copied",
@@ -78,6 +83,9 @@ LABELS = {
     "notes": "Notes",
 }
 USES = {"cluster": "clustered", "profile": "only described", "ignore": "left out"}
+NOT_CLUSTERED = "not clustered"
+NO_TREE = "So many groups need a long tree. The option --tree writes it, and tree() gives it in Python."
+ONE_GROUP = "With one group, there is no border to find."
 APPROXIMATE = "At other k than the first shown, the sizes are estimates, and the labels may differ from them."
 _PLANES = {
     "columns": "",
@@ -93,6 +101,11 @@ def title(view: Description) -> str:
 
 def cluster_title(number: int, name: str) -> str:
     return name or LABELS["cluster"].format(number=number)
+
+
+def aside(use: str) -> str:
+    """What to say beside a column in the profile."""
+    return "" if use == "clustered" else OUTCOME if use == OUTCOME else NOT_CLUSTERED
 
 
 def phrase_parts(profile: Profile, cluster: int) -> list[str]:
@@ -168,7 +181,7 @@ def profile_note(view: Description, n_shown: int, n_columns: int, sampled: bool,
 
 def firmness_note(stability: Sequence[float], arbitrary: bool) -> str:
     if len(stability) == 1:
-        return "With one group, there is no border to test."
+        return ONE_GROUP
     loose = sum(value < FAIR for value in stability)
     verdict = (
         "Every group is firm."
@@ -186,11 +199,31 @@ def firmness_note(stability: Sequence[float], arbitrary: bool) -> str:
     )
 
 
-def unmeasured(ks: Sequence[int], live: bool) -> str:
-    if live:
-        return "Measuring how firm these groups are…"
+def unmeasured(live: bool) -> str:
+    return "Measuring these groups…" if live else "To get this here, make the report with this k."
+
+
+def counts_note(view: Description) -> str:
+    note = (
+        f"Separation says how much nearer the {view.noun}s are to their own group than to the next, "
+        "from 0 to 1. Few, firm groups are the easiest to act on."
+    )
+    if outcome := view.result.outcome:
+        note += (
+            f" The last column is the share of the variation in {printable(outcome.title)} that lies "
+            f"between the groups, among {view.noun}s that had no say in the count."
+        )
+    return note
+
+
+def outcome_heading(view: Description) -> str:
+    return f"Explains of {printable(abridge(outcome.title, 40))}" if (outcome := view.result.outcome) else ""
+
+
+def tree_note(view: Description, fidelity: float) -> str:
     return (
-        f"Firmness was measured only at k = {listing(ks)}. To measure it here, make the report with this k."
+        f"These few questions put {percent(fidelity)} of new {view.noun}s in their own group. "
+        f"Each answer ends with its share of the {view.noun}s."
     )
 
 

@@ -2,11 +2,8 @@
 
 const tidy = (name) => name.replace(/[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, " ").toWellFormed().trim();
 
-// A name for each of k clusters, or null if none has one. One without a name goes by its number.
-function completed(typed, k) {
-  if (!typed?.some(Boolean)) return null;
-  return Array.from({ length: k }, (_, i) => typed[i] || `${i}`);
-}
+// A name for each cluster, or null if none has one. One without a name goes by its number.
+const completed = (typed) => (typed?.some(Boolean) ? typed.map((name, i) => name || `${i}`) : null);
 
 const csvLine = (cells) => cells.map((cell) => (/[",]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)).join(",");
 const shellWord = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);

@@ -3,6 +3,12 @@
 const answerFor = (page, { rule, max_k }) => page.answers[rule][max_k];
 const shownK = (page, state) => (state.mode === "manual" ? state.k : answerFor(page, state).shown);
 
+// Under which the page has the clusters on show and their names. Edits belong to one k, in Manual mode.
+function keyOf(page, state) {
+  const k = shownK(page, state);
+  return state.mode === "manual" && `${k}e` in page.clusters ? `${k}e` : `${k}`;
+}
+
 // The nearest state that the page can show.
 function settled(page, wanted) {
   const rule = Object.hasOwn(page.answers, wanted.rule) ? wanted.rule : page.start.rule;
@@ -19,19 +25,19 @@ function mount(article, page, onChange) {
   const every = (selector) => [...article.querySelectorAll(selector)];
   const controls = makeControls(page, set);
   const written = {};
-  let state, k, clusters;
-  const names = () => completed(state.names[k], k);
-  const title = (i) => state.names[k]?.[i] || say(words.cluster, { number: i });
+  let state, key, clusters;
+  const names = () => completed(state.names[key]);
+  const title = (i) => state.names[key]?.[i] || say(words.cluster, { number: i });
 
   function set(change) {
-    show({ ...state, k, ...change });
+    show({ ...state, k: shownK(page, state), ...change });
     onChange(state);
   }
 
   function show(wanted = state) {
     state = settled(page, wanted);
-    k = shownK(page, state);
-    clusters = page.clusters[k];
+    key = keyOf(page, state);
+    clusters = page.clusters[key];
     controls.show(state);
     write();
     writeNames();
@@ -42,19 +48,20 @@ function mount(article, page, onChange) {
     const heading = state.mode === "manual" ? { heading: clusters.heading } : {};
     const slots = { ...answerFor(page, state).slots, ...clusters.slots, votes: page.votes[state.max_k], ...heading };
     const typing = article.getRootNode().activeElement?.closest(".name textarea");
-    const draft = typing && [written.k, typing.dataset.number, typing.value, typing.selectionStart];
+    const draft = typing && [written.key, typing.dataset.number, typing.value, typing.selectionStart];
     for (const [name, markup] of Object.entries(slots)) {
       if (written[name] !== markup) find(`[data-slot="${name}"]`).innerHTML = written[name] = markup;
     }
-    written.k = k;
+    written.key = key;
     for (const span of every(".name > :only-child")) span.after(nameField(Number(span.dataset.name)));
-    if (typing && !typing.isConnected && draft[0] === k) {
+    if (typing && !typing.isConnected && draft[0] === key) {
       const field = find(`textarea[data-number="${draft[1]}"]`);
       field.value = draft[2];
       field.focus();
       field.setSelectionRange(draft[3], draft[3]);
     }
     for (const vote of every(".vote")) vote.classList.toggle("agreed", vote.dataset.vote === `${state.k}`);
+    for (const row of every("[data-count]")) row.ariaCurrent = row.dataset.count === key ? "true" : null;
     find(".download").hidden = !clusters.download;
   }
 
@@ -70,8 +77,8 @@ function mount(article, page, onChange) {
       maxlength: 80,
       onkeydown: (event) => event.key === "Enter" && !event.isComposing && event.preventDefault(),
       oninput: () => {
-        const typed = clusters.colours.map((_, i) => (i === number ? tidy(field.value) : (state.names[k]?.[i] ?? "")));
-        state = { ...state, names: { ...state.names, [k]: typed } };
+        const typed = clusters.colours.map((_, i) => (i === number ? tidy(field.value) : (state.names[key]?.[i] ?? "")));
+        state = { ...state, names: { ...state.names, [key]: typed } };
         writeNames();
         onChange(state);
       },
@@ -81,9 +88,9 @@ function mount(article, page, onChange) {
 
   function writeNames() {
     for (const span of every("[data-name]")) span.textContent = title(Number(span.dataset.name));
-    for (const field of every("textarea:not(:focus)")) field.value = state.names[k]?.[field.dataset.number] ?? "";
+    for (const field of every("textarea:not(:focus)")) field.value = state.names[key]?.[field.dataset.number] ?? "";
     for (const cell of every("td[data-n]:not(.all)")) {
-      const name = state.names[k]?.[cell.dataset.n];
+      const name = state.names[key]?.[cell.dataset.n];
       if (name) cell.dataset.title = name;
       else delete cell.dataset.title;
     }
@@ -99,12 +106,7 @@ function mount(article, page, onChange) {
     const [curve, scatter, lines] = ["curve", "scatter", "lines"].map((name) => find(`.${name}-chart`));
     const width = (slot) => slot.clientWidth || 520;
     const height = (slot, most) => Math.min(most, parseInt(getComputedStyle(slot).getPropertyValue("--most")) || most);
-    const pick = (picked) => {
-      // The parts above change their height, and the curve must stay under the pointer.
-      const before = curve.getBoundingClientRect().top;
-      set({ mode: "manual", k: picked });
-      window.scrollBy(0, curve.getBoundingClientRect().top - before);
-    };
+    const pick = (k) => pickAt(curve, k);
     const inertia = page.inertia.slice(0, ks.length);
     const answer = answerFor(page, state);
     put(curve, curveChart(width(curve), words, { ks, inertia, chosen: state.k, answer, log: find(".log").checked, pick }));
@@ -112,6 +114,14 @@ function mount(article, page, onChange) {
     put(scatter, scatterChart(width(scatter), side, words, page.plane, clusters, hoverPoint));
     if (lines) put(lines, linesChart(width(lines), 270, words, page.steps, clusters));
     find(".tip").hidden = true;
+  }
+
+  // The parts above change their height, and what was clicked must stay under the pointer.
+  function pickAt(node, k) {
+    const before = node.getBoundingClientRect().top;
+    set({ mode: "manual", k });
+    if (node.isConnected) window.scrollBy(0, node.getBoundingClientRect().top - before);
+    else find('[type="range"]').focus();
   }
 
   function highlight(cluster) {
@@ -151,11 +161,7 @@ function mount(article, page, onChange) {
   if (page.steps.length) {
     filled(find(".lines-chart"), { onpointermove: (event) => explain(clusterOf(event), event), onpointerleave: () => explain() });
   }
-  find("header").onclick = ({ target }) => {
-    if (!target.dataset.level) return;
-    set({ mode: "manual", k: Number(target.dataset.level) });
-    find('[type="range"]').focus(); // the button is gone
-  };
+  article.addEventListener("click", ({ target }) => target.dataset.level && pickAt(target, Number(target.dataset.level)));
   find(".download").onclick = () => saveText(profileText(clusters.download, names(), page.formula), clusters.download.file);
   find(".copy").onclick = copy;
   Object.assign(find(".log"), { checked: page.log, onchange: draw });

@@ -5,9 +5,9 @@ const page = await unpack(document.getElementById("data").textContent);
 function fromUrl() {
   const given = new URLSearchParams(location.hash.slice(1));
   const names = { ...page.names };
-  for (const k of page.ks) {
-    const typed = given.getAll(`name${k}`).map(tidy);
-    if (typed.length === k) names[k] = typed;
+  for (const [key, { colours }] of Object.entries(page.clusters)) {
+    const typed = given.getAll(`name${key}`).map(tidy);
+    if (typed.length === colours.length) names[key] = typed;
   }
   const value = (name) => given.get(name) ?? page.start[name];
   return { mode: value("mode"), rule: value("rule"), max_k: Number(value("max_k")), k: Number(value("k")), names };
@@ -15,7 +15,7 @@ function fromUrl() {
 
 function toUrl({ mode, rule, max_k, k, names }) {
   const given = new URLSearchParams({ mode, rule, max_k, ...(mode === "manual" && { k }) });
-  for (const [count, typed] of Object.entries(names)) for (const name of typed) given.append(`name${count}`, name);
+  for (const [key, typed] of Object.entries(names)) for (const name of typed) given.append(`name${key}`, name);
   try {
     history.replaceState(null, "", `#${given}`);
   } catch {

@@ -25,31 +25,50 @@ async function render({ model, el }) {
     for (const name of TRAITS) model.set(name, state[name]);
     model.set("_names", state.names);
     sending = false;
+    equip();
+    if (!article.classList.contains("working")) tellOfEdit("", false);
     askSoon();
     model.save_changes();
   });
   addTabs(article, page.words);
   const ask = watchPython(model, article, page.words);
+  const shownKey = () => keyOf(page, settled(page, held()));
+  const remark = html("p", { class: "caution", role: "status", hidden: true });
+  article.querySelector("header").append(remark);
+  const equip = makeEditor(article, page.words, (edit) => {
+    if (article.classList.contains("working")) return;
+    tellOfEdit(page.words.working, true);
+    ask({ edit, key: shownKey() });
+  });
+  function tellOfEdit(text, working) {
+    Object.assign(remark, { textContent: text, hidden: !text });
+    article.classList.toggle("working", working);
+  }
 
   let resting;
   function askSoon() {
     clearTimeout(resting);
-    resting = setTimeout(() => {
-      const k = shownK(page, settled(page, held()));
-      ask(page.clusters[k].measured ? {} : { measure: k });
-    }, REST);
+    resting = setTimeout(() => ask(page.clusters[shownKey()].measured ? {} : { measure: Number(shownKey()) }), REST);
   }
+  const unedited = page.clusters;
   function refresh() {
     if (sending) return;
-    for (const [k, command] of Object.entries(model.get("_commands"))) Object.assign(page.clusters[k], command);
+    page.clusters = { ...unedited, ...structuredClone(model.get("_edited")) };
+    for (const [key, clusters] of Object.entries(page.clusters)) Object.assign(clusters, model.get("_commands")[key]);
     show(held());
+    equip();
     askSoon();
   }
-  for (const name of [...TRAITS, "_names", "_commands"]) model.on(`change:${name}`, refresh);
-  model.on("msg:custom", ({ k, clusters }) => {
-    if (!clusters) return;
-    page.clusters[k] = clusters;
-    refresh();
+  for (const name of [...TRAITS, "_names", "_commands", "_edited"]) model.on(`change:${name}`, refresh);
+  model.on("msg:custom", ({ k, clusters, problem }) => {
+    if (clusters) {
+      unedited[k] = clusters;
+      refresh();
+    } else if (problem !== undefined) {
+      tellOfEdit(problem, false);
+      // The button that was pressed has gone with its card.
+      if (!root.activeElement && document.activeElement === document.body) article.querySelector(".undo, .merge")?.focus();
+    }
   });
   model.on("change:_still", () => keepStill(model));
   keepStill(model);
@@ -102,7 +121,7 @@ function watchPython(model, article, words) {
   function tell(text) {
     notice.textContent = text;
     notice.hidden = !text;
-    const choosers = article.querySelectorAll(".controls, .curve-chart, .levels, textarea");
+    const choosers = article.querySelectorAll(".controls, .curve-chart, .levels, .counts, .tools, .undo, textarea");
     for (const node of choosers) node.inert = text === words.disconnected;
     article.classList.toggle("disconnected", controls.inert);
   }
