@@ -15,6 +15,7 @@ from PIL import Image
 
 import whichk
 from whichk.cli import main
+from whichk.cli.choose import choose
 from whichk.rules.table import RULES
 from whichk.views.chart import column_chart
 
@@ -299,3 +300,9 @@ def test_edits_apply_in_the_order_given_and_before_the_names(run):
 )
 def test_edits_and_trees_that_are_refused(run, options, message):
     assert message in run(f"t.csv {options} --labels out.csv", 2).err and not Path("out.csv").exists()
+
+
+def test_help_lists_each_option_once_and_the_usual_ones_first(run):
+    shown = re.findall(r"^  (-[-\w]+)", run("--help").out, re.MULTILINE)
+    options = [each.opts[0] for each in choose.params if each.opts[0] != "file"]
+    assert sorted(shown) == sorted([*options, "-h"]) and shown[:2] == ["--labels", "--report"]

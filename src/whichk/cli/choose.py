@@ -59,7 +59,7 @@ class _Outputs(NamedTuple):
     "--geometry",
     type=click.Choice(["auto", "round", "stretched", "connected", "classes"]),
     default="auto",
-    help="The kind of cluster: k-means's, ellipses, or any shape.",
+    help="The kind of cluster: k-means's, ellipses, any shape, or latent classes.",
 )
 @rule_option
 @click.option(

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from whichk.cli.help import Grouped
+
 if TYPE_CHECKING:
     from whichk.result import Result
 
 _FORMS = {"merge": (r"\d+( *, *\d+)+", "A,B"), "divide": (r"\d+(:\d+)?", "N or N:PARTS")}
 
 
-class Editing(click.Command):
+class Editing(Grouped):
     """Hands its function `edits`, as click keeps the values of each option apart."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
