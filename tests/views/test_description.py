@@ -16,8 +16,8 @@ from whichk.describe.answers import by_rule_and_range
 from whichk.describe.colours import colour, inherited
 from whichk.describe.command import command_for, in_python
 from whichk.describe.description import Description
+from whichk.describe.medians import grouped_medians
 from whichk.describe.plane import purity
-from whichk.describe.profile import grouped_medians
 from whichk.describe.whole_profile import whole_profile
 from whichk.geometry import layout
 from whichk.io.embedding import Embedder

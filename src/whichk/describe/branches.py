@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -19,7 +20,8 @@ from whichk.rows.base import dense
 _ROWS, _FEWEST_MEMBERS = 6000, 150  # of all clusters, and of each
 _COLUMNS = 100  # of a wider table, those that differ most between the clusters
 _LEAVES, _MOST_LEAVES = 12, 200
-_LEAST_GAIN = 0.004  # in purity, for a further leaf. A small cluster counts as more, so that it gets one
+_LEAST_GAIN = 0.004  # in purity, for a further leaf
+_SMALL = 0.02  # a cluster with a smaller share counts for more, so that it may get a leaf
 _HELD_OUT = 1 / 3
 
 
@@ -74,66 +76,68 @@ class Branches:
 def grow(profile: Profile, leaves: int | None = None) -> Branches:
     from sklearn.tree import DecisionTreeClassifier
 
-    k, dataset = len(profile), profile.dataset
+    k = len(profile)
     if leaves is not None and not (isinstance(leaves, Integral) and 2 <= leaves <= _MOST_LEAVES):
         raise ValueError(f"leaves must be a whole number from 2 to {_MOST_LEAVES}, not {leaves!r}.")
     if k < 2:
         raise ValueError("A tree needs two clusters or more. Take them from result.at(k).")
-    few = profile.tally.thinned(max(_FEWEST_MEMBERS, _ROWS // k))
-    encoder, columns, measures = _columns(profile, few)
-    levels = [
-        each
-        for question in dataset.encoder.questions
-        for each in level_checks(question, profile.described, columns)
-    ]
-    levels.sort(key=lambda check: (check.column, check.passed))
-    answers = np.column_stack(
-        [*(columns[name] for name in measures), *(c.holds(columns[c.column]) for c in levels)]
-    )
-    labels, weights = few.labels, few.member_weights()
-    fitted = _fitted_rows(answers, labels, dataset.run.random(30))
-    evened = weights * np.sqrt(np.maximum(1, 0.02 / profile.shares.clip(1e-12)))[labels]
+    rows = _Members(profile)
+    labels, weights, fitted = rows.labels, rows.weights, rows.fitted
     tree = DecisionTreeClassifier(
         max_leaf_nodes=leaves or max(_LEAVES, 2 * k),
         min_impurity_decrease=0 if leaves else _LEAST_GAIN * min(1, 4 / k),
         min_samples_leaf=FEWEST_ROWS,
         random_state=0,
     )
-    # It works in single precision and takes close values for equal, so it gets their ranks.
-    ranks, distinct = _ranks(answers[fitted])
-    nodes = tree.fit(ranks, labels[fitted], evened[fitted]).tree_
+    boosts = np.sqrt(np.maximum(1, _SMALL / profile.shares.clip(1e-12)))
+    tree.fit(rows.ranks, labels[fitted], (weights * boosts[labels])[fitted])
+    root = rows.node_of(tree, 0, np.ones(len(labels), bool))
+    right = root.labels(rows.columns, len(labels)) == labels
+    return Branches(root, float(np.average(right[~fitted], weights=weights[~fitted])), rows.encoder)
 
-    def check_at(node: int, rows: np.ndarray) -> tuple[Check, bool]:
-        """With whether the rows that pass it go to scikit-learn's right."""
-        place, rank, gaps_low = (
-            nodes.feature[node],
-            nodes.threshold[node],
-            bool(nodes.missing_go_to_left[node]),
-        )
-        if place >= len(measures):
-            return levels[place - len(measures)], True
-        limit = np.interp(rank, np.arange(len(distinct[place])), distinct[place]) if rank < np.inf else rank
-        values = answers[rows & fitted, place]
-        check = limit_check(dataset.encoder, profile.described, measures[place], values, limit, gaps_low)
-        return check, check.relation == ">"
 
-    def node_at(node: int, rows: np.ndarray) -> Node:
-        leaf = Node(
-            int(tree.classes_[nodes.value[node].argmax()]), float(weights[rows].sum() / weights.sum())
+class _Members:
+    """Some rows of each cluster, with their answers: the measures, and then a flag for each level."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._dataset = dataset = profile.dataset
+        few = profile.tally.thinned(max(_FEWEST_MEMBERS, _ROWS // len(profile)))
+        self.labels, self.weights = few.labels, few.member_weights()
+        self.encoder, self.columns, self._measures = _columns(profile, few)
+        checks = (level_checks(each, dataset.described, self.columns) for each in dataset.encoder.questions)
+        self._levels = sorted(chain(*checks), key=lambda check: (check.column, check.passed))
+        flags = [check.holds(self.columns[check.column]) for check in self._levels]
+        self._answers = np.column_stack([*(self.columns[name] for name in self._measures), *flags])
+        self.fitted = _fitted_rows(self._answers, self.labels, dataset.run.random(30))
+        # scikit-learn works in single precision and takes close values for equal, so it gets their ranks.
+        self.ranks, self._distinct = _ranks(self._answers[self.fitted])
+
+    def node_of(self, tree: Any, node: int, rows: np.ndarray) -> Node:
+        """One of scikit-learn's nodes, which these rows reach. Two leaves of one cluster become one."""
+        nodes, share = tree.tree_, float(self.weights[rows].sum() / self.weights.sum())
+        cluster, left, right = (
+            int(tree.classes_[nodes.value[node].argmax()]),
+            nodes.children_left[node],
+            nodes.children_right[node],
         )
-        if nodes.children_left[node] < 0:
-            return leaf
-        check, rightwards = check_at(node, rows)
-        passed = check.holds(columns[check.column])
-        children = (nodes.children_left[node], nodes.children_right[node])[:: -1 if rightwards else 1]
-        sides = node_at(children[0], rows & passed), node_at(children[1], rows & ~passed)
+        if left < 0:
+            return Node(cluster, share)
+        check = self._check(nodes, node, rows)
+        passed = check.holds(self.columns[check.column])
+        first, second = (left, right) if check.relation in ("<=", "known") else (right, left)
+        sides = self.node_of(tree, first, rows & passed), self.node_of(tree, second, rows & ~passed)
         if not (sides[0].check or sides[1].check) and sides[0].cluster == sides[1].cluster:
-            return replace(leaf, cluster=sides[0].cluster)
-        return replace(leaf, check=check, sides=sides)
+            return Node(sides[0].cluster, share)
+        return Node(cluster, share, check, sides)
 
-    root = node_at(0, np.ones(len(labels), bool))
-    right = root.labels(columns, len(labels)) == labels
-    return Branches(root, float(np.average(right[~fitted], weights=weights[~fitted])), encoder)
+    def _check(self, nodes: Any, node: int, rows: np.ndarray) -> Check:
+        place, rank = nodes.feature[node], nodes.threshold[node]
+        if place >= len(self._measures):
+            return self._levels[place - len(self._measures)]
+        distinct, values = self._distinct[place], self._answers[rows & self.fitted, place]
+        limit = np.interp(rank, np.arange(len(distinct)), distinct) if rank < np.inf else rank
+        gaps_low = bool(nodes.missing_go_to_left[node])
+        return limit_check(self._dataset, self._measures[place], values, limit, gaps_low)
 
 
 def _columns(profile: Profile, few: Tally) -> tuple[Encoder, dict[str, np.ndarray], list[str]]:
@@ -177,6 +181,6 @@ def _fitted_rows(answers: np.ndarray, labels: np.ndarray, rng: np.random.Generat
 
 def _ranks(answers: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     """Each value's place among the distinct ones of its column, and those."""
-    distinct = [np.unique(column[column == column]) for column in answers.T]
+    distinct = [np.unique(column[~np.isnan(column)]) for column in answers.T]
     ranks = np.array(list(map(np.searchsorted, distinct, answers.T)), np.float32).T
     return np.where(np.isnan(answers), np.nan, ranks), distinct

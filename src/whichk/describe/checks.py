@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from whichk.describe.traits import span
+from whichk.prepare.dataset import Dataset
 from whichk.prepare.draft import Described
-from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.questions import Question
 from whichk.prepare.encoding.steps import Blank, Range, within
 
@@ -20,7 +20,7 @@ _RELATIONS: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
     "=": np.equal,
     "<>": np.not_equal,
     "ticks": lambda values, bit: np.nan_to_num(values).astype(np.int64) >> int(bit) & 1 == 1,
-    "known": lambda values, _: values == values,
+    "known": lambda values, _: ~np.isnan(values),
 }
 
 
@@ -36,8 +36,9 @@ class Check:
     failed: str = ""
 
     def holds(self, values: np.ndarray) -> np.ndarray:
-        known = (values == values) & ~within(values, self.missing) if self.missing else values == values
-        return known & _RELATIONS[self.relation](values, self.value)
+        return (
+            ~np.isnan(values) & ~within(values, self.missing) & _RELATIONS[self.relation](values, self.value)
+        )
 
 
 def level_checks(
@@ -55,7 +56,7 @@ def level_checks(
             rest = f"not {text}"
             if len(others) == 1 and not category.pooled:
                 gaps = np.isnan(question.values(np.array([columns[name] for name in question.columns]))).any()
-                rest = others[0] + ", or missing" * bool(gaps)
+                rest = f"{others[0]}, or missing" if gaps else others[0]
             words = f"{title}: {text}", f"{title}: {rest}"
             if question.form == "column":
                 yield Check(question.columns[0], "=", value, (), *words)
@@ -63,11 +64,10 @@ def level_checks(
                 yield Check(question.columns[int(value) - 1], "=", 1, (), *words)
 
 
-def limit_check(
-    encoder: Encoder, described: Described, name: str, values: np.ndarray, limit: float, gaps_low: bool
-) -> Check:
+def limit_check(dataset: Dataset, name: str, values: np.ndarray, limit: float, gaps_low: bool) -> Check:
     """Parts these values of a measure near `limit`. Gaps go with the low ones, or else with the high."""
-    blank, title, known = encoder.step(Blank), described.title(name), values[values == values]
+    encoder, described = dataset.encoder, dataset.described
+    blank, title, known = encoder.step(Blank), described.title(name), values[~np.isnan(values)]
     check = Check(name, "known", 0, tuple(blank.ranges(encoder.measures.index(name))) if blank else ())
     if not isfinite(limit):
         return replace(check, passed=f"{title} is known", failed=f"{title} is missing")
@@ -77,7 +77,8 @@ def limit_check(
         sides = [[text for level, text in key.items() if (level > limit) == above] for above in (False, True)]
         low, high = (f"{title}: {span(texts)}" for texts in sides)
     passed, failed = (high, low) if gaps_low else (low, high)
-    failed += ", or missing" * (len(known) < len(values))
+    if len(known) < len(values):
+        failed += ", or missing"
     return replace(check, relation=">" if gaps_low else "<=", value=limit, passed=passed, failed=failed)
 
 

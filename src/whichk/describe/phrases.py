@@ -84,8 +84,8 @@ def _peaks(own: np.ndarray, steps: Sequence[str]) -> str:
         top = own[start:end] > own[start:end].max() - 0.15 * np.ptp(own)
         if top.sum() <= max(1.5, len(own) / 8) or top.mean() < 0.65:
             return f"at {steps[start + int(own[start:end].argmax())]}"
-        ends = [f"from {steps[start]}"] * (start > 0) + [f"until {steps[end - 1]}"] * (end < len(own))
-        return " ".join(ends)
+        since, until = f"from {steps[start]}", f"until {steps[end - 1]}"
+        return until if start == 0 else since if end == len(own) else f"{since} {until}"
 
     return f"{verb} {' and '.join(when(*run) for run in runs)}"
 

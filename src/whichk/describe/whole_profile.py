@@ -8,7 +8,8 @@ import numpy as np
 
 from whichk.compute.blas import one_blas_thread
 from whichk.compute.threads import Run
-from whichk.describe.profile import Profile, grouped_medians
+from whichk.describe.medians import grouped_medians
+from whichk.describe.profile import Profile
 from whichk.io.dates import as_date, days_at
 from whichk.prepare.draft import Described
 from whichk.prepare.encoding.encoder import Encoder

@@ -59,7 +59,7 @@ def _measured(sweep: Sweep, geometry: Geometry, ks: list[int], size: int) -> dic
     # Round fits are too quick to gain from threads, and a user's estimator may not bear them.
     refits = (Run() if geometry.name == "round" else run).map(refit, range(_REFITS))
     tables = {k: np.array([each.get(k, np.full(k, np.nan)) for each in refits]) for k in ks}
-    return {k: np.nansum(each, axis=0) / (each == each).sum(axis=0).clip(1) for k, each in tables.items()}
+    return {k: np.nansum(each, axis=0) / np.isfinite(each).sum(axis=0).clip(1) for k, each in tables.items()}
 
 
 def jaccard(first: np.ndarray, second: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:

@@ -47,8 +47,8 @@ def _condition(check: Check, encoder: Encoder) -> str:
     if words is None and check.relation in ("=", "<>") and check.value in (0, 1):
         # A flag may be a boolean, which only its text can be compared with in every database.
         forms = [f"{check.value:g}", f"{check.value:.1f}", "true" if check.value else "false"]
-        forms += [""] * (check.relation == "<>")
-        return f"{key} {'IN' if check.relation == '=' else 'NOT IN'} ({', '.join(map(text, forms))})"
+        texts = ", ".join(map(text, forms))
+        return f"{key} IN ({texts})" if check.relation == "=" else f"{key} NOT IN ({texts}, '')"
     # SQLite may hold numbers as texts, which it would compare letter by letter.
     value = f"CAST(nullif({cell} || '', '') AS FLOAT8)"
     tests = ["IS NOT NULL" if check.relation == "known" else f"{check.relation} {_plain(check.value)}"]
