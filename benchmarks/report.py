@@ -35,10 +35,13 @@ def main():
     X = blobs(30_000 if parser.parse_args().quick else 1_000_000, 16)
     with_gaps = X.copy()
     with_gaps[::1000, 0] = np.nan
+    stretched = blobs(20_000, 40) @ np.random.default_rng(1).normal(size=(40, 40))
+    stretched[np.random.default_rng(2).random(stretched.shape) < 0.05] = np.nan
     cases = {
         "complete": (X, {}),
         "a gap in 1 row of 1,000": (with_gaps, {"gaps": "impute"}),
         "connected clusters": (X, {"geometry": "connected"}),
+        "stretched clusters, 5% gaps": (stretched, {"geometry": "stretched", "gaps": "impute"}),
     }
     print_header("data", "choose_k", "the report adds", "size")
     with TemporaryDirectory() as folder:
@@ -47,7 +50,7 @@ def main():
         for name, (data, options) in cases.items():
             seconds = np.min([measure(data, path, **options) for _ in range(2)], axis=0)
             size = f"{path.stat().st_size / 1e6:.1f} MB"
-            print_row([f"{len(X):,} x {X.shape[1]}, {name}", *map(duration, seconds), size])
+            print_row([f"{len(data):,} x {data.shape[1]}, {name}", *map(duration, seconds), size])
 
 
 if __name__ == "__main__":
