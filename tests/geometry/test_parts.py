@@ -113,17 +113,17 @@ def test_ellipses_give_the_likeliest_gaussian_with_or_without_gaps(seed, variant
     )
     spreads = np.linalg.inv(whitenings @ whitenings.swapaxes(1, 2))
     priors = (np.linalg.slogdet(spreads)[1] - ellipses.penalties) / 2
-    for seen in ([0, 1, 2], [0, 2]):
+    gappy, likeliest = [], []
+    for seen in ([0, 1, 2], [0, 2], [1, 2], [0], [1]):
         densities = [
             stats.multivariate_normal(mean[seen], (back.T @ spread @ back)[np.ix_(seen, seen)]).logpdf(
                 X[:, seen]
             )
             for mean, spread in zip(ellipses.means @ back + ellipses.space.origin, spreads, strict=True)
         ]
-        gappy = np.where(np.isin(np.arange(3), seen), X, np.nan)
-        np.testing.assert_array_equal(
-            ellipses.assign(gappy), (np.transpose(densities) + priors).argmax(axis=1)
-        )
+        gappy.append(np.where(np.isin(np.arange(3), seen), X, np.nan))
+        likeliest.append((np.transpose(densities) + priors).argmax(axis=1))
+    np.testing.assert_array_equal(ellipses.assign(np.vstack(gappy)), np.concatenate(likeliest))
     assert len(set(zip(geometry.assigned(3), ellipses.assign(geometry.sample.rows), strict=True))) == 3
 
 

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -28,6 +29,8 @@ def main(args: Sequence[str] | None = None) -> None:
         # The process is ours. Collecting garbage among numba's modules costs a tenth of a short run.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # Idle BLAS threads would spin on the cores that DuckDB and the kernels need.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
         _exit_on_signals()
     args = list(sys.argv[1:] if args is None else args)
     name = args.pop(0) if args and args[0] in COMMANDS else ""

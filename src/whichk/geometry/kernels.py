@@ -71,10 +71,12 @@ def move_rows(edges: Any, resolution: float, least: int, labels: Array, clusters
     for _sweep in range(_SWEEPS):
         moved = False
         for i in range(len(labels)):
-            own, mixed = _index(labels[i]), False
+            own, outward = _index(labels[i]), 0.0
             for edge in range(starts[i], starts[i + 1]):
-                mixed |= labels[ends[edge]] != labels[i]
-            if not mixed or counts[own] <= least:
+                outward += weights[edge] * (labels[ends[edge]] != labels[i])
+            # Most rows would stay even if all their outward edges led to one cluster.
+            held = degrees[i] * (1 - resolution * (volumes[own] - degrees[i])) > 2 * outward + 1e-15
+            if held or outward == 0 or counts[own] <= least:
                 continue
             volumes[own] -= degrees[i]
             for edge in range(starts[i], starts[i + 1]):

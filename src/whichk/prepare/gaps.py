@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.prepare.summary import Summary
 
 _DONORS = 500
+_BLOCK_CELLS = 1 << 16  # so few stay in cache
 
 
 def count_gaps(rows: np.ndarray) -> np.ndarray:
@@ -25,13 +27,16 @@ def filled(rows: np.ndarray, donors: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(rows), donors[nearest_on_present(rows, donors)], rows)
 
 
+@one_blas_thread()
 def nearest_on_present(rows: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Each row's nearest point, going by the columns that the row has."""
     origin = points.mean(axis=0)
-    points = points - origin
-    nearest = np.empty(len(rows), np.int32)
-    for start in range(0, len(rows), 4096):
-        block = rows[start : start + 4096] - origin
-        costs = ~np.isnan(block) @ np.square(points).T - 2 * np.nan_to_num(block) @ points.T
-        nearest[start : start + 4096] = costs.argmin(axis=1)
+    squares, slopes = np.square(points - origin).T, -2 * (points - origin).T
+    nearest, size = np.empty(len(rows), np.int32), max(64, _BLOCK_CELLS // max(points.shape))
+    for start in range(0, len(rows), size):
+        block = rows[start : start + size] - origin
+        present = ~np.isnan(block)
+        costs = np.where(present, block, 0) @ slopes
+        costs += present.astype(block.dtype) @ squares
+        nearest[start : start + size] = costs.argmin(axis=1)
     return nearest

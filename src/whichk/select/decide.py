@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from whichk.geometry.stability import COMPARED, FAIR, stabilities
+from whichk.geometry.stability import COMPARED, FAIR, stabilities, stability
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.outcome import Outcome
 from whichk.rules.choice import Choice, Verdict
@@ -146,8 +146,11 @@ def _usable(evidence: Evidence, allowed: Sequence[int], most: int) -> list[Candi
 
 def _stable(evidence: Evidence, sweep: Sweep, candidates: list[Candidate]) -> list[Candidate]:
     """Of these, which share a variant, those without a loose cluster."""
-    measured = stabilities(sweep, evidence.geometries[candidates[0].variant], [each.k for each in candidates])
-    return [each for each, own in zip(candidates, measured, strict=True) if own.min() >= FAIR]
+    variant, geometry = candidates[0].variant, evidence.geometries[candidates[0].variant]
+    # The counts that will be compared with these share their refits.
+    compared = [each.k for each in evidence.candidates if each.variant == variant and each.k in COMPARED]
+    stabilities(sweep, geometry, [*compared, *(each.k for each in candidates)])
+    return [each for each in candidates if stability(sweep, geometry, each.k).min() >= FAIR]
 
 
 def _levels(evidence: Evidence, chosen: Candidate, allowed: Sequence[int]) -> tuple[int, ...]:

@@ -177,7 +177,9 @@ class Trials:
     def _weighed(self, preparation: Preparation, dataset: Dataset, sample: Dataset, geometry: str) -> Trial:
         """Categories are read as latent classes, unless those find none where the measures have clusters."""
         if preparation.categories and self.counts_classes:
-            trial = Trial(dataset, None, weigh_classes(_answers(sample, dataset), self.request.run))
+            tried = self._done.get((preparation, geometry))
+            earlier = tried.evidence if tried else None
+            trial = Trial(dataset, None, weigh_classes(_answers(sample, dataset), self.request.run, earlier))
             if trial.evidence.k > 1 or geometry == "classes" or not preparation.measures:
                 return trial
             if self.of(replace(preparation, categories=frozenset())).evidence.k == 1:

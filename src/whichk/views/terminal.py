@@ -40,6 +40,10 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
     features = listing(view.features, 4 if sum(map(len, view.features[:4])) < width else 2)
     notes = [note for note in result.notes if note not in (*result.doubts, result.explanation, segments)]
     in_doubt = result.verdict != "clear" or result.dataset.described.outcome
+    # First, because its refits then serve the stability of the count that is shown too.
+    counts = (
+        _comparison(result, view.shown, width) if in_doubt and view.shown > 1 and not result.edited else []
+    )
     sections = [
         [click.style(line, fg=colour, bold=True) for line in wrap(verdict, width)]
         + wrap(" ".join([view.answer.explanation, *result.doubts]), width)
@@ -47,7 +51,7 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
         _elbow(view, view.start if k else result.k, width),
         _every_rule(result.all_votes, width) if every_rule else [],
         *(_clusters(view, caption, width) if view.shown > 1 else []),
-        _comparison(result, view.shown, width) if in_doubt and view.shown > 1 and not result.edited else [],
+        counts,
         bullets([note.replace("k_max", "--max-k") for note in notes], width),
     ]
     return _joined(sections)

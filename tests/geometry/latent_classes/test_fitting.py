@@ -9,6 +9,7 @@ from scipy import stats
 
 from tests.geometry.latent_classes.simulated import classes, patterns, sample
 from whichk.compute.threads import Run
+from whichk.geometry.latent_classes.kernels import Lists, normal_costs
 from whichk.geometry.latent_classes.mixture import expect, fit_mixture, maximise
 from whichk.geometry.latent_classes.related import dependence
 from whichk.geometry.latent_classes.search import search
@@ -43,6 +44,16 @@ def test_products_do_not_depend_on_the_order_of_their_sums():
     assert np.array_equal(rows.score(points), mirrored.score(points[:, ::-1]))
     np.testing.assert_allclose(rows.tally(weights), weights @ rows.indicators, atol=0.02)
     np.testing.assert_allclose(rows.score(points), points @ rows.indicators.T, atol=1e-3)
+
+
+@pytest.mark.parametrize("k", [1, 9, 16, 37])
+def test_the_kernels_serve_any_number_of_classes(k):
+    rng = np.random.default_rng(k)
+    ones, values = rng.random((30, 12)) < 0.3, rng.integers(9, size=(k, 12)).astype(np.float32)
+    assert np.array_equal(Lists.of(ones.sum(axis=1), ones.nonzero()[1]).sums(values), values @ ones.T)
+    measures, variances = np.where(ones, np.nan, rng.normal(size=ones.shape)), rng.uniform(1, 2, 12)
+    costs = np.nansum((measures[:, None] - values) ** 2 / (2 * variances), axis=2)
+    np.testing.assert_allclose(normal_costs(measures, values, variances), costs)
 
 
 def test_equal_rows_are_joined_with_their_weights():

@@ -15,7 +15,7 @@ from whichk.geometry.base import Geometry
 from whichk.geometry.latent_classes.answers import Answers
 from whichk.geometry.latent_classes.assigner import LikeliestClass
 from whichk.geometry.latent_classes.labelling import Labelled, Labeller
-from whichk.geometry.latent_classes.mixture import expect
+from whichk.geometry.latent_classes.mixture import Mixture, expect
 from whichk.geometry.latent_classes.search import search
 from whichk.geometry.stability import COMPARED
 
@@ -27,15 +27,18 @@ class LatentClasses(Geometry):
     summary = "Each is a pattern of answers that go together."
 
     def __init__(self, answers: Answers, related: np.ndarray, run: Run, most: int | None = None) -> None:
-        self.answers, self.related = answers, related
+        self.answers, self.related, self._run, self._most = answers, related, run, most
         self._used = related if related.any() else ~related
         # The search draws random numbers level by level, so it takes the questions in an order of their own.
         questions = answers.questions
         order = np.argsort(np.add.reduceat(questions.overall**2, questions.starts), kind="stable")
         self._order = order[self._used[order]]
         self.patterns = questions.select(self._order)
-        self.fits = search(self.patterns, run, most)
         self._labelled: dict[int, Labelled] = {}
+
+    @cached_property
+    def fits(self) -> list[Mixture]:
+        return search(self.patterns, self._run, self._most)
 
     def at(self, k: int) -> LikeliestClass:
         return self._label(k).assigner
@@ -43,7 +46,7 @@ class LatentClasses(Geometry):
     def relabel(self, rows: np.ndarray, weights: np.ndarray, ks: list[int], run: Run) -> list[np.ndarray]:
         answers = self.answers_of(rows, weights)
         again = cache(lambda most: LatentClasses(answers, self.related, run, most))
-        return [again(max(k, COMPARED[-1]) + 1).at(k).assign(rows) for k in ks]
+        return [again(max(k, COMPARED[-1]) + 1)._label(k).labels for k in ks]
 
     def answers_of(self, rows: np.ndarray, weights: np.ndarray | None) -> Answers:
         """From encoded rows without gaps."""

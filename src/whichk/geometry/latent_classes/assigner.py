@@ -10,6 +10,7 @@ import numpy as np
 
 from whichk.compute.blas import one_blas_thread
 from whichk.geometry.base import Assigner
+from whichk.geometry.latent_classes.kernels import normal_costs
 from whichk.geometry.latent_classes.mixture import softmax
 from whichk.geometry.sql import Query, number, square, total
 from whichk.stored import read_array, require
@@ -113,6 +114,6 @@ class LikeliestClass(Assigner):
     def _log_likelihoods(self, measures: np.ndarray, indicators: np.ndarray) -> np.ndarray:
         """Rows x classes, but for a constant."""
         totals = (indicators @ self.log_profiles.T.astype(np.float32)).astype(np.float64)
-        for values, means, variance in zip(measures.T, self.means.T, self.variances, strict=True):
-            totals -= np.fmax((values[:, None] - means) ** 2, 0) / (2 * variance)  # fmax makes a gap 0
+        if len(self.variances):
+            totals -= normal_costs(measures, self.means, self.variances)
         return totals

@@ -36,7 +36,8 @@ class Labeller:
             answers.codes, np.asarray(answers.n_levels), self.weights, factors[self.m :]
         )
         self.rows = np.hstack([answers.measures, self.categories.indicators], dtype=np.float32)
-        self.present, self.values = ~np.isnan(answers.measures), np.nan_to_num(answers.measures)
+        self.present = 1.0 - np.isnan(answers.measures)
+        self.values = np.nan_to_num(answers.measures).astype(np.float64)
 
     def refine(self, memberships: np.ndarray, used: np.ndarray) -> Labelled:
         """The model of these memberships. Measures were fitted in bins, and now get a normal distribution."""
@@ -74,10 +75,11 @@ class Labeller:
         profiles = np.where(used[self.m :][self.categories.question], profiles, self.categories.overall)
         weights = memberships * self.weights
         means = np.where(used[: self.m], self._means(weights), 0.0)
-        squares = [
-            (weights * self.present[:, j] * (self.values[:, j] - means[:, [j]]) ** 2).sum()
-            for j in range(self.m)
-        ]
+        squares = (
+            weights.sum(axis=0) @ self.values**2
+            - 2 * (means * (weights @ self.values)).sum(axis=0)
+            + (means**2 * (weights @ self.present)).sum(axis=0)
+        )
         variances = (
             np.maximum(squares / (self.weights @ self.present + 1e-9), _LEAST_VARIANCE * self.factors**2)
             / self.factors
@@ -103,9 +105,8 @@ class Labeller:
         return Labelled(model, labels, self._sizes(labels, k) / self.weights.sum())
 
     def _means(self, weights: np.ndarray) -> np.ndarray:
-        """Of the measures, for each class. einsum adds in one order, which a threaded product need not."""
-        sums, totals = (np.einsum("kn,nm->km", weights, each) for each in (self.values, self.present))
-        return sums / (totals + 1e-9)
+        """Of the measures, for each class."""
+        return weights @ self.values / (weights @ self.present + 1e-9)
 
     def _sizes(self, labels: np.ndarray, k: int) -> np.ndarray:
         return np.bincount(labels + 1, self.weights, k + 1)[1:]

@@ -7,6 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from whichk.geometry.latent_classes.kernels import Lists
+
 
 @dataclass(eq=False)
 class Patterns:
@@ -41,6 +43,18 @@ class Patterns:
         return np.ascontiguousarray(self.codes[:, self.question] == level, dtype=np.float32)
 
     @cached_property
+    def _levels_by_row(self) -> Lists:
+        answered = self.codes >= 0
+        return Lists.of(answered.sum(axis=1), (self.starts + self.codes)[answered])
+
+    @cached_property
+    def _rows_by_level(self) -> Lists:
+        starts, levels = self._levels_by_row
+        rows = np.repeat(np.arange(len(self.codes), dtype=np.uint32), np.diff(starts))
+        order = np.argsort(levels.astype(np.min_scalar_type(len(self.question))), kind="stable")
+        return Lists.of(np.bincount(levels, minlength=len(self.question)), rows[order])
+
+    @cached_property
     def counts(self) -> np.ndarray:
         """The weight of the rows that give each level."""
         return self.tally(self.weights[None])[0]
@@ -70,18 +84,20 @@ class Patterns:
     def score(self, points: np.ndarray) -> np.ndarray:
         """From points for each level (any x levels), the weighted total of each row (any x rows)."""
         points = self.weighted(points)
-        return _summable(points, len(self.sizes) * np.abs(points).max()) @ self.indicators.T
+        return self._levels_by_row.sums(_summable(points, len(self.sizes) * np.abs(points).max()))
 
     def tally(self, weights: np.ndarray) -> np.ndarray:
         """From weights for each row (any x rows), the total of each level (any x levels)."""
-        return (_summable(weights, np.abs(weights).sum(axis=1).max()) @ self.indicators).astype(np.float64)
+        return self._rows_by_level.sums(_summable(weights, np.abs(weights).sum(axis=1).max())).astype(
+            np.float64
+        )
 
 
 def _summable(values: np.ndarray, bound: float) -> np.ndarray:
     """The values in float32, rounded so that any sum of them up to the bound is exact.
 
-    The order of a sum then cannot matter, so a product with indicators is the same on any number of threads.
+    The order of a sum then cannot matter, so neither can that of the rows or of the questions.
     """
     step = 2.0 ** max(int(np.frexp(bound)[1]) - 23, -100)
-    steps = np.multiply(values, 1 / step, dtype=np.float32)
+    steps = np.multiply(values, 1 / step, dtype=np.float32, order="C")
     return np.multiply(np.rint(steps, out=steps), step, out=steps)

@@ -28,24 +28,23 @@ class Hierarchy:
             gathered = labels.max() < _MOST_COMMUNITIES or resolution < 1
         self.finest = int(labels.max()) + 1
         self._levels = {self.finest: labels}
-        for k in reversed(COUNTS):
-            if k < self.finest:
-                self._levels[k] = labels = self._merged(labels, k)
 
     def at(self, k: int) -> np.ndarray:
-        """The labels of k communities, for k up to `finest`."""
-        finer = min(count for count in self._levels if count >= k)
-        return self._levels[k] if finer == k else self._merged(self._levels[finer], k)
+        """The labels of k communities, for k up to `finest`. Coarser levels wait until they are asked for."""
+        if k not in self._levels:
+            finer = min([self.finest, *(count for count in COUNTS if count > k)])
+            self._levels[k] = self._merged(self.at(finer), k)
+        return self._levels[k]
 
     @cached_property
     def natural_count(self) -> int:
         """The level of highest modularity. It is seldom far below the number of real groups."""
 
         def modularity(k: int) -> float:
-            links, volumes = self.graph.links(self._levels[k], k)
+            links, volumes = self.graph.links(self.at(k), k)
             return links.trace() - volumes @ volumes
 
-        return max(self._levels, key=modularity)
+        return max([self.finest, *(k for k in reversed(COUNTS) if k < self.finest)], key=modularity)
 
     def _merged(self, labels: np.ndarray, k: int) -> np.ndarray:
         count = int(labels.max()) + 1
@@ -56,21 +55,21 @@ class Hierarchy:
             0.0,
         )
         np.fill_diagonal(closeness, -np.inf)
-        sizes, means = self._places.sizes_and_means(labels)
         for _ in range(count - k):
             a, b = divmod(int(closeness.argmax()), count)
             resolution = float(closeness[a, b])
             if resolution == 0:
-                a, b = _nearest_pair(means, np.flatnonzero(sizes))
+                a, b = self._nearest_pair(owners[labels])
             joined = volumes[a] + volumes[b]
             closeness[a] = closeness[:, a] = (closeness[a] * volumes[a] + closeness[b] * volumes[b]) / joined
             closeness[b] = closeness[:, b] = -np.inf
-            means[a] += (means[b] - means[a]) * sizes[b] / (sizes[a] + sizes[b])
-            sizes[a], sizes[b] = sizes[a] + sizes[b], 0
             volumes[a], owners[owners == b] = joined, a
         return self.graph.settled(renumbered(owners[labels]), resolution, 1)
 
-
-def _nearest_pair(means: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """Where no edge is left between communities, the two whose means are nearest."""
-    return among[list(divmod(int(squared_spans(means[among]).argmin()), len(among)))]
+    def _nearest_pair(self, labels: np.ndarray) -> np.ndarray:
+        """Where no edge is left between communities, the two whose means are nearest."""
+        among, means = (
+            np.flatnonzero(np.bincount(labels)),
+            self._places.sizes_and_means(renumbered(labels))[1],
+        )
+        return among[list(divmod(int(squared_spans(means).argmin()), len(among)))]

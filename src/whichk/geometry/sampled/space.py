@@ -55,6 +55,11 @@ class Space:
     def reduces(self) -> bool:
         return self.columns is not None or self.width < len(self.origin)
 
+    @property
+    def matrix(self) -> np.ndarray:
+        """From offsets to places, in a space that does not reduce."""
+        return self.directions if self.stretch is None else self.directions @ self.stretch
+
     def stretched(self, matrix: np.ndarray) -> "Space":
         return replace(self, stretch=matrix)
 
@@ -70,8 +75,7 @@ class Space:
 
     def rows(self, places: np.ndarray) -> np.ndarray:
         """The rows that have these places, in a space that does not reduce."""
-        matrix = self.directions if self.stretch is None else self.directions @ self.stretch
-        return places @ np.linalg.pinv(matrix) + self.origin
+        return places @ np.linalg.pinv(self.matrix) + self.origin
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))

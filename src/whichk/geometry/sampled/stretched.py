@@ -13,6 +13,7 @@ from whichk.geometry.sampled.sample import PlacedSample
 from whichk.geometry.sampled.space import Space, unit_length
 from whichk.geometry.sql import Query, double
 from whichk.kmeans.nearest import nearest
+from whichk.prepare.gaps import count_gaps
 from whichk.stored import read_array, require
 
 _STEPS = 8
@@ -20,6 +21,7 @@ _SETTLED = 0.002  # the share of rows that still move
 _NARROW = 12  # directions, in which few topics stand out best
 _WIDEST_SQL = 40  # columns, with whose cube the query grows
 _MOST_CROSSING = 12
+_BLOCK_CELLS = 1 << 18
 
 
 @dataclass(eq=False)
@@ -51,16 +53,15 @@ class Ellipses(PlacedAssigner):
         """The likeliest cluster, going by the values that each row has."""
         if self.space.reduces:
             return super().assign_partial(rows)
-        means, spreads, priors = self.gaussians()
-        labels, (patterns, kinds) = (
-            np.empty(len(rows), np.int32),
-            np.unique(np.isnan(rows), axis=0, return_inverse=True),
-        )
-        for kind, present in enumerate(~patterns):
-            members, seen = kinds == kind, spreads[:, present][:, :, present]
-            offsets = (rows[members][:, present] - means[:, None, present]) @ whitening(seen)
-            costs = np.einsum("kij,kij->ik", offsets, offsets) + priors + np.linalg.slogdet(seen)[1]
-            labels[members] = costs.argmin(axis=1)
+        labels, gaps = np.empty(len(rows), np.int32), count_gaps(rows)
+        roots = self.space.matrix @ self.whitenings
+        means, precisions = self.space.rows(self.means), roots @ roots.swapaxes(1, 2)
+        for count in np.flatnonzero(np.bincount(gaps)):
+            alike = np.flatnonzero(gaps == count)
+            size = len(means) * (rows.shape[1] + count**2)
+            for block in np.array_split(alike, min(len(alike), len(alike) * size // _BLOCK_CELLS + 1)):
+                costs = _marginal_costs(rows[block], means, precisions)
+                labels[block] = (costs + self.penalties[:, None]).argmin(axis=0)
         return labels
 
     def gaussians(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -120,6 +121,24 @@ class Ellipses(PlacedAssigner):
             return np.stack([np.einsum("ij,ij->i", each, each) for each in offsets], axis=1)
         places, means = places @ self.whitenings[0], self.means @ self.whitenings[0]
         return np.einsum("ij,ij->i", places, places)[:, None] - 2 * places @ means.T + (means**2).sum(axis=1)
+
+
+def _marginal_costs(rows: np.ndarray, means: np.ndarray, precisions: np.ndarray) -> np.ndarray:
+    """Clusters x rows, for rows with equally many gaps: the squares of their values, and what the gaps add.
+
+    By the Schur complement, only the small block of each precision that belongs to the gaps is inverted.
+    """
+    gaps = np.isnan(rows)
+    lacking, marks = np.nonzero(gaps)[1].reshape(len(rows), -1), np.packbits(gaps, axis=1)
+    _, first, kinds = np.unique(
+        marks.view(f"V{marks.shape[1]}")[:, 0], return_index=True, return_inverse=True
+    )
+    blocks = precisions[:, lacking[first, :, None], lacking[first, None, :]]
+    offsets = np.where(gaps, 0, rows - means[:, None])
+    pulls = offsets @ precisions
+    on_gaps = pulls[:, np.arange(len(rows))[:, None], lacking]
+    eased = np.einsum("...g,...gh,...h", on_gaps, np.linalg.inv(blocks)[:, kinds], on_gaps)
+    return np.einsum("kij,kij->ki", pulls, offsets) - eased + np.linalg.slogdet(blocks)[1][:, kinds]
 
 
 class Stretched(PlacedGeometry):
