@@ -434,9 +434,10 @@ def test_the_command_line_writes_both_pictures_and_spares_the_input(file, tmp_pa
 def test_a_survey_is_shown_in_its_own_words_with_its_plan(visit, survey):
     page = visit(survey)
     assert re.fullmatch(
-        QUESTION + r" statement \d\?: .*gree\s+\d+% vs \d+%", page.locator(".facts div").first.inner_text()
+        QUESTION + r" statement \d\?\s+.*gree\s+\d+% vs \d+%", page.locator(".facts div").first.inner_text()
     )
     assert page.locator(".profile").get_by_text("= Strongly agree").count() == 6
+    assert page.locator(".tree p").count() == 2 * page.locator(".tree .question").count() == 2
     lines = [" ".join(text.split()) for text in page.locator(".plan tbody tr").all_inner_texts()]
     assert lines[0].count(QUESTION) == 6 and "clustered rating" in lines[0] and "“Strongly agree”" in lines[0]
     assert any(line.startswith("Which of these do you ever eat? Corn · Squash · Beans") for line in lines)
@@ -531,6 +532,8 @@ def test_the_counts_stand_side_by_side_with_the_outcome(visit, write, table):
     assert lines[2][-1] == f"{result.compare()[2]['outcome']:.0%}"
     share = np.mean(churned[result.labels == 1] == "yes")
     assert page.locator(".outcome").nth(1).inner_text().split()[:3] == ["churned:", "yes", f"{share:.0%}"]
+    page.set_viewport_size({"width": 340, "height": 800})
+    assert page.locator(".counts").bounding_box()["width"] < 340
     (button := page.locator(".counts").get_by_role("button", name="6")).scroll_into_view_if_needed()
     before = button.bounding_box()["y"]
     button.click()

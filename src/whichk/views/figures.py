@@ -37,9 +37,9 @@ class Fact(NamedTuple):
     """Something said of a cluster, with its figure and that of all rows."""
 
     words: str
-    figure: str = ""  # "mean" or "median", or blank for a share
-    own: str = ""
-    overall: str = ""
+    figure: str  # "mean" or "median", or blank for a share
+    own: str
+    overall: str
 
 
 class Figures:

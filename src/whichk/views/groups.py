@@ -166,9 +166,7 @@ class Groups:
             return card.phrase, []
         if not traits:
             return card.phrase, self._other_facts[card.number]
-        found = [self.figures.fact(self.profile, card.number, each, self._columns) for each in traits]
-        rest = wording.phrase_parts(self.profile, card.number)[len(traits) :]
-        return "", [*found, *(Fact(printable(each)) for each in rest)]
+        return "", [self.figures.fact(self.profile, card.number, each, self._columns) for each in traits]
 
     def _outcome(self, card: Card) -> Fact | None:
         if not (self._outcome_line and card.described):

@@ -38,5 +38,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals["words"] = wording.LABELS
+    environment.filters["question_and_answer"] = wording.question_and_answer
     environment.filters |= {"percent": wording.percent, "printable": printable, "ink": ink_on}
     return environment

@@ -37,7 +37,8 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
     # Where the groups are only segments, the note that says so introduces them.
     segments = f"If you need groups anyway, {result.segments} segments are a practical choice."
     caption = [segments] if k is None and view.shown > (result.k or 1) else []
-    features = listing(view.features, 4 if sum(map(len, view.features[:4])) < width else 2)
+    features = listing(view.features, 4)
+    features = "" if result.dataset.described.vector or len(features) > 80 else f" ({features})"
     notes = [note for note in result.notes if note not in (*result.doubts, result.explanation, segments)]
     in_doubt = result.verdict != "clear" or result.dataset.described.outcome
     # First, because its refits then serve the stability of the count that is shown too.
@@ -47,7 +48,7 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
     sections = [
         [click.style(line, fg=colour, bold=True) for line in wrap(verdict, width)]
         + wrap(" ".join([view.answer.explanation, *result.doubts]), width)
-        + wrap(f"{view.data} ({features})", width),
+        + wrap(view.data + features, width),
         _elbow(view, view.start if k else result.k, width),
         _every_rule(result.all_votes, width) if every_rule else [],
         *(_clusters(view, caption, width) if view.shown > 1 else []),

@@ -1,5 +1,6 @@
 """Every word of the report, the widget and the notebook's summary, but for the headings and the rules'."""
 
+import re
 from collections.abc import Sequence
 from math import isnan
 
@@ -87,6 +88,7 @@ NOT_CLUSTERED = "not clustered"
 NO_TREE = "So many groups need a long tree. The option --tree writes it, and tree() gives it in Python."
 ONE_GROUP = "With one group, there is no border to find."
 APPROXIMATE = "At other k than the first shown, the sizes are estimates, and the labels may differ from them."
+_ASKED = re.compile(r"(.{10,}[?.])(?:\s+- |: | (?=is |over |up to ))(.+)")
 _PLANES = {
     "columns": "",
     "components": " The axes are the directions in which the rows vary most. A flat view can hide gaps.",
@@ -106,6 +108,11 @@ def cluster_title(number: int, name: str) -> str:
 def aside(use: str) -> str:
     """What to say beside a column in the profile."""
     return "" if use == "clustered" else OUTCOME if use == OUTCOME else NOT_CLUSTERED
+
+
+def question_and_answer(words: str) -> tuple[str, str]:
+    """Of a trait or a condition. The question is blank unless it is a sentence, as a survey's are."""
+    return (match[1], match[2]) if (match := _ASKED.fullmatch(words)) else ("", words)
 
 
 def phrase_parts(profile: Profile, cluster: int) -> list[str]:
