@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import whichk
 from whichk.describe.answers import worded
 from whichk.describe.description import Description
 from whichk.rules.choice import Choice
@@ -81,4 +82,14 @@ def test_only_the_default_rule_makes_a_count_clear(result):
     assert (heading.title, heading.cautions) == (
         "The rule pham finds no clusters",
         ["The default rule finds 3 clusters."],
+    )
+
+
+@pytest.mark.parametrize("limits", [{"k_min": 7}, {"k_max": 1}, {"k_max": 2}])
+def test_a_count_that_the_limits_force_is_not_called_likely(table, limits):
+    view = Description(whichk.choose_k(table, **limits))
+    heading = by_rule(view, "auto", view.answer, 20)
+    assert (
+        "the best within the" in headline("auto", view.answer)
+        and "likeliest count is 4" in heading.cautions[0]
     )

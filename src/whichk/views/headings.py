@@ -95,7 +95,7 @@ def _by_default(view: Description, answer: Answer) -> Heading:
     elif answer.shown > 1:
         lead += f" If you need groups anyway, here are {answer.shown} segments."
         cautions.append(_arbitrary(answer))
-    if answer.verdict == "other_shapes" or answer.cut_short:
+    if answer.verdict == "other_shapes" or answer.cut_short or _is_forced(answer):
         cautions += answer.notes
     detail.append(f"{claim.chance} confidence")
     return Heading(_capital(claim.finding), lead, " · ".join(detail), answer.verdict, cautions)
@@ -107,15 +107,18 @@ def _claim(answer: Answer) -> _Claim:
     if answer.verdict == "other_shapes":
         finding = f"{count(k, 'group')} that k-means cannot cut out"
         return _Claim(finding, "form shapes that are not round", "shapes that k-means cannot cut", chance)
+    if answer.cut_short:
+        predicate = f"hold more groups than the range allows. Within it, {k} is the best count"
+        return _Claim("more clusters than the range allows", predicate, "the best within the range", chance)
+    if _is_forced(answer):
+        predicate = f"are cut into {k} groups, as the options leave out a likelier count"
+        return _Claim(f"{clusters}, within the limits given", predicate, "the best within the limits", chance)
     if answer.one_group:
         return _no_clusters(answer)
     if answer.verdict == "clear":
         return _Claim(
             clusters, f"fall into {k} groups, and the evidence for that count is clear", "clear", chance
         )
-    if answer.cut_short:
-        predicate = f"hold more groups than the range allows. Within it, {k} is the best count"
-        return _Claim("more clusters than the range allows", predicate, "the best within the range", chance)
     likely = likely_counts(answer.evidence, k)
     if likely is None:
         predicate = f"can be read as {k} groups, but the evidence for that is weak"
@@ -126,6 +129,12 @@ def _claim(answer: Answer) -> _Claim:
         return _Claim(f"probably {clusters}", predicate, "probable", chance)
     predicate = f"fall into groups, most likely {counts} of them. Here are {k}"
     return _Claim(f"about {clusters}", predicate, f"the count is likely {counts}", _percent(together))
+
+
+def _is_forced(answer: Answer) -> bool:
+    """Whether `k_min` or `min_share` has ruled out a much likelier count. The largest stands for several."""
+    others = [chance for k, chance in answer.evidence.items() if 1 < k < max(answer.evidence)]
+    return not answer.one_group and max(others, default=0) > 2 * answer.confidence
 
 
 def _no_clusters(answer: Answer) -> _Claim:
@@ -173,7 +182,7 @@ def _arbitrary(answer: Answer) -> str:
 
 
 def _percent(chance: float) -> str:
-    return f"{min(chance, 0.99):.0%}"
+    return "under 1%" if chance < 0.005 else f"{min(chance, 0.99):.0%}"
 
 
 def _capital(text: str) -> str:

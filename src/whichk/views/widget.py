@@ -31,6 +31,7 @@ except ImportError as error:
 class Chooser(anywidget.AnyWidget):
     """`mode`, `rule`, `max_k` and `k` follow the controls, and setting them moves the controls."""
 
+    _shell: Any = None  # the notebook's IPython, while it is asked to say when a cell has run
     _esm = script("edits.js", "widget.js")
     _style = traitlets.Unicode(style()).tag(sync=True)
     _key = traitlets.Unicode().tag(sync=True)  # of its still copy
@@ -65,6 +66,7 @@ class Chooser(anywidget.AnyWidget):
         self.observe(self._update_still, [*page.start, "_names", "_edited"])
         self.on_msg(self._reply)
         if shell := get_ipython():  # any cell can give a variable to something else
+            self._shell = shell
             shell.events.register("post_run_cell", self._find_commands)
 
     @property
@@ -97,8 +99,9 @@ class Chooser(anywidget.AnyWidget):
         )
 
     def close(self) -> None:
-        if (shell := get_ipython()) and self._find_commands in shell.events.callbacks["post_run_cell"]:
-            shell.events.unregister("post_run_cell", self._find_commands)
+        if self._shell:
+            self._shell.events.unregister("post_run_cell", self._find_commands)
+            self._shell = None
         super().close()
 
     def __repr__(self) -> str:
