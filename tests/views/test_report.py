@@ -12,6 +12,7 @@ import whichk
 from whichk.cli import main
 from whichk.io.formulas import defused
 from whichk.rules.table import RULES
+from whichk.views.terminal import result_screen
 from whichk.words import figure
 
 QUESTION = "Thinking of the last twelve months, and all things considered, how far do you agree with"
@@ -583,3 +584,20 @@ def test_a_report_of_edits_opens_on_them_and_gives_their_command(visit, file, re
     assert set(written["cluster_name"].dropna()) == {"a", "Yew", "c", "d"}
     page.get_by_label("Elbow (Auto)").check()
     assert sizes(page) == result.sizes.tolist() and page.get_by_label("Name of cluster 1").input_value() == ""
+
+
+def test_a_log_is_shown_as_its_customers(visit, write):
+    random = np.random.default_rng(0)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(365, size=1500), "D")
+    log = pd.DataFrame(
+        {
+            "customer_id": np.arange(1500) % random.integers(50, 300, 1500),
+            "date": days,
+            "amount": random.lognormal(3, 1, 1500).round(2),
+        }
+    )
+    result = whichk.choose_k(log, per="customer_id")
+    customers, page = f"{log['customer_id'].nunique()} customers", visit(write(result))
+    first = " ".join(page.locator("header, .overview").all_inner_texts())
+    assert customers in first and not re.search(r"\brows?\b", first)
+    assert customers in result_screen(result, 100) and "cluster  customers" in result_screen(result, 100)

@@ -91,9 +91,9 @@ APPROXIMATE = "At other k than the first shown, the sizes are estimates, and the
 _ASKED = re.compile(r"(.{10,}[?.])(?:\s+- |: | (?=is |over |up to ))(.+)")
 _PLANES = {
     "columns": "",
-    "components": " The axes are the directions in which the rows vary most. A flat view can hide gaps.",
+    "components": " The axes are the directions in which the {rows} vary most. A flat view can hide gaps.",
     "discriminants": " The axes are the directions that best part the groups, which flatters them a little.",
-    "neighbours": " Similar rows are drawn close together. The map has no scale, and can tear a group.",
+    "neighbours": " Similar {rows} are drawn close together. The map has no scale, and can tear a group.",
 }
 
 
@@ -167,7 +167,7 @@ def map_note(view: Description, n_outliers: int) -> str:
         dots += " So that none gives a row away, neighbours are drawn together in fives or more."
     elif (view.dots != view.plane.points).any(axis=1).mean() > 0.05:
         dots += " Those that share a place are spread around it."
-    return dots + _PLANES[view.plane.kind] + circled
+    return dots + _PLANES[view.plane.kind].format(rows=f"{view.noun}s") + circled
 
 
 def profile_note(view: Description, n_shown: int, n_columns: int, sampled: bool, exported: bool) -> str:
