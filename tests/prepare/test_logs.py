@@ -365,3 +365,12 @@ def test_a_panel_is_clustered_by_the_shapes_of_its_series(times, rng, save, tmp_
     result.save(tmp_path / "m.json")
     np.testing.assert_array_equal(whichk.load(tmp_path / "m.json").predict(path), result.labels)
     assert whichk.choose_k(path, "chord", per="site_id", columns="load_mean").features == ["load_mean"]
+
+
+@pytest.mark.parametrize("fold", [str.lower, str.upper])
+def test_names_that_a_database_has_folded_to_one_case(fold):
+    lines = invoice_lines()
+    expected = whichk.choose_k(lines, per="CustomerID")
+    found = whichk.choose_k(lines.rename(columns=fold), per="CustomerID")
+    assert [each.role for each in found.plan] == [each.role for each in expected.plan]
+    assert found.labelled().spend.tolist() == expected.labelled().spend.tolist()

@@ -54,16 +54,27 @@ MONEY = word_set(
 )
 AMOUNT = MONEY | word_set("count sum balance bytes size volume traffic users")
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+").findall
+# A database folds UnitPrice to one letter case, which hides where its words part.
+_FIRST = _NUMBERED | word_set(
+    "unit line net gross total grand sale sales purchase booking bill trans txn payment "
+    "shipping tax discount stock"
+)
+_LAST = _SERIAL | MONEY | word_set("id code key quantity qty amt date time")
+_RUN_TOGETHER = re.compile(f"({'|'.join(sorted(_FIRST))})({'|'.join(sorted(_LAST))})").fullmatch
 
 
 def words_of(name: str) -> list[str]:
     """The words that say what a column holds. They end at a preposition: "lines of code" holds lines."""
-    words = [word.lower() for word in _WORDS(name)]
+    words = [each for word in _WORDS(name) for each in _parted(word.lower())]
     if words[1:2] == ["of"] and words[0] in _SERIAL:
         return ["count"]
     return words[:1] + list(
         takewhile(lambda word: word not in ("of", "on", "per", "in", "by", "at", "to"), words[1:])
     )
+
+
+def _parted(word: str) -> tuple[str, ...]:
+    return two.groups() if (two := _RUN_TOGETHER(word)) else (word,)
 
 
 def says_id(words: list[str]) -> bool:
