@@ -1,5 +1,6 @@
 """A few words on what sets each cluster apart. No two clusters get the same."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import groupby, pairwise
@@ -83,8 +84,8 @@ def _peaks(own: np.ndarray, steps: Sequence[str]) -> str:
         top = own[start:end] > own[start:end].max() - 0.15 * np.ptp(own)
         if top.sum() <= max(1.5, len(own) / 8) or top.mean() < 0.65:
             return f"at {steps[start + int(own[start:end].argmax())]}"
-        ends = [f"from {steps[start]}"] * (start > 0) + [f"until {steps[end - 1]}"] * (end < len(own))
-        return " ".join(ends)
+        since, until = f"from {steps[start]}", f"until {steps[end - 1]}"
+        return until if start == 0 else since if end == len(own) else f"{since} {until}"
 
     return f"{verb} {' and '.join(when(*run) for run in runs)}"
 
@@ -109,13 +110,13 @@ def ranges(name: str, order: np.ndarray, breaks: np.ndarray) -> list[str]:
 
 
 def told_apart(phrases: list[str], scores: np.ndarray, detail: Callable[[int, int], str]) -> list[str]:
-    """Clusters with one phrase each get the `detail` of the column in whose `scores` they differ most."""
+    """Clusters with the same words each get the `detail` of the column in whose `scores` they differ most."""
     phrases = list(phrases)
     used: dict[int, list[int]] = defaultdict(list)
     for attempt in range(_TRAITS):
         alike = defaultdict(list)
         for cluster, phrase in enumerate(phrases):
-            alike[phrase].append(cluster)
+            alike[frozenset(re.split("[,;] ", phrase))].append(cluster)
         for group in (group for group in alike.values() if len(group) > 1):
             spreads = np.ptp(scores[group], axis=0)
             spreads[used[group[0]]] = -1

@@ -21,7 +21,7 @@ from whichk.prepare.draft import PROFILED, Described, Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.questions import Category, Question
 from whichk.prepare.encoding.steps import Blank
-from whichk.prepare.plan import ColumnPlan, Plan
+from whichk.prepare.plan import OUTCOME, ColumnPlan, Plan
 from whichk.prepare.planning import Decided
 from whichk.prepare.questions import gather, one_column
 from whichk.prepare.roles.table import ROLES
@@ -192,7 +192,8 @@ class Planned:
         why |= reasons
         records = []
         for record in self.decided.plan:
-            name, reason = record.column, why.get(record.column, record.reason)
+            name = record.column
+            reason = record.reason if record.reason == OUTCOME else why.get(name, record.reason)
             if name not in clustered:
                 use = "profile" if record.use == "cluster" else record.use
                 record = replace(record, use=use, log=False, reason=reason)
@@ -205,7 +206,9 @@ class Planned:
 
     def _described(self, plan: Plan, encoder: Encoder) -> Described:
         columns, readings = self.decided.columns, self.decided.readings
-        shown = [each.column for each in plan if each.use == "profile" and each.column in readings][:PROFILED]
+        outcome = next((each.column for each in plan if each.reason == OUTCOME), None)
+        shown = [each.column for each in plan if each.use == "profile" and each.column in readings]
+        shown = [name for place, name in enumerate(shown) if place < PROFILED or name == outcome]
         wanted = {*shown, *encoder.features}
         questions = [*self._questions("cluster"), *self._questions("profile")]
         questions = [each for each in questions if not wanted.isdisjoint(each.columns)]
@@ -239,6 +242,7 @@ class Planned:
             _labels(plan, questions),
             next((name for name in ids if not columns[name].is_numbers and plan[name].reason == "id"), None),
             bool(text) or any(each.role == "vector" and each.use == "cluster" for each in plan),
+            outcome,
             text,
         )
 
@@ -325,15 +329,16 @@ def _shown_columns(described: Described) -> list[str]:
 
 def _labels(plan: Plan, questions: Sequence[Question]) -> dict[str, str]:
     """A label that several columns have is followed by each one's name."""
-    holders = Counter(each.label or each.column for each in plan)
+    titles = {each.column: each.label or says.without_instruction(each.column) for each in plan}
+    holders = Counter(titles.values())
     labels = {
-        each.column: each.label if holders[each.label] == 1 else f"{each.label} ({each.column})"
-        for each in plan
-        if each.label
+        name: title if holders[title] == 1 else f"{title} ({name})"
+        for name, title in titles.items()
+        if title != name
     }
     for question in questions:
         first = plan[question.columns[0]]
-        if question.form == "listed" and first.label:
+        if question.form == "listed" and first.column in labels:
             options = zip(question.categories, first.levels, strict=True)
             labels |= {each.name: f"{labels[first.column]}: {option}" for each, option in options}
         elif question.form == "one_hot" and holders[first.label] == len(question.columns):

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.geometry.base import Assigner
+from whichk.geometry.base import Assigner, weights_of
 from whichk.geometry.latent_classes.answers import SAMPLE_ROWS, Answers
 from whichk.geometry.round import Round
 from whichk.kmeans.fits import Sweep
@@ -177,7 +177,9 @@ class Trials:
     def _weighed(self, preparation: Preparation, dataset: Dataset, sample: Dataset, geometry: str) -> Trial:
         """Categories are read as latent classes, unless those find none where the measures have clusters."""
         if preparation.categories and self.counts_classes:
-            trial = Trial(dataset, None, weigh_classes(_answers(sample, dataset), self.request.run))
+            tried = self._done.get((preparation, geometry))
+            earlier = tried.evidence if tried else None
+            trial = Trial(dataset, None, weigh_classes(_answers(sample, dataset), self.request.run, earlier))
             if trial.evidence.k > 1 or geometry == "classes" or not preparation.measures:
                 return trial
             if self.of(replace(preparation, categories=frozenset())).evidence.k == 1:
@@ -200,12 +202,7 @@ def floor_of(dataset: Dataset, share: float | None) -> Floor | None:
 
 
 def _weigh_clusters(dataset: Dataset, assigner: Assigner) -> np.ndarray:
-    by_part = assigner.label(dataset).then(partial(_cluster_weights, len(assigner.centers)))
-    return by_part.fold(np.add, dataset.run, "Counting")
-
-
-def _cluster_weights(k: int, pair: tuple[Values, np.ndarray]) -> np.ndarray:
-    return np.bincount(pair[1] + 1, pair[0].weights, k + 1)[1:]
+    return weights_of(assigner.label(dataset), len(assigner.centers), dataset.run)
 
 
 def _rows_of(sample: Dataset) -> Values:

@@ -31,20 +31,28 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
 
     view = Description(result, k=k)
     verdict = headline(result.method, view.answer)
-    verdict = verdict if k is None else f"k = {k}, as asked. The rule's answer: {verdict}"
+    if k is not None:
+        verdict = f"k = {k}, as {'edited' if result.edited else 'asked'}. The rule's answer: {verdict}"
     colour = _COLOURS[result.verdict] if result.method == DEFAULT.name and k is None else None
     # Where the groups are only segments, the note that says so introduces them.
     segments = f"If you need groups anyway, {result.segments} segments are a practical choice."
     caption = [segments] if k is None and view.shown > (result.k or 1) else []
-    features = listing(view.features, 4 if sum(map(len, view.features[:4])) < width else 2)
+    features = listing(view.features, 4)
+    features = "" if result.dataset.described.vector or len(features) > 80 else f" ({features})"
     notes = [note for note in result.notes if note not in (*result.doubts, result.explanation, segments)]
+    in_doubt = result.verdict != "clear" or result.dataset.described.outcome
+    # First, because its refits then serve the stability of the count that is shown too.
+    counts = (
+        _comparison(result, view.shown, width) if in_doubt and view.shown > 1 and not result.edited else []
+    )
     sections = [
         [click.style(line, fg=colour, bold=True) for line in wrap(verdict, width)]
         + wrap(" ".join([view.answer.explanation, *result.doubts]), width)
-        + wrap(f"{view.data} ({features})", width),
-        _elbow(view, k or result.k, width),
+        + wrap(view.data + features, width),
+        _elbow(view, view.start if k else result.k, width),
         _every_rule(result.all_votes, width) if every_rule else [],
         *(_clusters(view, caption, width) if view.shown > 1 else []),
+        counts,
         bullets([note.replace("k_max", "--max-k") for note in notes], width),
     ]
     return _joined(sections)
@@ -83,9 +91,38 @@ def _joined(sections: Iterable[list[str]]) -> str:
 def _elbow(view: "Description", marked: int | None, width: int) -> list[str]:
     """Around the answer. The long tail would take the room, and the first steps would flatten the bend."""
     ks, inertia = view.sweep.ks, view.sweep.inertia
-    at = int(ks.searchsorted(view.shown))
+    at = int(ks.searchsorted(view.start))
     near = slice(max(at - _BEFORE, 0), max(at + _AFTER + 1, _BEFORE)) if marked else slice(None)
     return column_chart("Inertia by k", ks[near], inertia[near], marked, width)
+
+
+def _comparison(result: "Findings", shown: int, width: int) -> list[str]:
+    """A column for each count."""
+    from whichk.describe.comparison import compare
+
+    records = sorted(compare(result), key=lambda each: abs(each["k"] - shown))[: max(2, (width - 24) // 7)]
+    records.sort(key=lambda each: each["k"])
+    lines = {
+        "smallest_share": "smallest share",
+        "least_stability": "least stability",
+        "separation": "separation",
+    }
+    lines |= {"outcome": f"explains of {abridge(result.outcome.title, 12)}"} if result.outcome else {}
+    rows = [
+        [
+            title,
+            *(
+                format(each[key], ".0%" if key in ("smallest_share", "outcome") else ".2f")
+                for each in records
+            ),
+        ]
+        for key, title in lines.items()
+    ]
+    heading = [
+        "other counts",
+        *(f"[{each['k']}]" if each["k"] == shown else str(each["k"]) for each in records),
+    ]
+    return grid([heading, *rows], "<" + ">" * len(records), None) if len(records) > 1 else []
 
 
 def _every_rule(votes: Mapping[str, int | None], width: int) -> list[str]:
@@ -152,17 +189,25 @@ def _figures(profile: "Profile", shown: list[int], width: int) -> list[str]:
         [title(name), *(shorten(profile.spelled(name, value), 20) for value in row[shown])]
         for name, row in zip(names, profile.medians(telling).T, strict=True)
     ]
-    categories = dict.fromkeys(
-        name for name in (*named, *profile.telling_categories()) if name not in profile.features
-    )
+    others = (*profile.features, profile.described.outcome)
+    categories = dict.fromkeys(name for name in (*named, *profile.telling_categories()) if name not in others)
     details += [[title(name), *(profile.commonest(name, i) for i in shown)] for name in categories]
-    details = [row for row in details if len(set(row[1:])) > 1]
+    details = [row for row in details if len(set(row[1:])) > 1] + _outcome(profile, shown)
     rows = [["median or commonest", *map(str, shown)], *details]
     room = width - sum(
         max(cell_len(printable(cell)) for cell in column) + 2 for column in [*zip(*rows, strict=True)][1:]
     )
     table = grid(rows, "<" + ">" * len(shown), None, max(room, _NAME))
     return table if details and max(cell_len(click.unstyle(line)) for line in table) <= width else []
+
+
+def _outcome(profile: "Profile", shown: list[int]) -> list[list[str]]:
+    from whichk.views.figures import outcome_line
+
+    if (line := outcome_line(profile)) is None:
+        return []
+    words, kind, texts = line
+    return [[f"{words}: {kind}" if kind else words, *(texts[i] for i in shown)]]
 
 
 def grid(rows: Sequence[Sequence[str]], aligns: str, width: int | None, longest: int = _NAME) -> list[str]:

@@ -1,5 +1,6 @@
 """Every word of the report, the widget and the notebook's summary, but for the headings and the rules'."""
 
+import re
 from collections.abc import Sequence
 from math import isnan
 
@@ -9,9 +10,9 @@ from whichk.describe.description import Description
 from whichk.describe.phrases import joined
 from whichk.describe.profile import Profile
 from whichk.geometry.stability import FAIR, FIRM
-from whichk.prepare.plan import ColumnPlan
+from whichk.prepare.plan import OUTCOME, ColumnPlan
 from whichk.rules.table import RULES
-from whichk.words import count, listing, printable
+from whichk.words import abridge, count, listing, printable
 
 # The script fills in what stands between braces.
 LABELS = {
@@ -29,6 +30,12 @@ LABELS = {
     "lines": "Medians along the series",
     "profile": "Profile",
     "firmness": "How firm they are",
+    "counts": "Other counts",
+    "count": "Groups",
+    "smallest": "Smallest group",
+    "loosest": "Least firm group",
+    "apart": "Separation",
+    "tree": "Who goes where",
     "choice": "How k was chosen",
     "curve": "The curve",
     "votes": "The rules’ votes",
@@ -56,7 +63,6 @@ LABELS = {
     "all": "All",
     "versus": "vs",
     "examples": "For example:",
-    "left_out": "not clustered",
     "download": "Download CSV",
     "copy": "Copy",
     "copied": "Copied",
@@ -78,12 +84,16 @@ LABELS = {
     "notes": "Notes",
 }
 USES = {"cluster": "clustered", "profile": "only described", "ignore": "left out"}
+NOT_CLUSTERED = "not clustered"
+NO_TREE = "So many groups need a long tree. The option --tree writes it, and tree() gives it in Python."
+ONE_GROUP = "With one group, there is no border to find."
 APPROXIMATE = "At other k than the first shown, the sizes are estimates, and the labels may differ from them."
+_ASKED = re.compile(r"(.{10,}[?.])(?:\s+- |: | (?=is |over |up to ))(.+)")
 _PLANES = {
     "columns": "",
-    "components": " The axes are the directions in which the rows vary most. A flat view can hide gaps.",
+    "components": " The axes are the directions in which the {rows} vary most. A flat view can hide gaps.",
     "discriminants": " The axes are the directions that best part the groups, which flatters them a little.",
-    "neighbours": " Similar rows are drawn close together. The map has no scale, and can tear a group.",
+    "neighbours": " Similar {rows} are drawn close together. The map has no scale, and can tear a group.",
 }
 
 
@@ -93,6 +103,16 @@ def title(view: Description) -> str:
 
 def cluster_title(number: int, name: str) -> str:
     return name or LABELS["cluster"].format(number=number)
+
+
+def aside(use: str) -> str:
+    """What to say beside a column in the profile."""
+    return "" if use == "clustered" else OUTCOME if use == OUTCOME else NOT_CLUSTERED
+
+
+def question_and_answer(words: str) -> tuple[str, str]:
+    """Of a trait or a condition. The question is blank unless it is a sentence, as a survey's are."""
+    return (match[1], match[2]) if (match := _ASKED.fullmatch(words)) else ("", words)
 
 
 def phrase_parts(profile: Profile, cluster: int) -> list[str]:
@@ -147,7 +167,7 @@ def map_note(view: Description, n_outliers: int) -> str:
         dots += " So that none gives a row away, neighbours are drawn together in fives or more."
     elif (view.dots != view.plane.points).any(axis=1).mean() > 0.05:
         dots += " Those that share a place are spread around it."
-    return dots + _PLANES[view.plane.kind] + circled
+    return dots + _PLANES[view.plane.kind].format(rows=f"{view.noun}s") + circled
 
 
 def profile_note(view: Description, n_shown: int, n_columns: int, sampled: bool, exported: bool) -> str:
@@ -168,7 +188,7 @@ def profile_note(view: Description, n_shown: int, n_columns: int, sampled: bool,
 
 def firmness_note(stability: Sequence[float], arbitrary: bool) -> str:
     if len(stability) == 1:
-        return "With one group, there is no border to test."
+        return ONE_GROUP
     loose = sum(value < FAIR for value in stability)
     verdict = (
         "Every group is firm."
@@ -186,11 +206,31 @@ def firmness_note(stability: Sequence[float], arbitrary: bool) -> str:
     )
 
 
-def unmeasured(ks: Sequence[int], live: bool) -> str:
-    if live:
-        return "Measuring how firm these groups are…"
+def unmeasured(live: bool) -> str:
+    return "Measuring these groups…" if live else "To get this here, make the report with this k."
+
+
+def counts_note(view: Description) -> str:
+    note = (
+        f"Separation says how much nearer the {view.noun}s are to their own group than to the next, "
+        "from 0 to 1. Few, firm groups are the easiest to act on."
+    )
+    if outcome := view.result.outcome:
+        note += (
+            f" The last column is the share of the variation in {printable(outcome.title)} that lies "
+            f"between the groups, among {view.noun}s that had no say in the count."
+        )
+    return note
+
+
+def outcome_heading(view: Description) -> str:
+    return f"Explains of {printable(abridge(outcome.title, 40))}" if (outcome := view.result.outcome) else ""
+
+
+def tree_note(view: Description, fidelity: float) -> str:
     return (
-        f"Firmness was measured only at k = {listing(ks)}. To measure it here, make the report with this k."
+        f"These few questions put {percent(fidelity)} of new {view.noun}s in their own group. "
+        f"Each answer ends with its share of the {view.noun}s."
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from whichk.compute.blas import one_blas_thread
 from whichk.geometry.base import Assigner
+from whichk.geometry.latent_classes.kernels import normal_costs
 from whichk.geometry.latent_classes.mixture import softmax
 from whichk.geometry.sql import Query, number, square, total
 from whichk.stored import read_array, require
@@ -53,9 +54,12 @@ class LikeliestClass(Assigner):
         return (np.vstack(blocks) + self.log_shares).T
 
     @one_blas_thread()
-    def membership(self, rows: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def membership(
+        self, rows: Any, labels: np.ndarray, groups: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Strength is the posterior probability. An outlier is very unlikely even in its own class."""
         strength, outliers = np.zeros(len(rows)), np.zeros(len(rows), bool)
+        together = np.eye(len(self.centers)) if groups is None else groups[:, None] == groups
         # Markov's inequality on likelihood ** -0.5 bounds the share of a class's rows that are as unlikely.
         roots = np.add.reduceat(
             np.exp(self.log_profiles / 2), np.cumsum(self.n_levels) - self.n_levels, axis=1
@@ -64,7 +68,7 @@ class LikeliestClass(Assigner):
         for at, measures, indicators in self._blocks(rows):
             own = np.arange(len(measures)), labels[at]
             likelihoods = self._log_likelihoods(measures, indicators)
-            strength[at] = softmax((likelihoods + self.log_shares).T)[0].T[own]
+            strength[at] = (softmax((likelihoods + self.log_shares).T)[0].T @ together)[own].clip(max=1)
             allowed = (indicators @ allowances.T)[own] + np.log(2) / 2 * (~np.isnan(measures)).sum(axis=1)
             outliers[at] = likelihoods[own] / 2 + allowed < _RARE
         return strength * (labels >= 0), outliers & (labels >= 0)
@@ -110,6 +114,6 @@ class LikeliestClass(Assigner):
     def _log_likelihoods(self, measures: np.ndarray, indicators: np.ndarray) -> np.ndarray:
         """Rows x classes, but for a constant."""
         totals = (indicators @ self.log_profiles.T.astype(np.float32)).astype(np.float64)
-        for values, means, variance in zip(measures.T, self.means.T, self.variances, strict=True):
-            totals -= np.fmax((values[:, None] - means) ** 2, 0) / (2 * variance)  # fmax makes a gap 0
+        if len(self.variances):
+            totals -= normal_costs(measures, self.means, self.variances)
         return totals
