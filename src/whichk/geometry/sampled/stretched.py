@@ -53,16 +53,16 @@ class Ellipses(PlacedAssigner):
         """The likeliest cluster, going by the values that each row has."""
         if self.space.reduces:
             return super().assign_partial(rows)
-        labels, gaps = np.empty(len(rows), np.int32), count_gaps(rows)
+        gaps = count_gaps(rows)
+        costs = self._squares(self.space.places(np.where(np.isnan(rows), self.space.origin, rows)))
         roots = self.space.matrix @ self.whitenings
-        means, precisions = self.space.rows(self.means), roots @ roots.swapaxes(1, 2)
+        means, precisions = self.space.rows(self.means) - self.space.origin, roots @ roots.swapaxes(1, 2)
         for count in np.flatnonzero(np.bincount(gaps)):
             alike = np.flatnonzero(gaps == count)
-            size = len(means) * (rows.shape[1] + count**2)
-            for block in np.array_split(alike, min(len(alike), len(alike) * size // _BLOCK_CELLS + 1)):
-                costs = _marginal_costs(rows[block], means, precisions)
-                labels[block] = (costs + self.penalties[:, None]).argmin(axis=0)
-        return labels
+            n_blocks = len(alike) * len(means) * count**2 // _BLOCK_CELLS + 1
+            for block in np.array_split(alike, min(n_blocks, len(alike))):
+                costs[block] += _freeing_gaps(rows[block] - self.space.origin, means, precisions).T
+        return (costs + self.penalties).argmin(axis=1).astype(np.int32)
 
     def gaussians(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """In the rows' own columns: the means, the covariances, and the cost of each cluster's size."""
@@ -123,8 +123,8 @@ class Ellipses(PlacedAssigner):
         return np.einsum("ij,ij->i", places, places)[:, None] - 2 * places @ means.T + (means**2).sum(axis=1)
 
 
-def _marginal_costs(rows: np.ndarray, means: np.ndarray, precisions: np.ndarray) -> np.ndarray:
-    """Clusters x rows, for rows with equally many gaps: the squares of their values, and what the gaps add.
+def _freeing_gaps(rows: np.ndarray, means: np.ndarray, precisions: np.ndarray) -> np.ndarray:
+    """Clusters x rows: how the costs change once the gaps are no longer held at 0. Each row has as many.
 
     By the Schur complement, only the small block of each precision that belongs to the gaps is inverted.
     """
@@ -134,11 +134,10 @@ def _marginal_costs(rows: np.ndarray, means: np.ndarray, precisions: np.ndarray)
         marks.view(f"V{marks.shape[1]}")[:, 0], return_index=True, return_inverse=True
     )
     blocks = precisions[:, lacking[first, :, None], lacking[first, None, :]]
-    offsets = np.where(gaps, 0, rows - means[:, None])
-    pulls = offsets @ precisions
-    on_gaps = pulls[:, np.arange(len(rows))[:, None], lacking]
-    eased = np.einsum("...g,...gh,...h", on_gaps, np.linalg.inv(blocks)[:, kinds], on_gaps)
-    return np.einsum("kij,kij->ki", pulls, offsets) - eased + np.linalg.slogdet(blocks)[1][:, kinds]
+    of_rows = np.take_along_axis(np.where(gaps, 0, rows) @ precisions, lacking[None], axis=2)
+    pulls = of_rows - (means[:, None] @ precisions)[:, 0, lacking]
+    eased = np.einsum("...g,...gh,...h", pulls, np.linalg.inv(blocks)[:, kinds], pulls)
+    return np.linalg.slogdet(blocks)[1][:, kinds] - eased
 
 
 class Stretched(PlacedGeometry):
