@@ -1,10 +1,12 @@
 """BLAS's threads spin, which on a busy machine slows small matrix products a hundredfold."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 _holder = threading.Lock()
 
@@ -16,7 +18,13 @@ def one_blas_thread() -> Iterator[None]:
         yield
         return
     try:
-        with threadpool_limits.wrap(limits=1, user_api="blas"):
+        with _controller(len(sys.modules)).limit(limits=1, user_api="blas"):
             yield
     finally:
         _holder.release()
+
+
+@lru_cache(maxsize=1)
+def _controller(n_modules: int) -> ThreadpoolController:
+    """Finding the loaded libraries takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()

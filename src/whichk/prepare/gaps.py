@@ -3,7 +3,7 @@
 import numpy as np
 
 from whichk.compute.blas import one_blas_thread
-from whichk.prepare.summary import Summary
+from whichk.prepare.summary import Summary, summary_rows
 
 _DONORS = 500
 _BLOCK_CELLS = 1 << 16  # so few stay in cache
@@ -15,11 +15,14 @@ def count_gaps(rows: np.ndarray) -> np.ndarray:
 
 def pick_donors(prepared: np.ndarray) -> np.ndarray:
     """Some of the fullest rows, with medians in what gaps they have."""
-    summary = Summary(prepared)
-    rows = np.random.default_rng(0).permutation(summary.rows)
-    gaps = count_gaps(rows)
-    donors = rows[gaps <= np.quantile(gaps, 0.2)][:_DONORS]
-    return np.where(np.isnan(donors), np.nan_to_num(summary.quantile(0.5)), donors)
+    sample = prepared[summary_rows(*prepared.shape)]
+    order = np.random.default_rng(0).permutation(len(sample))
+    gaps = count_gaps(sample)[order]
+    donors = sample[order[gaps <= np.quantile(gaps, 0.2)][:_DONORS]]
+    if (lacking := np.isnan(donors).any(axis=0)).any():
+        medians = np.nan_to_num(Summary(sample[:, lacking]).quantile(0.5))
+        donors[:, lacking] = np.where(np.isnan(donors[:, lacking]), medians, donors[:, lacking])
+    return donors
 
 
 def filled(rows: np.ndarray, donors: np.ndarray) -> np.ndarray:

@@ -89,7 +89,9 @@ def test_more_clusters_than_distinct_rows_leaves_the_rest_empty():
 def test_it_comes_back_from_json(fitted):
     model, rows = fitted[1].at(3), encoded(fitted[0])
     loaded = LikeliestClass.from_dict(json.loads(json.dumps(plain(model.to_dict()))), rows.shape[1])
-    assert np.array_equal(loaded.scores(rows), model.scores(rows))
+    labels = model.assign(rows)
+    assert np.array_equal(loaded.assign(rows), labels)
+    assert np.array_equal(loaded.membership(rows, labels), model.membership(rows, labels))
 
 
 @pytest.mark.parametrize(

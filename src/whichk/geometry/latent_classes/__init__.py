@@ -16,6 +16,7 @@ from whichk.geometry.latent_classes.answers import Answers
 from whichk.geometry.latent_classes.assigner import LikeliestClass
 from whichk.geometry.latent_classes.labelling import Labelled, Labeller
 from whichk.geometry.latent_classes.mixture import Mixture, expect
+from whichk.geometry.latent_classes.patterns import Patterns
 from whichk.geometry.latent_classes.search import search
 from whichk.geometry.stability import COMPARED
 
@@ -69,12 +70,19 @@ class LatentClasses(Geometry):
 
     def _has_labels(self, k: int) -> bool:
         if k not in self._labelled and k <= len(self.fits):
-            questions, fit = self.answers.questions, self.fits[k - 1]
-            rows = replace(self.patterns, codes=questions.codes[:, self._order], weights=questions.weights)
-            labelled = self._labeller.refine(expect(rows, fit.shares, fit.profiles).memberships, self._used)
+            fit = self.fits[k - 1]
+            labelled = self._labeller.refine(
+                expect(self._rows, fit.shares, fit.profiles).memberships, self._used
+            )
             if k == 1 or labelled.shares.all():
                 self._labelled[k] = labelled
         return k in self._labelled
+
+    @cached_property
+    def _rows(self) -> Patterns:
+        """The same questions as `patterns`, with every row in its place."""
+        questions = self.answers.questions
+        return replace(self.patterns, codes=questions.codes[:, self._order], weights=questions.weights)
 
     @cached_property
     def _labeller(self) -> Labeller:

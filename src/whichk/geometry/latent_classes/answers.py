@@ -60,8 +60,9 @@ class Answers:
 def _quartiles(values: np.ndarray) -> np.ndarray:
     present = np.sort(values[~np.isnan(values)])
     # Equal values share their middle rank, so a column that is mostly one value keeps it apart from the rest.
-    ranks = (np.searchsorted(present, values) + np.searchsorted(present, values, side="right") - 1) // 2
-    return np.where(np.isnan(values), -1, ranks * _BINS // max(len(present), 1))
+    ranks = (np.searchsorted(present, present) + np.searchsorted(present, present, side="right") - 1) // 2
+    lows = np.append(present, np.inf)[np.searchsorted(ranks * _BINS, np.arange(1, _BINS) * len(present))]
+    return np.where(np.isnan(values), -1, (values >= lows[:, None]).sum(axis=0))
 
 
 def _counts_copies(rows: Patterns) -> bool:

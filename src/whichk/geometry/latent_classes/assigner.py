@@ -46,13 +46,6 @@ class LikeliestClass(Assigner):
     def assign_complete(self, rows: Any, n_jobs: int | None) -> np.ndarray:
         return self.assign(rows)
 
-    def scores(self, rows: np.ndarray) -> np.ndarray:
-        """Classes x rows."""
-        blocks = [
-            self._log_likelihoods(measures, indicators) for _, measures, indicators in self._blocks(rows)
-        ]
-        return (np.vstack(blocks) + self.log_shares).T
-
     @one_blas_thread()
     def membership(
         self, rows: Any, labels: np.ndarray, groups: np.ndarray | None = None

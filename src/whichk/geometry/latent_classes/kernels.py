@@ -1,5 +1,6 @@
 """The loops behind latent classes. Each lane is a class."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,51 @@ _LANES, _DOUBLE_LANES = 16, 8
 _index: Any = np.uint64  # numba tests each signed index for being negative
 
 
+class Products:
+    """With the indicators of some answers. Rows are listed only where they depart from the usual answer.
+
+    That takes differences, so the values must be float32 whose sums are exact.
+    """
+
+    def __init__(self, codes: Array, sizes: Array) -> None:
+        # Each question's gaps are one more level, after all the real ones.
+        self._n_levels, questions = int(sizes.sum()), np.arange(len(sizes))
+        self._question = np.r_[questions.repeat(sizes), questions]
+        levels = np.where(codes < 0, self._n_levels + questions, np.cumsum(sizes) - sizes + codes)
+        counts = np.bincount(levels.ravel(), minlength=len(self._question))
+        order = np.lexsort((-counts, self._question))
+        self._usual = order[np.cumsum(sizes + 1) - sizes - 1]
+        departs = levels != self._usual
+        self._of_rows = Lists.of(departs.sum(axis=1), levels[departs])
+
+    def by_row(self, points: Array) -> Array:
+        """Any x levels to any x rows."""
+        padded = np.zeros((len(points), len(self._question)), np.float32)
+        padded[:, : self._n_levels] = points
+        usual = padded.take(self._usual, axis=1)
+        padded -= usual.take(self._question, axis=1)
+        totals = self._of_rows.sums(padded)
+        totals += usual.sum(axis=1, keepdims=True)
+        return totals
+
+    def by_level(self, weights: Array) -> Array:
+        """Any x rows to any x levels, in float64."""
+        totals = self._of_levels.sums(weights)
+        totals[:, self._usual] = weights.sum(axis=1, keepdims=True) - self._of_questions.sums(totals)
+        return totals[:, : self._n_levels].astype(np.float64)
+
+    @cached_property
+    def _of_levels(self) -> "Lists":
+        starts, levels = self._of_rows
+        rows = np.repeat(np.arange(len(starts) - 1, dtype=np.uint32), np.diff(starts))
+        order = np.argsort(levels.astype(np.min_scalar_type(len(self._question))), kind="stable")
+        return Lists.of(np.bincount(levels, minlength=len(self._question)), rows[order])
+
+    @cached_property
+    def _of_questions(self) -> "Lists":
+        return Lists.of(np.bincount(self._question), np.argsort(self._question))
+
+
 class Lists(NamedTuple):
     """Lists of places, end to end: a sparse matrix of ones."""
 
@@ -21,7 +67,7 @@ class Lists(NamedTuple):
 
     @classmethod
     def of(cls, lengths: Array, places: Array) -> "Lists":
-        return cls(np.r_[0, np.cumsum(lengths)], places.astype(np.uint32))
+        return cls(np.append(0, np.cumsum(lengths)), places.astype(np.uint32))
 
     def sums(self, values: Array) -> Array:
         """Of each row of float32 values, over the places in each list."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from whichk.geometry.latent_classes.answers import Answers
 from whichk.geometry.latent_classes.assigner import LikeliestClass
+from whichk.geometry.latent_classes.kernels import normal_costs
 from whichk.geometry.latent_classes.mixture import maximise, softmax
 from whichk.geometry.latent_classes.patterns import Patterns
 
@@ -35,15 +36,17 @@ class Labeller:
         self.categories = Patterns(
             answers.codes, np.asarray(answers.n_levels), self.weights, factors[self.m :]
         )
-        self.rows = np.hstack([answers.measures, self.categories.indicators], dtype=np.float32)
+        self.measures = answers.measures.astype(np.float32)
+        self.answered = (self.questions.codes >= 0).any(axis=1)
         self.present = 1.0 - np.isnan(answers.measures)
         self.values = np.nan_to_num(answers.measures).astype(np.float64)
+        self._squares = self.values**2
 
     def refine(self, memberships: np.ndarray, used: np.ndarray) -> Labelled:
         """The model of these memberships. Measures were fitted in bins, and now get a normal distribution."""
         model = self._model(memberships, used)
         for _ in range(_MEASURE_STEPS if used[: self.m].any() else 0):
-            model = self._model(softmax(model.scores(self.rows))[0], used)
+            model = self._model(softmax(self._scores(model))[0], used)
         return self._labelled(model)
 
     def cut(self, coarser: Labelled) -> Labelled:
@@ -54,14 +57,14 @@ class Labeller:
         totals = self.questions.by_question(counts)
         spreads = counts * (totals - counts) / (totals + 1e-9)
         loosest = spreads.sum(axis=1).argmax()
-        labels[(labels == loosest) & (self.questions.indicators[:, spreads[loosest].argmax()] > 0)] = k - 1
+        labels[(labels == loosest) & self.questions.gave(spreads[loosest].argmax())] = k - 1
         for step in range(1, _CUT_STEPS + 1):
             model = self._model(self._members(labels, k), np.ones(len(self.questions.sizes), bool))
             model = replace(model, log_shares=np.full(k, -np.log(k)))  # or large classes would swallow small
-            labels = model.assign(self.rows)
+            labels = self._labels(model)
             sizes = self._sizes(labels, k)
             if not sizes.all():  # an empty class starts again from the row that fits worst
-                fits = np.where(self.weights > 0, model.scores(self.rows).max(axis=0), np.inf)
+                fits = np.where(self.weights > 0, self._scores(model).max(axis=0), np.inf)
                 labels[(self.questions.codes == self.questions.codes[fits.argmin()]).all(axis=1)] = (
                     sizes.argmin()
                 )
@@ -76,7 +79,7 @@ class Labeller:
         weights = memberships * self.weights
         means = np.where(used[: self.m], self._means(weights), 0.0)
         squares = (
-            weights.sum(axis=0) @ self.values**2
+            weights.sum(axis=0) @ self._squares
             - 2 * (means * (weights @ self.values)).sum(axis=0)
             + (means**2 * (weights @ self.present)).sum(axis=0)
         )
@@ -91,18 +94,28 @@ class Labeller:
     def _labelled(self, model: LikeliestClass) -> Labelled:
         """Number the classes by falling size, and make each centre the mean of the rows with its label."""
         k = len(model.centers)
-        order = np.argsort(-self._sizes(model.assign(self.rows), k), kind="stable")
+        order = np.argsort(-self._sizes(self._labels(model), k), kind="stable")
         model = replace(
             model,
             log_shares=model.log_shares[order],
             log_profiles=model.log_profiles[order],
             means=model.means[order],
         )
-        labels = model.assign(self.rows)
+        labels = self._labels(model)
         weights = self._members(labels, k) * self.weights
         levels = self.categories.shares(self.categories.tally(weights) + 1e-9 * self.categories.overall)
         model.centers = np.hstack([self._means(weights), self.categories.weighted(levels)])
         return Labelled(model, labels, self._sizes(labels, k) / self.weights.sum())
+
+    def _scores(self, model: LikeliestClass) -> np.ndarray:
+        """Classes x rows: what the model makes of the sample, without the detour over encoded rows."""
+        scores = self.categories.products.by_row(model.log_profiles).astype(np.float64)
+        if self.m:
+            scores -= normal_costs(self.measures, model.means, model.variances).T
+        return scores + model.log_shares[:, None]
+
+    def _labels(self, model: LikeliestClass) -> np.ndarray:
+        return np.where(self.answered, self._scores(model).argmax(axis=0), -1).astype(np.int32)
 
     def _means(self, weights: np.ndarray) -> np.ndarray:
         """Of the measures, for each class."""

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from whichk.geometry.latent_classes.kernels import Lists
+from whichk.geometry.latent_classes.kernels import Products
 
 
 @dataclass(eq=False)
@@ -43,16 +43,8 @@ class Patterns:
         return np.ascontiguousarray(self.codes[:, self.question] == level, dtype=np.float32)
 
     @cached_property
-    def _levels_by_row(self) -> Lists:
-        answered = self.codes >= 0
-        return Lists.of(answered.sum(axis=1), (self.starts + self.codes)[answered])
-
-    @cached_property
-    def _rows_by_level(self) -> Lists:
-        starts, levels = self._levels_by_row
-        rows = np.repeat(np.arange(len(self.codes), dtype=np.uint32), np.diff(starts))
-        order = np.argsort(levels.astype(np.min_scalar_type(len(self.question))), kind="stable")
-        return Lists.of(np.bincount(levels, minlength=len(self.question)), rows[order])
+    def products(self) -> Products:
+        return Products(self.codes, self.sizes)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -70,9 +62,14 @@ class Patterns:
         seen = np.add.reduceat(self.counts > 0, self.starts, dtype=int)
         return int(np.maximum(seen - 1, 0).sum()) + 1
 
+    def gave(self, level: int) -> np.ndarray:
+        """Whether each row did."""
+        question = self.question[level]
+        return self.codes[:, question] == level - self.starts[question]
+
     def by_question(self, values: np.ndarray) -> np.ndarray:
         """Each of the values, which run along the levels, replaced by the sum over its question."""
-        return np.add.reduceat(values, self.starts, axis=-1)[..., self.question]
+        return np.add.reduceat(values, self.starts, axis=-1).take(self.question, axis=-1)
 
     def shares(self, counts: np.ndarray) -> np.ndarray:
         return counts / self.by_question(counts)
@@ -84,13 +81,11 @@ class Patterns:
     def score(self, points: np.ndarray) -> np.ndarray:
         """From points for each level (any x levels), the weighted total of each row (any x rows)."""
         points = self.weighted(points)
-        return self._levels_by_row.sums(_summable(points, len(self.sizes) * np.abs(points).max()))
+        return self.products.by_row(_summable(points, len(self.sizes) * np.abs(points).max()))
 
     def tally(self, weights: np.ndarray) -> np.ndarray:
         """From weights for each row (any x rows), the total of each level (any x levels)."""
-        return self._rows_by_level.sums(_summable(weights, np.abs(weights).sum(axis=1).max())).astype(
-            np.float64
-        )
+        return self.products.by_level(_summable(weights, np.abs(weights).sum(axis=1).max()))
 
 
 def _summable(values: np.ndarray, bound: float) -> np.ndarray:

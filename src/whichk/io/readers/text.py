@@ -19,7 +19,8 @@ from whichk.io.sql import MAX_ROW_BYTES, Database, SqlTable, path_literal
 from whichk.io.table import Declared, ReadOptions, check_width, empty_source
 from whichk.words import count
 
-_DELIMITERS = {",": ",", ";": ";", "\t": "\t", "|": r"\|", " ": r' [-+.]?\d|" +"'}  # each as it is used
+# Each as it is used. The space before a time of day is not.
+_DELIMITERS = {",": ",", ";": ";", "\t": "\t", "|": r"\|", " ": r' (?!\d\d?:\d\d)[-+.]?\d|" +"'}
 _QUOTED = re.compile(r'(?<![^,;\t|\n ])(?:"[^"]*")+(?![^,;\t|\n ])')  # a cell, which may hold marks and lines
 _NO_DELIMITER = "\x1f"
 _LAST_ROW = "\x1e\x03"

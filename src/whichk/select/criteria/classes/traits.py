@@ -33,9 +33,11 @@ def fit_traits(patterns: Patterns, n_traits: int, classes: Mixture, skew: float 
     fit = expect(patterns, shares, _profiles(patterns, design, coefficients))
     for _ in range(_STEPS):
         counts = patterns.tally(fit.memberships * patterns.weights.astype(np.float32))
+        totals, profiles = patterns.by_question(counts), fit.profiles
         for _ in range(2):
-            coefficients += _newton_step(patterns, design, coefficients, counts)
-        before, fit = fit, expect(patterns, shares, _profiles(patterns, design, coefficients))
+            coefficients += _newton_step(patterns, design, coefficients, counts, totals * profiles, profiles)
+            profiles = _profiles(patterns, design, coefficients)
+        before, fit = fit, expect(patterns, shares, profiles)
         if has_settled(patterns, before, fit):
             break
     return fit
@@ -67,11 +69,15 @@ def _profiles(patterns: Patterns, design: np.ndarray, coefficients: np.ndarray) 
 
 
 def _newton_step(
-    patterns: Patterns, design: np.ndarray, coefficients: np.ndarray, counts: np.ndarray
+    patterns: Patterns,
+    design: np.ndarray,
+    coefficients: np.ndarray,
+    counts: np.ndarray,
+    expected: np.ndarray,
+    profiles: np.ndarray,
 ) -> np.ndarray:
     """A step for each level on its own, shortened because the other levels of its question move too."""
-    profiles, width = _profiles(patterns, design, coefficients), design.shape[1]
-    expected = patterns.by_question(counts) * profiles
+    width = design.shape[1]
     gradients = design.T @ (counts - expected) - _RIDGE * coefficients
     squares = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
     curvatures = ((expected * (1 - profiles)).T @ squares).reshape(-1, width, width) + _RIDGE * np.eye(width)
