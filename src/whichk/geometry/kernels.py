@@ -29,20 +29,21 @@ def find_neighbours(
     n_tiles, last = len(tiles), found.shape[1] - 1
     for t in range(n_tiles):
         fill_tile(tiles, t, lines, t * TILE)
-    for i in range(len(found)):
+    for own in range(n_tiles):
         for visit in range(n_tiles):
-            t = (i // TILE + (visit + 1) // 2 * (1 - visit % 2 * 2) + n_tiles) % n_tiles
-            to_row = differences(tiles, t, lines, i, n_features)
-            nearer = bits(to_row < costs[i, last]) & ((1 << min(TILE, len(found) - t * TILE)) - 1)
-            store(scratch, (0,), to_row)
-            while nearer:
-                row, at = lowest_bit(nearer), last
-                nearer &= nearer - 1
-                if scratch[row] < costs[i, last]:
-                    while at > 0 and costs[i, at - 1] > scratch[row]:
-                        costs[i, at], found[i, at] = costs[i, at - 1], found[i, at - 1]
-                        at -= 1
-                    costs[i, at], found[i, at] = scratch[row], t * TILE + row
+            t = (own + (visit + 1) // 2 * (1 - visit % 2 * 2) + n_tiles) % n_tiles
+            for i in range(own * TILE, min(own * TILE + TILE, len(found))):  # while the tile is in cache
+                to_row = differences(tiles, t, lines, i, n_features)
+                nearer = bits(to_row < costs[i, last]) & ((1 << min(TILE, len(found) - t * TILE)) - 1)
+                store(scratch, (0,), to_row)
+                while nearer:
+                    row, at = lowest_bit(nearer), last
+                    nearer &= nearer - 1
+                    if scratch[row] < costs[i, last]:
+                        while at > 0 and costs[i, at - 1] > scratch[row]:
+                            costs[i, at], found[i, at] = costs[i, at - 1], found[i, at - 1]
+                            at -= 1
+                        costs[i, at], found[i, at] = scratch[row], t * TILE + row
 
 
 @lean_kernel

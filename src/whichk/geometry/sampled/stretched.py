@@ -57,7 +57,7 @@ class Ellipses(PlacedAssigner):
         costs = self._squares(self.space.places(np.where(np.isnan(rows), self.space.origin, rows)))
         roots = self.space.matrix @ self.whitenings
         means, precisions = self.space.rows(self.means) - self.space.origin, roots @ roots.swapaxes(1, 2)
-        for count in np.flatnonzero(np.bincount(gaps)):
+        for count in np.unique(gaps).tolist():
             alike = np.flatnonzero(gaps == count)
             n_blocks = len(alike) * len(means) * count**2 // _BLOCK_CELLS + 1
             for block in np.array_split(alike, min(n_blocks, len(alike))):
