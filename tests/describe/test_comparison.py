@@ -86,3 +86,11 @@ def test_outcomes_that_cannot_judge(outcome, message):
 def test_the_terminal_compares_only_where_the_verdict_is_not_clear(customers):
     assert "least stability" not in result_screen(whichk.choose_k(customers), 100)
     assert "least stability" in result_screen(whichk.choose_k(cloud(300).iloc[:, :3]), 100)
+
+
+def test_an_array_with_its_outcome_is_labelled_as_it_came():
+    table = cloud(600)
+    X = np.column_stack([table.iloc[:, :3], np.digitize(table.visits, [3, 6, 12, 24])])
+    result = whichk.choose_k(X, outcome="x3")
+    assert result.at(3).predict(X).tolist() == result.at(3).labels.tolist()
+    assert "x3: mean" in result_screen(result, 60)

@@ -7,7 +7,7 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io.levels import OTHER, Levels, Reader, level_key, says_no_answer
-from whichk.io.memory import ArrayTable, SparseTable
+from whichk.io.memory import ArrayTable, SparseTable, array_names
 from whichk.io.numbers.reading import Form, read_numbers
 from whichk.io.readers.cells import CellTable
 from whichk.io.spelling import Spelling, is_missing
@@ -39,6 +39,9 @@ def matching_values(
     width = len(encoder.features)
     if table is None and np.ndim(data) == 1 and width > 1:
         array = array.reshape(1, -1)
+    is_wider = isinstance(array, np.ndarray) and array.shape[1] > width
+    if is_wider and encoder.named and set(encoder.features) <= set(array_names(array.shape[1])):
+        return _read(ArrayTable(array), encoder, decimal, run)  # some of an array's columns were chosen
     if array.shape[1] != width:
         raise ValueError(f"The rows have {array.shape[1]} columns, but the model needs its {width} features.")
     return array_values(array, None), []

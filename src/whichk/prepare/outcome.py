@@ -31,7 +31,7 @@ class Half:
         offsets = values - np.average(values, axis=0, weights=weights)
         sums = np.array([np.bincount(labels, weights * column) for column in offsets.T])
         between, whole = (sums**2 / np.where(totals > 0, totals, 1)).sum(), (weights @ offsets**2).sum()
-        return max(0.0, float(1 - (1 - between / whole) * (n_rows - 1) / (n_rows - k))) if whole else 0.0
+        return float(np.clip(1 - (1 - between / whole) * (n_rows - 1) / (n_rows - k), 0, 1)) if whole else 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -223,7 +223,9 @@ class Planned:
         }
         measures, gathered = [], {*keys, *(name for each in questions for name in each.columns)}
         for column in (columns[name] for name in shown if name not in gathered):
-            if column.facts.levels and (column.n_levels <= _FEW_VALUES or not column.is_numbers):
+            # An outcome is read by its mean, however few values it has.
+            few = 2 if column.name == outcome and plan[outcome].role != "category" else _FEW_VALUES
+            if column.facts.levels and (column.n_levels <= few or not column.is_numbers):
                 questions.append(one_column(column, readings[column.name]))
             elif column.is_numbers and plan[column.name].role != "date":
                 measures.append(column.name)

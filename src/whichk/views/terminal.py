@@ -193,12 +193,18 @@ def _figures(profile: "Profile", shown: list[int], width: int) -> list[str]:
     categories = dict.fromkeys(name for name in (*named, *profile.telling_categories()) if name not in others)
     details += [[title(name), *(profile.commonest(name, i) for i in shown)] for name in categories]
     details = [row for row in details if len(set(row[1:])) > 1] + _outcome(profile, shown)
-    rows = [["median or commonest", *map(str, shown)], *details]
-    room = width - sum(
-        max(cell_len(printable(cell)) for cell in column) + 2 for column in [*zip(*rows, strict=True)][1:]
-    )
-    table = grid(rows, "<" + ">" * len(shown), None, max(room, _NAME))
-    return table if details and max(cell_len(click.unstyle(line)) for line in table) <= width else []
+    heading, cell_room = ["median or commonest", *map(str, shown)], (width - _NAME) // len(shown) - 2
+    # Long words in one row must not cost the others their place.
+    narrow = [row for row in details if max(map(cell_len, row[1:])) <= cell_room]
+    return _fitted([heading, *details], width) or _fitted([heading, *narrow], width)
+
+
+def _fitted(rows: list[list[str]], width: int) -> list[str]:
+    """Figures under a heading, or nothing if they are too wide."""
+    _, *figures = zip(*rows, strict=True)
+    room = width - sum(max(cell_len(printable(cell)) for cell in column) + 2 for column in figures)
+    table = grid(rows, "<" + ">" * len(figures), None, max(room, _NAME))
+    return table if rows[1:] and max(cell_len(click.unstyle(line)) for line in table) <= width else []
 
 
 def _outcome(profile: "Profile", shown: list[int]) -> list[list[str]]:
