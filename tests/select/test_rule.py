@@ -171,7 +171,6 @@ def test_strays_are_no_cluster():
     assert whichk.choose_k(np.vstack([THREE, [[500, 500], [-900, 0]]])).k == 3
 
 
-@pytest.mark.xfail(reason="the networks have not yet seen specks in large data")
 def test_a_far_dozen_in_large_data_is_a_cluster():
     X = blobs(50_000, 4, 3, seed=1)
     X[:12] = np.random.default_rng(0).normal(300, 1, (12, 4))

@@ -59,6 +59,5 @@ def test_a_network_refuses_inputs_in_another_order():
         network(Inputs.of(dict.fromkeys([second, first, *rest], 0), 2))
 
 
-@pytest.mark.xfail(reason="these weights come from a trial run")
 def test_the_weights_record_the_commit_that_made_them():
     assert re.fullmatch("[0-9a-f]{12}", json.loads(WEIGHTS.read_text())["commit"])
