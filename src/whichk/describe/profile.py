@@ -68,6 +68,7 @@ class Profile(Sequence[ClusterProfile]):
         self.tally = self.tally if weights is None else replace(self.tally, weights=weights)
         self.features, self.sizes = dataset.encoder.measures, self.tally.sizes
         self.described = dataset.described
+        self._detailed: dict[int, np.ndarray] = {}  # the medians of the features that tell clusters apart
         self.shares = self.tally.weights / self.tally.weights.sum()
 
     def __len__(self) -> int:
@@ -285,7 +286,9 @@ class Profile(Sequence[ClusterProfile]):
             name, text = [(c.name, text) for c in self.dataset.encoder.categories for text in c.texts][level]
             share = self.dataset.encoder.level_shares(self._centers)[cluster, level]
             return f"{short_title(self.dataset, name)}: {text} in {share:.0%}"
-        name, median = self.features[column], float(f"{self.medians([column])[cluster, 0]:.3g}")
+        if column not in self._detailed:
+            self._detailed[column] = self.medians([column])[:, 0]
+        name, median = self.features[column], float(f"{self._detailed[column][cluster]:.3g}")
         return f"{short_title(self.dataset, name)} about {self.spelled(name, median)}"
 
     @cached_property

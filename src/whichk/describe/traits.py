@@ -58,9 +58,9 @@ def _of_measures(dataset: Dataset, tally: Tally, deviations: np.ndarray) -> list
     belongs = (few.labels == np.arange(k)[:, None]) * few.member_weights()
     counts = np.array([belongs @ side for side in (values < usual, values == usual, values > usual)])
     for at, cluster, side in np.argwhere(_is_true(counts.T, belongs.sum(axis=1))).tolist():
-        name, own = names[places[at]], values[few.labels == cluster, at]
+        name = names[places[at]]
         title, key = short_title(dataset, name), dataset.described.keys.get(name)
-        levels = _answers(key, own, side - 1) if key else ()
+        levels = _answers(key, values[few.labels == cluster, at], side - 1) if key else ()
         words = f"{title}: {span(levels)}" if key else _height(title, usual[at], side - 1)
         found[cluster].append((abs(deviations[cluster, places[at]]), Trait(name, levels, words)))
     return found
