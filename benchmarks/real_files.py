@@ -1,6 +1,6 @@
 """From the shell to a labels file, against pandas, a KMeans loop and kneed, each in a fresh process.
 
-    python -m benchmarks.real_files [FILE_OR_FOLDER ...] [--most N] [--report]
+    python -m benchmarks.real_files [FILE_OR_FOLDER ...] [--min-rows N] [--report]
 
 A folder gives its delimited tables. With no path, the tables are simulated: mixed, skewed, gappy and wide.
 """
@@ -8,9 +8,11 @@ A folder gives its delimited tables. With no path, the tables are simulated: mix
 import argparse
 import csv
 import gzip
+import json
 import re
+from itertools import islice
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, mode
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -18,15 +20,15 @@ import pandas as pd
 
 from benchmarks.timing import duration, print_header, print_row, python, timed
 
-# The peer is told the delimiter, makes one start for each k, and drops text with too many levels to encode.
+# The peer is told how to read the file, makes one start for each k, and drops text of over 100 levels.
 PEER = """
-import sys
+import json, sys
 import pandas as pd
 from kneed import KneeLocator
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import StandardScaler
 
-table = pd.read_csv(sys.argv[1], sep=sys.argv[3], na_values="?")
+table = pd.read_csv(sys.argv[1], na_values="?", **json.loads(sys.argv[3]))
 numbers = table.select_dtypes("number").dropna(axis=1, how="all")
 levels = [name for name in table.select_dtypes(exclude="number") if table[name].nunique() <= 100]
 encoded = pd.get_dummies(numbers.fillna(numbers.median()).join(table[levels]), columns=levels)
@@ -44,6 +46,7 @@ SIMULATED = {  # rows, measures, ratings, categories, groups
     "prices": (54_000, 7, 0, 3, 1),
     "trips": (337_000, 12, 0, 4, 6),
 }
+_DELIMITERS = ";\t,"
 _TABLE = re.compile(r"\.(csv|tsv|txt|data)(\.gz)?$")
 
 
@@ -82,29 +85,36 @@ def write_simulated(folder):
     return folder
 
 
-def tables_in(paths, most):
-    """By size. Where there are over `most`, those at even steps from the smallest to the largest."""
+def tables_in(paths, min_rows):
     found = [path for path in paths if not path.is_dir()]
     for folder in filter(Path.is_dir, paths):
-        found += [each for each in folder.iterdir() if _TABLE.search(each.name) and is_a_table(each)]
-    found.sort(key=lambda path: (path.stat().st_size, path.name))
-    steps = np.linspace(0, len(found) - 1, min(most or len(found), len(found)))
-    return [found[round(step)] for step in steps]
+        found += [each for each in sorted(folder.iterdir()) if _TABLE.search(each.name) and is_a_table(each)]
+    return [path for path in found if len(head(path, min_rows + 1)) > min_rows]
 
 
-def first_line(path):
+def head(path, n_lines=20):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="latin-1") as file:
-        return file.readline()
+        return list(islice(file, n_lines))
 
 
-def delimiter(path):
-    found = max(",;\t", key=first_line(path).count)
-    return r"\s+" if found == "\t" and path.suffix == ".txt" else found
+def widths(path, delimiter):
+    return [len(row) for row in csv.reader(head(path), delimiter=delimiter)]
 
 
 def is_a_table(path):
     """Lists of texts or of other files, which have a column or two, are not."""
-    return max(len(next(csv.reader([first_line(path)], delimiter=mark))) for mark in ",;\t") > 2
+    return max(mode(widths(path, each)) for each in _DELIMITERS) > 2
+
+
+def reading(path):
+    """What someone who had looked at the file would tell pandas."""
+    delimiter = max(_DELIMITERS, key=lambda each: mode(widths(path, each)))
+    fields, last = widths(path, delimiter), head(path)[-1]
+    return {
+        "sep": r"\s+" if delimiter == "\t" and path.suffix == ".txt" else delimiter,
+        "skiprows": fields.index(mode(fields)),
+        "decimal": "," if delimiter == ";" and re.search(r"\d,\d", last) else ".",
+    }
 
 
 def race(path, folder, with_report):
@@ -112,7 +122,7 @@ def race(path, folder, with_report):
     ours, theirs = folder / "ours.csv", folder / "theirs.csv"
     commands = [
         python("-m", "whichk", path, "--labels", ours),
-        python("-c", PEER, path, theirs, delimiter(path)),
+        python("-c", PEER, path, theirs, json.dumps(reading(path))),
     ]
     if with_report:
         commands.append(python("-m", "whichk", path, "--labels", ours, "--report", folder / "report.html"))
@@ -125,14 +135,14 @@ def race(path, folder, with_report):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("paths", nargs="*", type=Path, metavar="FILE_OR_FOLDER")
-    parser.add_argument("--most", type=int, metavar="N", help="only N tables, spread evenly by size")
+    parser.add_argument("--min-rows", type=int, default=0, metavar="N", help="leave out smaller tables")
     parser.add_argument("--report", action="store_true", help="also time a run with --report")
     arguments = parser.parse_args()
     titles = ["table", "size", "whichk", "pandas, KMeans and kneed", "ratio"]
     print_header(*titles, *(["with a report", "times as long"] if arguments.report else []))
     ratios = {}
     with TemporaryDirectory() as scratch, TemporaryDirectory() as inputs:
-        for path in tables_in(arguments.paths or [write_simulated(Path(inputs))], arguments.most):
+        for path in tables_in(arguments.paths or [write_simulated(Path(inputs))], arguments.min_rows):
             shape, (ours, peer, *reported) = race(path, Path(scratch), arguments.report)
             ratios[path] = peer / ours
             cells = [path.name, shape, duration(ours), duration(peer), f"{peer / ours:.1f}"]
