@@ -68,7 +68,7 @@ class Profile(Sequence[ClusterProfile]):
         self.tally = self.tally if weights is None else replace(self.tally, weights=weights)
         self.features, self.sizes = dataset.encoder.measures, self.tally.sizes
         self.described = dataset.described
-        self._detailed: dict[int, np.ndarray] = {}  # the medians of the features that tell clusters apart
+        self._detailed: dict[int, np.ndarray] = {}  # the medians of the columns that tell phrases apart
         self.shares = self.tally.weights / self.tally.weights.sum()
 
     def __len__(self) -> int:
