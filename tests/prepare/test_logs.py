@@ -374,3 +374,16 @@ def test_names_that_a_database_has_folded_to_one_case(fold):
     found = whichk.choose_k(lines.rename(columns=fold), per="CustomerID")
     assert [each.role for each in found.plan] == [each.role for each in expected.plan]
     assert found.labelled().spend.tolist() == expected.labelled().spend.tolist()
+
+
+def test_a_few_customers_who_spent_nothing_are_not_the_only_other_cluster():
+    rng = np.random.default_rng(0)
+    ids = np.repeat(np.arange(4000), rng.geometric(0.55, 4000))
+    amounts = np.where(
+        np.isin(ids, np.flatnonzero(np.bincount(ids) == 1)[:14]), 0, rng.lognormal(3, 0.5, len(ids))
+    )
+    days = pd.Timestamp("2026-01-01") + pd.to_timedelta(rng.integers(500, size=len(ids)), "D")
+    result = whichk.choose_k(
+        pd.DataFrame({"customer": ids, "date": days, "amount": amounts.round(2)}), per="customer"
+    )
+    assert result.geometry == "round" and result.at(result.segments).sizes.min() > 80

@@ -1,5 +1,6 @@
 """A decision tree of a few leaves, grown by scikit-learn to give the clusters' labels."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -90,7 +91,9 @@ def grow(profile: Profile, leaves: int | None = None) -> Branches:
         random_state=0,
     )
     boosts = np.sqrt(np.maximum(1, _SMALL / profile.shares.clip(1e-12)))
-    tree.fit(rows.ranks, labels[fitted], (weights * boosts[labels])[fitted])
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")  # it suspects a regression
+        tree.fit(rows.ranks, labels[fitted], (weights * boosts[labels])[fitted])
     root = rows.node_of(tree, 0, np.ones(len(labels), bool))
     right = root.labels(rows.columns, len(labels)) == labels
     return Branches(root, float(np.average(right[~fitted], weights=weights[~fitted])), rows.encoder)

@@ -17,6 +17,7 @@ from whichk.select.smallest import Floor, without_small
 
 _FEWEST_ROWS = 10  # for a clear answer
 _LEAST_SEGMENT = 0.02  # of the weight
+_DISSOLVED = 0.5  # the stability below which Hennig takes a cluster for no cluster
 _SURELY_NONE = 0.9
 _FAIR = 0.1  # the probability from which another count is worth naming
 _DISTINCT = 0.85  # the adjusted Rand index below which two partitions are two levels, and not one
@@ -55,6 +56,7 @@ class AutoChoice(Choice):
 
 def decide(evidence: Evidence, sweep: Sweep, limits: Limits) -> AutoChoice:
     """`sweep` is of the rows that were weighed. Segments are tried on its halves."""
+    evidence = _without_a_passing_speck(evidence, sweep)
     allowed, likeliest, top = limits.allowed, evidence.k, limits.allowed[-1]
     one_group = likeliest == 1 and (top > 1 or sweep.total_inertia == 0)
     judged = _by_outcome(evidence, sweep, limits) if likeliest == 1 else None
@@ -98,6 +100,16 @@ def decide(evidence: Evidence, sweep: Sweep, limits: Limits) -> AutoChoice:
         limits=limits,
     )
     return without_small(choice, sweep, limits.floor)
+
+
+def _without_a_passing_speck(evidence: Evidence, sweep: Sweep) -> Evidence:
+    """One group, beside a few rows that fits to other samples do not set apart, is one group."""
+    if evidence.k != 2 or (best := evidence.best).smallest >= _LEAST_SEGMENT:
+        return evidence
+    if stability(sweep, evidence.geometries[best.variant], 2).min() >= _DISSOLVED:
+        return evidence
+    chances = evidence.probabilities
+    return replace(evidence, probabilities=np.r_[chances[:2].sum(), 0, chances[2:]])
 
 
 def _within(evidence: Evidence, wanted: Candidate, allowed: Sequence[int]) -> Candidate:

@@ -35,6 +35,12 @@ def choose(
     dataset: Dataset, request: Request, min_share: float | None = None, *, settles: bool = True
 ) -> Chosen:
     """With `settles`, the rule chooses the columns and the logarithms that the plan leaves open."""
+    events = dataset.draft.encoder.events
+    if events and not events.panel and request.geometry == "auto":
+        # Counts of orders are stripes, and refunds heap up at zero, which other shapes take for clusters.
+        plain = choose(dataset, replace(request, geometry="round"), min_share, settles=settles)
+        if plain.choice.verdict != "other_shapes":
+            return plain
     # An impossible limit is refused before any work is done.
     lowered = [] if request.k_max is None else resolve_ks(1, request.k_max, None, (dataset.n_rows, 1))[1]
     settled = None
@@ -55,7 +61,7 @@ def choose(
         _allowed(shown, request.k_min),
         floor_of(dataset, min_share),
         rivalled=settled is not None and bool(settled.rivals),
-        finest=_CUSTOMER_SEGMENTS if dataset.encoder.events else None,
+        finest=_CUSTOMER_SEGMENTS if events else None,
         outcome=Outcome.of(dataset),
     )
     choice = decide(evidence, sweep, limits)
