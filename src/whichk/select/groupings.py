@@ -22,8 +22,10 @@ from whichk.select.evidence import CLEAR
 from whichk.select.trials import Measures, Preparation, Trials
 
 _MOST_BLOCKS = 4
-_SURE = 0.9  # the probability of clusters that a column or two need, since so many such sets were searched
-_SUSPECT = 0.05  # that from which a larger block is a better ground for segments than all the columns
+_SURE = 0.9  # the probability of clusters that a block needs where the search may have flattered it
+_FEW_ROWS = 100
+_AHEAD = 2  # times the chance of any other block
+_SUSPECT = 0.02  # the chance from which a block is a better ground for segments than all the columns
 _SWAMPED = 0.6  # of the columns: a block with more decides the segments anyway
 _DIFFERS = 0.06  # the share of its variance that must lie between the clusters, for a block to show them
 _HARMLESS = 0.25  # of the variance: unscaled columns that hold less can hide nothing
@@ -83,9 +85,11 @@ def _are_dummies(columns: np.ndarray) -> bool:
 
 
 def _has_clusters(trials: Trials, block: Block) -> bool:
-    trial = trials.of(block.preparation)
-    searched = block.support <= 2 and block.preparation != _all_measures(trials)
-    return trial.evidence.k > 1 and (not searched or trial.chance >= _SURE)
+    """Among few rows, or in a column or two, the search itself can make a set of measures look clustered."""
+    trial, preparation = trials.of(block.preparation), block.preparation
+    searched = preparation.measures and preparation != _all_measures(trials)
+    doubtful = searched and (block.support <= 2 or trial.dataset.n_rows < _FEW_ROWS)
+    return trial.evidence.k > 1 and (not doubtful or trial.chance >= _SURE)
 
 
 def _related(trials: Trials, with_measures: bool) -> Preparation | None:
@@ -158,8 +162,12 @@ def _nearest_to_groups(trials: Trials, of_measures: list[Block]) -> Preparation 
         if 2 < len(each.measures) <= _SWAMPED * len(trials.choices.measures)
         and not _others_are_harmless(trials.measures, each)
     ]
-    best = max(swamped, key=lambda each: trials.of(each).chance, default=None)
-    return best if best and trials.of(best).chance >= _SUSPECT else None
+    if (best := max(swamped, key=lambda each: trials.of(each).chance, default=None)) is None:
+        return None
+    trial, others = trials.of(best), [each for each in swamped if each.measures.isdisjoint(best.measures)]
+    if trial.chance < max([_SUSPECT, *(_AHEAD * trials.of(each).chance for each in others)]):
+        return None
+    return best if trial.evidence.k == 1 or _has_clusters(trials, Block(best, len(best.measures))) else None
 
 
 def _adds_clusters(trials: Trials, measures: Preparation, categories: Preparation) -> bool:
