@@ -17,12 +17,8 @@ from whichk.select.smallest import Floor, without_small
 
 _FEWEST_ROWS = 10  # for a clear answer
 _LEAST_SEGMENT = 0.02  # of the weight
-<<<<<<< HEAD
 _SURELY_NONE = 0.99  # below it, the likeliest partition still follows simulated classes that blend
-=======
 _DISSOLVED = 0.5  # the stability below which Hennig takes a cluster for no cluster
-_SURELY_NONE = 0.9
->>>>>>> main
 _FAIR = 0.1  # the probability from which another count is worth naming
 _DISTINCT = 0.85  # the adjusted Rand index below which two partitions are two levels, and not one
 _NESTED = 3.0  # groups are nested when a coarser level's borders are this many times as wide
