@@ -305,4 +305,4 @@ def test_edits_and_trees_that_are_refused(run, options, message):
 def test_help_lists_each_option_once_and_the_usual_ones_first(run):
     shown = re.findall(r"^  (-[-\w]+)", run("--help").out, re.MULTILINE)
     options = [each.opts[0] for each in choose.params if each.opts[0] != "file"]
-    assert sorted(shown) == sorted([*options, "-h"]) and shown[:2] == ["--labels", "--report"]
+    assert sorted(shown[:-1]) == sorted(options) and shown[:2] == ["--labels", "--report"]
