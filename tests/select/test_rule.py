@@ -364,3 +364,10 @@ def test_the_order_of_the_columns_changes_nothing():
     table = datasets.load_digits(as_frame=True).data.iloc[:600, 10:40]
     one, other = whichk.choose_k(table), whichk.choose_k(table.iloc[:, ::-1])
     assert one.k == other.k and adjusted_rand_score(one.labels, other.labels) > 0.99
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_segments_of_one_cloud_follow_its_long_axis_and_not_a_chance_ellipse(seed):
+    X = np.random.default_rng(seed).normal(size=(2000, 3)) * [1, 5, 1]
+    result = whichk.choose_k(X)
+    assert result.k == 1 and adjusted_rand_score(result.at(2).labels, X[:, 1] > 0) > 0.8

@@ -126,16 +126,20 @@ def _segments(evidence: Evidence, sweep: Sweep, limits: Limits) -> Candidate:
     """A practical count where nature gives none: few segments, none tiny, and none loose unless two are.
 
     Where there is surely nothing to find, the most convenient count in the plainest geometry is taken.
-    Where there may be, it is the likeliest partition with no more segments than that.
+    Where there may be, it is the likeliest partition with no more segments than that, if it is stable.
     """
     if not (usable := _usable(evidence, limits.allowed, limits.finest or MOST_SEGMENTS)):
         return _within(evidence, next(iter(evidence.candidates), evidence.best), limits.allowed)
     plainest = [each for each in usable if each.variant == usable[0].variant]
     chosen = max(plainest, key=lambda each: each.k if limits.finest else each.convenience)
+    usable, variants = [each for each in usable if each.k <= chosen.k], [chosen]
     if evidence.probability(1) <= _SURELY_NONE and not limits.finest:
-        chosen = evidence.best_of([each for each in usable if each.k <= chosen.k])
-    fewer = [each for each in usable if each.variant == chosen.variant and each.k <= chosen.k]
-    return chosen if len(fewer) == 1 else (_stable(evidence, sweep, fewer) or fewer[:1])[-1]
+        variants.insert(0, evidence.best_of(usable))
+    for top in variants:
+        fewer = [each for each in usable if each.variant == top.variant and each.k <= top.k]
+        if stable := _stable(evidence, sweep, fewer):
+            return stable[-1]
+    return plainest[0]
 
 
 def _by_outcome(evidence: Evidence, sweep: Sweep, limits: Limits) -> Candidate | None:
