@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 from whichk.compute.threads import Run
@@ -11,6 +10,7 @@ from whichk.geometry.table import GEOMETRIES
 from whichk.io.output import PathLike
 from whichk.io.table import ReadOptions
 from whichk.kmeans.fits import Sweep
+from whichk.kmeans.ranges import is_whole
 from whichk.prepare.dataset import Dataset, prepare, untouched
 from whichk.prepare.outcome import Outcome
 from whichk.prepare.selection import Names, Selection
@@ -231,7 +231,7 @@ def _checked_geometry(geometry: str, is_default: bool, own_fits: bool) -> str:
 
 def _check_range(k_min: int | None, k_max: int | None) -> None:
     for name, bound in (("k_min", k_min), ("k_max", k_max)):
-        if bound is not None and (not isinstance(bound, Integral) or isinstance(bound, bool)):
+        if bound is not None and not is_whole(bound):
             raise TypeError(f"{name} must be a whole number, not {bound!r}.")
     if k_min is not None and k_min < 1:
         raise ValueError(f"The smallest k must be 1 or more, not {k_min}.")

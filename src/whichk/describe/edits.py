@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cache, partial
-from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,9 +10,11 @@ from whichk.describe.findings import Findings
 from whichk.geometry.base import Geometry, weights_of
 from whichk.geometry.edited import Edited, EditedAssigner
 from whichk.geometry.latent_classes import LatentClasses
+from whichk.geometry.latent_classes.answers import SAMPLE_ROWS
 from whichk.geometry.merged import Merged
 from whichk.geometry.sampled.space import WIDE
 from whichk.kmeans.fits import Sweep
+from whichk.kmeans.ranges import is_whole
 from whichk.prepare.dataset import encoded
 from whichk.prepare.values import Values, joined
 from whichk.rows.base import Chunk
@@ -23,7 +24,6 @@ from whichk.words import count
 
 F = TypeVar("F", bound=Findings)
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 20_000, 3000, 4_000_000  # in the sample of a cluster
-_CLASS_ROWS = 5000
 
 
 def merged(findings: F, k: int, clusters: tuple[Any, ...]) -> F:
@@ -43,7 +43,7 @@ def merged(findings: F, k: int, clusters: tuple[Any, ...]) -> F:
 
 def divided(findings: F, k: int, cluster: Any, n_pieces: int | None = None) -> F:
     cluster, before = _checked(cluster, k), findings.assigner(k)
-    if n_pieces is not None and not (_is_whole(n_pieces) and n_pieces >= 2):
+    if n_pieces is not None and not (is_whole(n_pieces) and n_pieces >= 2):
         raise ValueError(f"A cluster divides into a whole number of parts from 2 up, not {n_pieces!r}.")
     rows = _rows_of(findings, k, cluster)
     if rows.X.shape[0] < (n_pieces or 2):
@@ -79,12 +79,8 @@ def _given_names(findings: Findings, k: int) -> list[str]:
     return ["" if name == str(i) else name for i, name in enumerate(findings.names_at(k) or [""] * k)]
 
 
-def _is_whole(number: Any) -> bool:
-    return isinstance(number, Integral) and not isinstance(number, bool)
-
-
 def _checked(cluster: Any, k: int) -> int:
-    if not (_is_whole(cluster) and 0 <= cluster < k):
+    if not (is_whole(cluster) and 0 <= cluster < k):
         raise ValueError(f"There is no cluster {cluster!r}. They are numbered from 0 to {k - 1}.")
     return int(cluster)
 
@@ -93,7 +89,7 @@ def _rows_of(findings: Findings, k: int, cluster: int) -> Chunk:
     """Those of the cluster that a fit would get, or a sample of them."""
     dataset, labelled = findings.dataset, findings.labelled_at(k)
     size = labelled.then(partial(_size, cluster)).fold(np.add, dataset.run, "Counting")
-    most = _CLASS_ROWS if findings.geometry == LatentClasses.name else _MOST_ROWS
+    most = SAMPLE_ROWS if findings.geometry == LatentClasses.name else _MOST_ROWS
     most = min(most, max(_FEWEST_ROWS, _MOST_CELLS // dataset.encoder.width))
     parts = labelled.then(partial(_members, cluster, most / max(size, 1)))
     members = joined(list(parts.outcomes(dataset.run, "Sampling")))

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from whichk.geometry.edited import Edited
 from whichk.geometry.round import Round
 from whichk.geometry.stability import stability
 from whichk.kmeans.fits import Sweep
+from whichk.kmeans.ranges import is_whole
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.steps import Standardise
 from whichk.prepare.names import stem
@@ -193,7 +193,7 @@ class Findings:
         return self.round.reach
 
     def assigner(self, k: int | None) -> Assigner:
-        if not isinstance(k, Integral) or isinstance(k, bool):
+        if not is_whole(k):
             raise TypeError(f"k must be a whole number, not {k!r}.")
         if not 1 <= k <= self.sweep.n_rows:
             raise ValueError(f"k must be from 1 to the number of rows, {self.sweep.n_rows:,}, not {k}.")

@@ -2,9 +2,15 @@
 
 from collections.abc import Iterable
 from numbers import Integral
+from typing import TypeGuard
 
 LARGEST_K = 2000
 MOST_CENTER_VALUES = 10**8  # over all k of one search
+
+
+def is_whole(number: object) -> TypeGuard[int]:
+    """Whether it can be a count or a cluster's number. A boolean cannot."""
+    return isinstance(number, Integral) and not isinstance(number, bool)
 
 
 def affordable_k(n_features: int) -> int:
@@ -48,7 +54,7 @@ def resolve_ks(
 
 
 def _count(name: str, k: object) -> int:
-    if not isinstance(k, Integral) or isinstance(k, bool):
+    if not is_whole(k):
         raise TypeError(f"{name} must be a whole number, not {k!r}.")
     if int(k) < 1:
         raise ValueError(f"{name} must be at least 1, not {k}.")
