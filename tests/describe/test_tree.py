@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.tree import DecisionTreeClassifier
 
 import whichk
 from tests.describe.test_comparison import cloud
 from tests.describe.test_sql import TABLE, run, with_gaps  # noqa: F401
 from tests.prepare.simulated import HOBBIES, mixed_survey, orders, ticks
+from whichk.describe.cuts import Cutter
 
 
 def by_the_text(tree, row):
@@ -104,3 +106,17 @@ def test_trees_that_cannot_be_grown(customers):
     for call, message in [(result.at(1).tree, "two clusters"), (lambda: result.tree(1), "from 2 to")]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_best_cut_is_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    labels, weights, rows = rng.integers(4, size=90), rng.uniform(0.1, 3, 90), rng.random(90) < 0.7
+    X = rng.normal(labels[:, None] * rng.random(5)).round(1)
+    X[rng.random(X.shape) < 0.25 * (seed % 3) * rng.random((4, 5))[labels]] = np.nan
+    cut = Cutter(X, labels, weights, 5).best(rows)
+    twin = DecisionTreeClassifier(max_depth=1, min_samples_leaf=5).fit(X[rows], labels[rows], weights[rows])
+    gain = twin.tree_.impurity * twin.tree_.weighted_n_node_samples @ [1, -1, -1] / weights.sum()
+    values = X[rows, cut.column]
+    low = np.where(np.isnan(values), cut.gaps_low, values <= cut.limit)
+    assert cut.gain == pytest.approx(gain) and low.tolist() == (twin.apply(X[rows]) == 1).tolist()

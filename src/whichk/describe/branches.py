@@ -1,15 +1,15 @@
-"""A decision tree of a few leaves, grown by scikit-learn to give the clusters' labels."""
+"""A decision tree of a few leaves that gives the clusters' labels."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from whichk.describe.checks import Check, level_checks, limit_check
+from whichk.describe.cuts import Cut, Cutter
 from whichk.describe.profile import Profile
 from whichk.describe.tally import Tally
 from whichk.io.levels import FEWEST_ROWS
@@ -24,12 +24,6 @@ _LEAVES, _MOST_LEAVES = 12, 200
 _LEAST_GAIN = 0.004  # in purity, for a further leaf
 _SMALL = 0.02  # a cluster with a smaller share counts for more, so that it may get a leaf
 _HELD_OUT = 1 / 3
-
-
-class Leaf(NamedTuple):
-    conditions: tuple[str, ...]
-    cluster: int
-    share: float  # of all rows
 
 
 @dataclass(frozen=True)
@@ -58,10 +52,6 @@ class Node:
         pairs = list(zip((self.check.passed, self.check.failed), self.sides, strict=True))
         return pairs[::-1] if self.check.relation == ">" else pairs
 
-    def leaves(self, conditions: tuple[str, ...] = ()) -> list[Leaf]:
-        found = [leaf for words, side in self.branches() for leaf in side.leaves((*conditions, words))]
-        return found or [Leaf(conditions, self.cluster, self.share)]
-
 
 @dataclass(frozen=True)
 class Branches:
@@ -75,28 +65,37 @@ class Branches:
 
 
 def grow(profile: Profile, leaves: int | None = None) -> Branches:
-    from sklearn.tree import DecisionTreeClassifier
-
+    """Greedily, as CART does: each step parts the leaf whose best cut gains most."""
     k = len(profile)
     if leaves is not None and not (isinstance(leaves, Integral) and 2 <= leaves <= _MOST_LEAVES):
         raise ValueError(f"leaves must be a whole number from 2 to {_MOST_LEAVES}, not {leaves!r}.")
     if k < 2:
         raise ValueError("A tree needs two clusters or more. Take them from result.at(k).")
-    rows = _Members(profile)
-    labels, weights, fitted = rows.labels, rows.weights, rows.fitted
-    tree = DecisionTreeClassifier(
-        max_leaf_nodes=leaves or max(_LEAVES, 2 * k),
-        min_impurity_decrease=0 if leaves else _LEAST_GAIN * min(1, 4 / k),
-        min_samples_leaf=FEWEST_ROWS,
-        random_state=0,
-    )
-    boosts = np.sqrt(np.maximum(1, _SMALL / profile.shares.clip(1e-12)))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")  # it suspects a regression
-        tree.fit(rows.ranks, labels[fitted], (weights * boosts[labels])[fitted])
-    root = rows.node_of(tree, 0, np.ones(len(labels), bool))
-    right = root.labels(rows.columns, len(labels)) == labels
-    return Branches(root, float(np.average(right[~fitted], weights=weights[~fitted])), rows.encoder)
+    members, least = _Members(profile), 0 if leaves else _LEAST_GAIN * min(1, 4 / k)
+    root = members.twig(np.ones(len(members.labels), bool))
+    tips = [root]
+    for _ in range((leaves or max(_LEAVES, 2 * k)) - 1):
+        if (best := max(tips, key=lambda twig: twig.cut.gain)).cut.gain <= least:
+            break
+        best.check = members.check(best)
+        passed = best.check.holds(members.columns[best.check.column])
+        best.sides = members.twig(best.rows & passed), members.twig(best.rows & ~passed)
+        tips.remove(best)
+        tips += best.sides
+    node, held_out = members.node(root), ~members.fitted
+    right = node.labels(members.columns, len(members.labels)) == members.labels
+    fidelity = np.average(right[held_out], weights=members.weights[held_out])
+    return Branches(node, float(fidelity), members.encoder)
+
+
+@dataclass(eq=False)
+class _Twig:
+    """A node while the tree grows."""
+
+    rows: np.ndarray  # whether each member reaches it
+    cut: Cut
+    check: Check | None = None
+    sides: tuple["_Twig", ...] = ()
 
 
 class _Members:
@@ -111,36 +110,29 @@ class _Members:
         self._levels = sorted(chain(*checks), key=lambda check: (check.column, check.passed))
         flags = [check.holds(self.columns[check.column]) for check in self._levels]
         self._answers = np.column_stack([*(self.columns[name] for name in self._measures), *flags])
-        self.fitted = _fitted_rows(self._answers, self.labels, dataset.run.random(30))
-        # scikit-learn works in single precision and takes close values for equal, so it gets their ranks.
-        self.ranks, self._distinct = _ranks(self._answers[self.fitted])
+        self.fitted = fitted = _fitted_rows(self._answers, self.labels, dataset.run.random(30))
+        boosts = np.sqrt(np.maximum(1, _SMALL / profile.shares.clip(1e-12)))
+        weights = self.weights * boosts[self.labels]
+        self._cutter = Cutter(self._answers[fitted], self.labels[fitted], weights[fitted], FEWEST_ROWS)
 
-    def node_of(self, tree: Any, node: int, rows: np.ndarray) -> Node:
-        """One of scikit-learn's nodes, which these rows reach. Two leaves of one cluster become one."""
-        nodes, share = tree.tree_, float(self.weights[rows].sum() / self.weights.sum())
-        cluster, left, right = (
-            int(tree.classes_[nodes.value[node].argmax()]),
-            nodes.children_left[node],
-            nodes.children_right[node],
-        )
-        if left < 0:
-            return Node(cluster, share)
-        check = self._check(nodes, node, rows)
-        passed = check.holds(self.columns[check.column])
-        first, second = (left, right) if check.relation in ("<=", "known") else (right, left)
-        sides = self.node_of(tree, first, rows & passed), self.node_of(tree, second, rows & ~passed)
-        if not (sides[0].check or sides[1].check) and sides[0].cluster == sides[1].cluster:
-            return Node(sides[0].cluster, share)
-        return Node(cluster, share, check, sides)
+    def twig(self, rows: np.ndarray) -> _Twig:
+        return _Twig(rows, self._cutter.best(rows[self.fitted]))
 
-    def _check(self, nodes: Any, node: int, rows: np.ndarray) -> Check:
-        place, rank = nodes.feature[node], nodes.threshold[node]
+    def check(self, twig: _Twig) -> Check:
+        _, place, limit, gaps_low = twig.cut
         if place >= len(self._measures):
             return self._levels[place - len(self._measures)]
-        distinct, values = self._distinct[place], self._answers[rows & self.fitted, place]
-        limit = np.interp(rank, np.arange(len(distinct)), distinct) if rank < np.inf else rank
-        gaps_low = bool(nodes.missing_go_to_left[node])
+        values = self._answers[twig.rows & self.fitted, place]
         return limit_check(self._dataset, self._measures[place], values, limit, gaps_low)
+
+    def node(self, twig: _Twig) -> Node:
+        """Two leaves of one cluster become one."""
+        cluster = int(self._cutter.totals(twig.rows[self.fitted]).argmax())
+        leaf = Node(cluster, float(self.weights[twig.rows].sum() / self.weights.sum()))
+        sides = tuple(map(self.node, twig.sides))
+        if all(side.check is None and side.cluster == cluster for side in sides):
+            return leaf
+        return replace(leaf, check=twig.check, sides=sides)
 
 
 def _columns(profile: Profile, few: Tally) -> tuple[Encoder, dict[str, np.ndarray], list[str]]:
@@ -180,10 +172,3 @@ def _fitted_rows(answers: np.ndarray, labels: np.ndarray, rng: np.random.Generat
     fitted = np.ones(len(labels), bool)
     fitted[order[rng.permutation(len(order))[: round(_HELD_OUT * len(order))]]] = False
     return fitted
-
-
-def _ranks(answers: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Each value's place among the distinct ones of its column, and those."""
-    distinct = [np.unique(column[~np.isnan(column)]) for column in answers.T]
-    ranks = np.array(list(map(np.searchsorted, distinct, answers.T)), np.float32).T
-    return np.where(np.isnan(answers), np.nan, ranks), distinct
