@@ -184,7 +184,7 @@ def test_a_column_left_out_on_a_guess_is_named_where_it_would_change_the_answer(
     split = whichk.choose_k(table.assign(built=random.normal(np.tile([1910, 2005], 150), 5).round()))
     assert split.k == 1 and "built was left out" in split.notes[0] and "k = 2" in split.notes[0]
     assert pickle.loads(pickle.dumps(split)).notes == split.notes
-    assert whichk.choose_k(table.assign(built=random.integers(1950, 2020, 300))).doubts == []
+    assert whichk.choose_k(table.assign(built=random.integers(1950, 2020, 300))).doubts == ()
 
 
 def test_a_logarithm_that_hides_a_group_is_left_out():

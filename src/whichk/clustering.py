@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from operator import add, itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from whichk.describe import edits
-from whichk.describe.branches import grow
-from whichk.describe.drift import Baseline
 from whichk.describe.findings import Findings
 from whichk.describe.labelled import labelled_rows
 from whichk.describe.profile import Profile
@@ -18,12 +16,14 @@ from whichk.geometry.base import Assigner
 from whichk.geometry.labelled import Labelled
 from whichk.io.output import PathLike, check_output
 from whichk.kmeans.nearest import nearest
-from whichk.model import Model
 from whichk.prepare.values import Values
 from whichk.rows.base import Chunk
 from whichk.rows.parts import Parts
-from whichk.tree import Tree
-from whichk.views.profile_table import ProfileTable
+
+if TYPE_CHECKING:  # a run that only labels its rows loads none of these
+    from whichk.model import Model
+    from whichk.tree import Tree
+    from whichk.views.profile_table import ProfileTable
 
 
 class Clustering(Labelled):
@@ -60,13 +60,12 @@ class Clustering(Labelled):
         self._assigner, self.k = findings.assigner(k), int(k)
 
     @cached_property
-    def model(self) -> Model:
-        return Model(
-            self._dataset.encoder,
-            self._assigner,
-            Baseline.of_dataset(self._dataset, self._assigner),
-            self._findings.names_at(self.k),
-        )
+    def model(self) -> "Model":
+        from whichk.describe.drift import Baseline
+        from whichk.model import Model
+
+        baseline = Baseline.of_dataset(self._dataset, self._assigner)
+        return Model(self._dataset.encoder, self._assigner, baseline, self._findings.names_at(self.k))
 
     def labelled(self) -> Any:
         """The input's rows with a column `cluster`, which is -1 for a row with no values.
@@ -161,7 +160,7 @@ class Clustering(Labelled):
         """
         return _edited(edits.divided(self._findings, self.k, cluster, k))
 
-    def tree(self, leaves: int | None = None) -> Tree:
+    def tree(self, leaves: int | None = None) -> "Tree":
         """A short decision tree that gives most rows their cluster.
 
         Parameters
@@ -173,6 +172,9 @@ class Clustering(Labelled):
         -------
         Tree
         """
+        from whichk.describe.branches import grow
+        from whichk.tree import Tree
+
         return Tree(grow(self.profile(), leaves), self._findings.names_at(self.k))
 
     def profile_table(self, *, members: bool = True) -> list[dict[str, Any]]:
@@ -188,7 +190,7 @@ class Clustering(Labelled):
         list of dict
             A row for each figure of each column, with the columns that separate the clusters most first.
         """
-        return ProfileTable(self.profile(), self.stability, members).records()
+        return self._table(members).records()
 
     def save_profile(self, path: PathLike, *, members: bool = False) -> None:
         """Write the whole profile.
@@ -200,7 +202,7 @@ class Clustering(Labelled):
         members : bool
             Give the figures of clusters of under five rows too.
         """
-        ProfileTable(self.profile(), self.stability, members).write(path, self._dataset.inputs)
+        self._table(members).write(path, self._dataset.inputs)
 
     def to_sql(self, table: str, *, as_of: Any = None) -> str:
         """A query that labels the rows of a database table. See `Model.to_sql`."""
@@ -218,6 +220,11 @@ class Clustering(Labelled):
         """Write a model for `whichk.load`. See `Model.save`."""
         check_output(path, self._dataset.inputs)
         self.model.save(path)
+
+    def _table(self, members: bool) -> "ProfileTable":
+        from whichk.views.profile_table import ProfileTable
+
+        return ProfileTable(self.profile(), self.stability, members)
 
     @property
     def _pairs(self) -> Parts:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Progress, Run
+from whichk.describe.command import in_python
 from whichk.describe.drift import Baseline, drift, mismatches
 from whichk.geometry.base import Assigner
 from whichk.geometry.labelled import Labelled
@@ -46,7 +47,7 @@ class Prediction(Labelled):
 
     @property
     def notes(self) -> list[str]:
-        return self.rows.notes
+        return list(map(in_python, self.rows.notes))
 
     @cached_property
     def drift(self) -> dict[str, str]:

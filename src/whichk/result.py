@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from whichk.clustering import Clustering
+from whichk.describe.command import in_python
 from whichk.describe.comparison import compare
 from whichk.describe.findings import Findings
 from whichk.describe.profile import Profile
@@ -16,12 +17,12 @@ from whichk.io.output import PathLike
 from whichk.prepare.plan import Plan
 from whichk.prepare.plan_file import write_plan
 from whichk.stored import plain
-from whichk.tree import Tree
 from whichk.words import public
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from whichk.tree import Tree
     from whichk.views.widget import Chooser
 
 
@@ -54,6 +55,11 @@ class Result(Findings):
     sweep : Sweep
         The k-means fits, in encoded units.
     """
+
+    @property
+    def notes(self) -> list[str]:
+        """What was done to the data, and what to beware of."""
+        return list(map(in_python, self.shell_notes))
 
     def at(self, k: int | None) -> Clustering:
         """The clusters for any k. One that the sweep lacks is fitted now.
@@ -95,7 +101,7 @@ class Result(Findings):
         """The clusters, or the segments, with this one cut into parts. See `Clustering.divided`."""
         return self._segments.divided(cluster, k)
 
-    def tree(self, leaves: int | None = None) -> Tree:
+    def tree(self, leaves: int | None = None) -> "Tree":
         """A short decision tree for the clusters, or the segments. See `Clustering.tree`."""
         return self._segments.tree(leaves)
 
@@ -249,7 +255,7 @@ class Result(Findings):
             "scores": self.scores,
             "probabilities": self.probabilities,
             "votes": self.all_votes if every_rule else self.votes,
-            "notes": self.notes if members else list(map(public, self.notes)),
+            "notes": self.shell_notes if members else list(map(public, self.shell_notes)),
             "clusters": [asdict(each if members else each.anonymous()) for each in self.at(shown).profile()]
             if shown
             else [],

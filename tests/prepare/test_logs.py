@@ -319,8 +319,8 @@ def test_labels_and_a_saved_model_give_one_row_for_each_customer(tmp_path, monke
 def test_a_log_is_pointed_out_and_a_table_of_customers_is_not():
     log = orders()
     for table in (log, log.assign(customer_id="C" + log.customer_id.astype(str))):
-        assert "--per customer_id" in whichk.choose_k(table, "chord").notes[0]
-    assert "--per" not in " ".join(whichk.choose_k(log.drop_duplicates("customer_id"), "chord").notes)
+        assert 'per="customer_id"' in whichk.choose_k(table, "chord").notes[0]
+    assert "per=" not in " ".join(whichk.choose_k(log.drop_duplicates("customer_id"), "chord").notes)
 
 
 def test_a_result_for_a_log_can_be_pickled():

@@ -65,6 +65,14 @@ def test_sizes_are_exact_in_a_large_table_with_gaps_and_a_stray(gaps):
     np.testing.assert_allclose(Description(result).profile(11).tally.weights, counted)
 
 
+def test_sizes_that_are_estimates_say_so():
+    X = RANDOM.normal(size=(12_000, 3))
+    X[::50, 0] = np.nan
+    result = whichk.choose_k(X, "chord", gaps="impute")
+    found = re.findall(r'class="size">about ([\d,]+) row', clusters_at(result, 2)["slots"]["cards"])
+    assert [int(text.replace(",", "")) for text in found] == pytest.approx(result.at(2).sizes, rel=0.05)
+
+
 def test_the_sample_shows_equal_clusters_alike_and_keeps_a_tiny_one():
     centers = 30 * np.array([*np.ndindex(5, 4), (20, 20)])
     X = centers.repeat([5000] * 20 + [12], axis=0) + RANDOM.normal(size=(100_012, 2))
@@ -282,11 +290,17 @@ def test_grouped_medians_equal_those_of_repeated_rows(seed):
             "So; --no-header makes it data, and --sheet picks another.",
             "So; header=False makes it data, and sheet= picks another.",
         ),
+        ("Add --ignore m_ae. Or --force.", 'Add ignore="m_ae". Or force=True.'),
         ("Try --max-k 40, --weights or a--b.", "Try k_max=40, sample_weight= or a--b."),
     ],
 )
 def test_flags_become_arguments(note, expected):
     assert in_python(note) == expected
+
+
+def test_notes_name_arguments_in_python_and_flags_in_the_json(result):
+    assert "keep_strays=True does not" in " ".join(result.notes) and "--" not in " ".join(result.notes)
+    assert "--keep-strays does not" in " ".join(result.to_dict()["notes"])
 
 
 def test_identical_rows_are_drawn_apart_around_their_place():

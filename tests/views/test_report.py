@@ -116,7 +116,7 @@ def test_the_first_screen_says_what_the_groups_are(visit, report, result):
     text = page.locator("article").inner_text()
     assert all(
         each in text
-        for each in [*set(result.notes) - {result.left_out_note}, result.explanation, "not your table"]
+        for each in [*set(result.shell_notes) - {result.left_out_note}, result.explanation, "not your table"]
     )
 
 
@@ -339,14 +339,32 @@ def test_a_click_and_the_slider_pick_k(visit, report, result):
     assert column.bounding_box()["y"] == pytest.approx(before, abs=1)
     assert page.get_by_label("Manual").is_checked() and not page.get_by_label("Max k").is_visible()
     assert shown_k(page) == 7 and sizes(page) == result.at(7).sizes.tolist()
-    page.get_by_role("slider").fill("33")
+    page.get_by_role("slider").fill("12")
     dots = page.locator(".dots").evaluate_all(
         "paths => paths.map(p => p.getAttribute('d').split('M').length - 1)"
     )
-    assert dots == result.round.sweep_with(33).sizes(33).tolist()
-    assert " -k 33 " in page.locator("code").inner_text()
+    assert dots == result.sweep.sizes(12).tolist()
+    assert " -k 12 " in page.locator("code").inner_text()
     page.get_by_label("Elbow (Auto)").check()
     assert shown_k(page) == result.k
+
+
+def test_a_far_k_has_its_command_and_a_range_that_was_set_has_its_groups(visit, write, report, file):
+    page = visit(report)
+    page.get_by_label("Manual").check()
+    page.get_by_label("Exact number").fill("33")
+    assert shown_k(page) == 33 and " -k 33 " in page.locator("code").inner_text()
+    assert page.locator(".card, .profile, .dots").filter(visible=True).count() == 0
+    assert "make the report with this k" in page.locator("[data-slot=cards]").inner_text()
+    page.get_by_role("slider").press("Home")
+    for _ in range(20):
+        page.get_by_role("slider").press("ArrowRight")
+        assert len(sizes(page)) == shown_k(page) == page.locator(".dots").filter(visible=True).count()
+    wide = whichk.choose_k(file, k_max=35)
+    page = visit(write(wide))
+    page.get_by_label("Manual").check()
+    page.get_by_role("slider").fill("33")
+    assert sizes(page) == wide.at(33).sizes.tolist()
 
 
 def test_it_works_by_keyboard(visit, report, result):

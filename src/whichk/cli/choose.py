@@ -184,16 +184,16 @@ def choose(
         if edits:
             result, k = edited(result, k, edits)
         result = result.named(names, k=k) if names else result
+        written = _write(result, k, _Outputs(labels, strength, profile, sql, tree, save, members))
+        written += _draw(result, k, every_rule, report, plot, members)
+        if save_plan:
+            result.save_plan(save_plan)
+            written.append(f"Wrote {save_plan}: edit it, and give it back with --plan.")
+        # Last, as a report measures the stability of several counts in one set of refits.
         if as_json:
             document = result.to_dict(k, every_rule=every_rule, members=members)
         else:
             screen = result_screen(result, screen_width(), k=k, every_rule=every_rule)
-        written = _write(result, k, _Outputs(labels, strength, profile, sql, tree, save, members)) + _draw(
-            result, k, every_rule, report, plot, members
-        )
-        if save_plan:
-            result.save_plan(save_plan)
-            written.append(f"Wrote {save_plan}: edit it, and give it back with --plan.")
     show_json(document) if as_json else show(screen)
     for message in written:
         tell(message)

@@ -64,7 +64,9 @@ def predict(
         column = write_labels(table, [found], labels, names=model.names, extras=extras) if labels else None
         drift, moves = scored.drift, scored.moves
     unlabelled, *sizes = np.bincount(found + 1, minlength=model.k + 1).tolist()
-    notes = scored.notes + [f"Left {count(unlabelled, 'row')} with no values unlabelled."] * bool(unlabelled)
+    notes = list(scored.rows.notes)
+    if unlabelled:
+        notes.append(f"Left {count(unlabelled, 'row')} with no values unlabelled.")
     if as_json:
         show_json(
             {

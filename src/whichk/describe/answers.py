@@ -14,7 +14,7 @@ from whichk.select.decide import AutoChoice
 _EVERY_K = 110  # past this, reading a long sweep at more than each tenth k would take many seconds
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Answer:
     k: int | None
     shown: int  # the k to draw: the practical segments where there are no clusters

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from whichk.describe.plane import Plane
+from whichk.geometry.graph import neighbours_of
 from whichk.io.levels import FEWEST_ROWS
+from whichk.kmeans.nearest import nearest
 
 
 def coarsened(plane: Plane) -> Plane:
@@ -28,18 +30,16 @@ def _shared_places(points: np.ndarray) -> np.ndarray:
 
     So a far row is drawn among others and has no say in where, and no five reaches across a gap.
     """
-    from scipy.spatial import KDTree
-
     # These spans leave out the farthest points, which would squeeze all the others along one axis.
     spans = np.ptp(np.quantile(points, [0.02, 0.98], axis=0, method="nearest"), axis=0)
     scaled = points / np.where(spans > 0, spans, 1)
-    distances, near = KDTree(scaled).query(scaled, range(1, min(FEWEST_ROWS, len(points)) + 1))
+    near, distances = neighbours_of(scaled, FEWEST_ROWS - 1)
+    fives = np.column_stack([np.arange(len(near)), near])
     places, placed = points.copy(), np.zeros(len(points), bool)
-    for five in near[np.argsort(distances[:, -1], kind="stable")]:
-        if not placed[five].any():
+    for five in fives[np.argsort(distances.max(axis=1, initial=0), kind="stable")]:
+        if not placed[five].any() and five[0] not in five[1:]:  # among its copies, a point may find itself
             places[five], placed[five] = _rounded_mean(points[five]), True
-    nearest = KDTree(scaled[placed]).query(scaled)[1]
-    return np.where(placed[:, None], places, places[placed][nearest])
+    return np.where(placed[:, None], places, places[placed][nearest(scaled, scaled[placed], 1)[0]])
 
 
 def _rounded_mean(points: np.ndarray) -> np.ndarray:

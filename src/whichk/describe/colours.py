@@ -6,12 +6,13 @@ import numpy as np
 
 # Petroff (2021), "Accessible color sequences for data visualization", with the two greys moved last.
 _HUES = (0x3F90DA, 0xFFA90E, 0xBD1F01, 0x832DB6, 0x92DADD, 0xA96B59, 0xE76300, 0xB9AC70, 0x717581, 0x94A4A2)
-_COLOURS = 256
+_FEW, _COLOURS = 32, 256  # most pages need only the first few, and finding each takes time
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 
 def colour(number: int) -> str:
-    return f"#{_HUES[number] if number < len(_HUES) else _further()[number % _COLOURS]:06x}"
+    palette = _HUES if number < len(_HUES) else _further(_FEW if number < _FEW else _COLOURS)
+    return f"#{palette[number % _COLOURS]:06x}"
 
 
 @cache
@@ -21,9 +22,9 @@ def ink_on(background: str) -> str:
 
 
 @cache
-def _further() -> list[int]:
+def _further(count: int) -> list[int]:
     """Each next colour is the least like those before it, among those that show on white and on black."""
-    candidates = np.r_[_HUES, 17 * np.array(list(np.ndindex(16, 16, 16))) @ [1 << 16, 1 << 8, 1]]
+    candidates = np.r_[_HUES, 17 * np.indices((16, 16, 16)).reshape(3, -1).T @ [1 << 16, 1 << 8, 1]]
     linear = _linear(candidates)
     luminance = linear @ _LUMINANCE
     red, lightness, blue = np.cbrt([linear @ [0.43, 0.38, 0.19], luminance, linear @ [0.02, 0.11, 0.87]])
@@ -31,7 +32,7 @@ def _further() -> list[int]:
     # Those are CIELAB's axes, with more weight on lightness, which colour-blind readers see too.
     usable = (luminance > 0.08) & (luminance < 0.6) & (np.hypot(*places[:, 1:].T) < 85)
     gaps, chosen = np.where(usable, np.inf, 0), []
-    for number in range(_COLOURS):
+    for number in range(count):
         chosen.append(number if number < len(_HUES) else int(gaps.argmax()))
         gaps = np.minimum(gaps, ((places - places[chosen[-1]]) ** 2).sum(axis=1))
     return candidates[chosen].tolist()

@@ -28,11 +28,12 @@ _LISTS = ("columns", "ignore", "log", "missing")
 _STAND_INS = {"feature_names": "NAMES.txt", "scheduler": "ADDRESS"}
 _VALUE = r"""(?:'[^']*'|"[^"]*"|[\w-]|[.,](?=\w))+"""
 # A flag in a sentence. The word after it is its value only where it cannot be the sentence's next.
+_NAMING = "|".join(f"(?<={flag})" for flag in ("per", "text", "outcome", "ignore", "embedder"))
 _FLAG = re.compile(
-    rf"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)\b(?:(?:(?<=per)|(?<=text)|(?<=outcome)) ({_VALUE})"
+    rf"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)\b(?:(?:{_NAMING}) ({_VALUE})"
     rf"| ((?=['\d]){_VALUE}|(?:standard|none|impute|skip|use|profile|round|stretched|connected|cosine)\b))?"
 )
-_SWITCHES = ("keep-strays", "transpose", "header", "members")
+_SWITCHES = ("keep-strays", "transpose", "header", "members", "force")
 
 
 @dataclass(frozen=True)

@@ -5,32 +5,39 @@ from typing import Any
 import numpy as np
 
 from whichk.describe.findings import Findings
-from whichk.geometry.base import cluster_weights
+from whichk.geometry.base import cluster_weights, weights_of
 from whichk.geometry.stability import COMPARED, stabilities
+from whichk.prepare.values import Values
 
-_ROWS, _CELLS, _FEWEST_ROWS = 20_000, 400_000, 3000
+_ROWS = 3000  # a larger table is judged on so many
 
 
 def compare(findings: Findings) -> list[dict[str, Any]]:
-    dataset, geometry, outcome = findings.dataset, findings.unedited, findings.outcome
-    top = max(findings.reach, int(findings.sweep.ks[-1]))
+    findings = findings.without_edits()
+    geometry, top = findings.fitted, max(findings.reach, int(findings.sweep.ks[-1]))
     wanted = {*(k for k in COMPARED if k <= top), *findings.levels, findings.segments or 1} - {1}
-    ks = sorted(filter(geometry.holds, wanted))
-    part = dataset.drawn(int(np.clip(_CELLS // dataset.encoder.width, _FEWEST_ROWS, _ROWS)))
-    weights, records = np.ones(len(part)) if part.weights is None else part.weights, []
-    for k, stability in zip(ks, stabilities(findings.sweep, geometry, ks), strict=True):
-        assigner, whole = geometry.at(k), len(part) == dataset.n_rows and not dataset.parts.streamed
-        labels = assigner.label(dataset).sources[0][1] if whole else assigner.assign(part.encoded)
-        sizes = None if whole else geometry.weights(k)
-        sizes = cluster_weights(labels, weights, k) if sizes is None else sizes
-        strength = assigner.membership(part.encoded, labels)[0]
-        records.append(
-            {
-                "k": k,
-                "smallest_share": float(sizes.min() / sizes.sum()),
-                "least_stability": float(stability.min()),
-                "separation": float(np.average(strength, weights=weights * (labels >= 0))),
-                "outcome": outcome and outcome.judging.explained(assigner.assign(outcome.judging.rows)),
-            }
-        )
-    return records
+    if not findings.compared:
+        ks, part = sorted(filter(geometry.holds, wanted)), findings.dataset.drawn(_ROWS)
+        pairs = zip(ks, stabilities(findings.sweep, geometry, ks), strict=True)
+        findings.compared[:] = [_record(findings, part, k, stability) for k, stability in pairs]
+    return [dict(each) for each in findings.compared]
+
+
+def _record(findings: Findings, part: Values, k: int, stability: np.ndarray) -> dict[str, Any]:
+    dataset, assigner, outcome = findings.dataset, findings.assigner(k), findings.outcome
+    whole = len(part) == dataset.n_rows and not dataset.parts.streamed
+    labels = findings.labelled_at(k).sources[0][1] if whole else assigner.assign(part.encoded)
+    weights = np.ones(len(part)) if part.weights is None else part.weights
+    sizes = findings.fitted.weights(k)
+    if whole or (k == findings.segments and not dataset.parts.streamed):  # these are labelled anyway
+        sizes = weights_of(findings.labelled_at(k), k, dataset.run)
+    elif sizes is None:
+        sizes = cluster_weights(labels, weights, k)
+    strength = assigner.membership(part.encoded, labels)[0]
+    return {
+        "k": k,
+        "smallest_share": float(sizes.min() / sizes.sum()),
+        "least_stability": float(stability.min()),
+        "separation": float(np.average(strength, weights=weights * (labels >= 0))),
+        "outcome": outcome and outcome.judging.explained(assigner.assign(outcome.judging.rows)),
+    }

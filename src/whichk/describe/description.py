@@ -19,13 +19,11 @@ from whichk.geometry.edited import Edited
 from whichk.geometry.stability import overlap
 from whichk.kmeans.fits import Sample
 from whichk.prepare.dataset import Dataset, encoded
-from whichk.prepare.values import Values
-from whichk.rows.base import Chunk
 from whichk.rows.parts import HeldParts
 from whichk.words import count, figure, printable
 
-PROFILED_ROWS = 5000  # at any k but the one on show, a larger table is profiled from a sample
-_COUNTED_ROWS = 50_000  # in more, clusters that are not round get their sizes from that sample too
+WHOLE_ROWS = 10_000  # at any k but the one on show, a larger table is profiled from its stand-ins
+_STAND_INS = 3000
 
 
 class Description:
@@ -127,14 +125,6 @@ class Description:
     def size(self, size: float) -> str:
         return figure(size) if self.sweep.weighted else f"{size:,.0f}"
 
-    @property
-    def approximate(self) -> bool:
-        """Whether the sizes at other k are the fit's or a sample's, which spares passes over many rows."""
-        dataset = self.result.dataset
-        if self.result.fitted.weights(self.shown) is None:
-            return dataset.n_rows > (PROFILED_ROWS if dataset.parts.streamed else _COUNTED_ROWS)
-        return dataset.parts.streamed and dataset.n_rows > PROFILED_ROWS and not dataset.row_filter.keeps_all
-
     def needs_log(self, k: int) -> bool:
         """Whether the curve has fallen so far before k that a plain scale would hide its bend."""
         inertia = self.sweep.inertia
@@ -156,11 +146,11 @@ class Description:
         return list(map(colour, self._edited_numbers(edited) if edited else self.unedited._numbers(k)))
 
     def _numbers(self, k: int) -> list[int]:
-        """They pass up the result's own range, so they do not depend on which further ks are described."""
-        own, numbers = self.result.sweep.ks.tolist(), self._colour_numbers
-        line = [each for each in self.sweep.fits if each < k and (each in own or each > own[-1])]
-        for before, after in zip([0, *line], [*line, k], strict=True):
+        """They pass up each k to the first on show. A later k has them from the nearest that has any."""
+        numbers = self._colour_numbers
+        for after in [*(each for each in self.sweep.fits if each < min(k, self.start + 1)), k]:
             if after not in numbers:
+                before = max((each for each in numbers if each < after), default=0)
                 numbers[after] = (
                     inherited(numbers[before], self.shared(before, after)) if before else list(range(after))
                 )
@@ -175,50 +165,32 @@ class Description:
 
     def is_whole(self, k: int) -> bool:
         """Whether the profile at k comes from all the rows."""
-        return k == self.shown or self.result.dataset.n_rows <= PROFILED_ROWS
+        return k == self.shown or self.result.dataset.n_rows <= WHOLE_ROWS
+
+    def is_counted(self, k: int) -> bool:
+        """Whether the sizes at k are exact. The fit's own are, where it had every row as it is."""
+        fit_knows = self.result.dataset.row_filter.keeps_all and self.result.fitted.weights(k) is not None
+        return self.is_whole(k) or fit_knows
 
     def profile(self, k: int) -> Profile:
-        dataset, assigner = self.result.dataset, self.result.assigner(k)
         if self.is_whole(k):
             return self.result.profile_at(k)
-        weights = self._weights(k)
-        stand_ins, rows_each = self._stand_ins
+        result, (stand_ins, rows_each) = self.result, self._stand_ins
+        assigner, names = result.assigner(k), result.names_at(k)
         labelled = stand_ins.labelled(assigner.assign)
-        names = self.result.names_at(k)
-        profile = Profile(dataset, assigner, labelled, is_series=self.is_series, names=names, weights=weights)
+        weights = result.fitted.weights(k) if self.is_counted(k) else None
+        profile = Profile(result.dataset, assigner, labelled, result.is_series, names, weights)
         rows = profile.tally.weights
         if self.sweep.weighted:
             rows = cluster_weights(labelled.sources[0][1], rows_each, k)
         profile.sizes = rows.round().astype(int)
         return profile
 
-    def _weights(self, k: int) -> np.ndarray | None:
-        """Of each cluster, by labelling as few rows as will do. None where a sample must serve."""
-        dataset, assigner = self.result.dataset, self.result.assigner(k)
-        fitted = self.result.fitted.weights(k)
-        if self.approximate or (fitted is not None and dataset.row_filter.keeps_all):
-            return fitted
-        if fitted is None or assigner.fitted_labels is not None:
-            [(part, labels)] = assigner.label(dataset).sources
-            return cluster_weights(labels, part.weights, k)
-        rows, as_fitted = self._irregular
-        labelled = cluster_weights(assigner.assign(rows.encoded), rows.weights, k)
-        return fitted + labelled - cluster_weights(assigner.assign(as_fitted.X), as_fitted.weights, k)
-
-    @cached_property
-    def _irregular(self) -> tuple[Values, Chunk]:
-        """The strays and the rows with gaps, and what the fit had in their place."""
-        dataset = self.result.dataset
-        [part] = dataset.parts.sources
-        kept, gappy = dataset.row_filter.select(part)
-        rows = encoded(dataset.encoder, part.take(np.union1d(np.flatnonzero(~kept), gappy)))
-        return rows, dataset.row_filter.chunk(rows, 0)
-
     @cached_property
     def _stand_ins(self) -> tuple[Dataset, np.ndarray]:
         """Some rows with weights that stand for all, and how many rows each stands for."""
         tally, dataset = self.result.profile_at(self.shown).tally, self.result.dataset
-        rows = encoded(dataset.encoder, tally.stand_ins(PROFILED_ROWS))
+        rows = encoded(dataset.encoder, tally.stand_ins(_STAND_INS))
         labels = self.result.assigner(self.shown).assign(rows.encoded)
         rows_each = (tally.sizes / cluster_weights(labels, None, self.shown).clip(1))[labels]
         return dataset.with_parts(HeldParts([rows], [len(rows)])), rows_each

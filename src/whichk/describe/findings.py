@@ -38,9 +38,10 @@ class Findings:
     method: str
     options: dict[str, Any]  # those of `choose_k` that were not at their defaults
     remarks: tuple[str, ...] = ()  # which columns the rule chose, and why
-    _doubts: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # what another choice of columns would give, to go beside the verdict
     names: tuple[str, ...] = ()
     edited: Edited | None = None  # it stands in for the clusters at its own k
+    compared: list[dict[str, Any]] = field(default_factory=list)  # once `compare` has been asked
     _labelled: dict[int, Parts] = field(default_factory=dict)
     _profiles: dict[int, Profile] = field(default_factory=dict)
 
@@ -76,8 +77,8 @@ class Findings:
         return self.choice.explanation
 
     @property
-    def notes(self) -> list[str]:
-        """What was done to the data, and what to beware of."""
+    def shell_notes(self) -> list[str]:
+        """What was done to the data, and what to beware of. Options are named by their flags."""
         left_out = [self.left_out_note] if self.left_out else []
         notes = [
             *self.doubts,
@@ -88,11 +89,6 @@ class Findings:
             *self.choice.notes,
         ]
         return sorted(notes, key=lambda note: not isinstance(note, Leading))
-
-    @property
-    def doubts(self) -> list[str]:
-        """What another choice of columns would give. These go beside the verdict."""
-        return list(self._doubts)
 
     @property
     def left_out_note(self) -> str:
@@ -258,13 +254,8 @@ class Findings:
     def profile_at(self, k: int) -> Profile:
         """The profile of the clusters at k, from one pass over all the rows."""
         if k not in self._profiles:
-            self._profiles[k] = Profile(
-                self.dataset,
-                self.assigner(k),
-                self.labelled_at(k),
-                is_series=self.is_series,
-                names=self.names_at(k),
-            )
+            assigner, labelled = self.assigner(k), self.labelled_at(k)
+            self._profiles[k] = Profile(self.dataset, assigner, labelled, self.is_series, self.names_at(k))
         return self._profiles[k]
 
     def stability_at(self, k: int) -> np.ndarray:

@@ -56,7 +56,6 @@ class Profile(Sequence[ClusterProfile]):
         dataset: Dataset,
         assigner: Assigner,
         labelled: Parts,
-        *,
         is_series: bool = False,
         names: Sequence[str] = (),
         weights: np.ndarray | None = None,
@@ -125,7 +124,7 @@ class Profile(Sequence[ClusterProfile]):
         encoder, centers = self.dataset.encoder, self._centers[:, : len(self.features)]
         if encoder.step(Globe):  # its columns are not those of the input
             centers = encoder.restore_measures(self._centers)
-            spread = np.nanstd(encoder.blanked(self.tally.members.features), axis=0)
+            spread = np.nanstd(self._values, axis=0)
         elif not self.dataset.sparse:
             spread = self.dataset.spread[: len(self.features)]
         offsets = centers - self.shares @ centers
@@ -165,8 +164,12 @@ class Profile(Sequence[ClusterProfile]):
         known = np.bincount(self.tally.labels, minlength=len(self))[:, None] > np.zeros(len(self.features))
         if globe := encoder.step(Globe):  # longitudes on the date line have no median
             known[:, [globe.latitude, globe.longitude]] = False
-        medians = self._medians(encoder.blanked(self.tally.members.features)[:, columns])
+        medians = self._medians(self._values[:, columns])
         return np.where(known[:, columns], medians, encoder.restore_measures(self._centers)[:, columns])
+
+    @cached_property
+    def _values(self) -> np.ndarray:
+        return self.dataset.encoder.blanked(self.tally.members.features)
 
     @cached_property
     def other_medians(self) -> np.ndarray:

@@ -67,11 +67,13 @@ def _tally(pair: tuple[Values, np.ndarray], k: int, questions: Sequence[Question
 
 
 def _merged(first: Tally, second: Tally, each: int) -> Tally:
+    sizes = first.sizes + second.sizes
+    first, second = (replace(tally, sizes=sizes).thinned(each) for tally in (first, second))
     return Tally(
-        first.sizes + second.sizes,
+        sizes,
         first.weights + second.weights,
         {name: table + second.levels[name] for name, table in first.levels.items()},
         joined([first.members, second.members]),
         np.concatenate([first.labels, second.labels]),
         np.concatenate([first.keys, second.keys]),
-    ).thinned(each)
+    )

@@ -55,9 +55,12 @@ def _of_measures(dataset: Dataset, tally: Tally, deviations: np.ndarray) -> list
     few = tally.thinned(max(_FEWEST_ROWS, _ROWS // k))
     values = dense(dataset.encoder.blanked(few.members.features)[:, places])
     usual = np.zeros(len(places)) if dataset.sparse else dataset.medians[places]
-    belongs = (few.labels == np.arange(k)[:, None]) * few.member_weights()
-    counts = np.array([belongs @ side for side in (values < usual, values == usual, values > usual)])
-    for at, cluster, side in np.argwhere(_is_true(counts.T, belongs.sum(axis=1))).tolist():
+    # [column, cluster, side]: the weight below the median, on it, above it, and of the gaps
+    sides = np.where(np.isnan(offsets := values - usual), 3, np.sign(offsets) + 1).astype(np.int8)
+    cells = (np.arange(len(places)) * k + few.labels[:, None]) * 4 + sides
+    weights = few.member_weights().repeat(len(places))
+    counts = np.bincount(cells.ravel(), weights, len(places) * k * 4).reshape(-1, k, 4)
+    for at, cluster, side in np.argwhere(_is_true(counts[..., :3], counts[0].sum(axis=1))).tolist():
         name = names[places[at]]
         title, key = short_title(dataset, name), dataset.described.keys.get(name)
         levels = _answers(key, values[few.labels == cluster, at], side - 1) if key else ()

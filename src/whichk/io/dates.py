@@ -95,15 +95,13 @@ def is_readable() -> str:
 
 def days_at(log: Any, name: str, rows: np.ndarray) -> np.ndarray:
     """The days since 1970 in these rows of an `SqlTable`, and NaN where a cell is no date."""
-    import pyarrow as pa
-
     cells = f"SELECT trim({to_the_hour(log, name, log.text_sql(name))}::VARCHAR) AS t FROM {log.relation}"
-    wanted = log.database.register(pa.table({"row": rows, "place": np.arange(len(rows))}))
+    wanted, places = np.unique(rows, return_inverse=True)
     found = log.database.rows(
         f"""SELECT {day_sql(log, name, cells)} FROM (SELECT row_number() OVER () - 1 AS n, t FROM ({cells}))
-        JOIN {wanted} AS wanted ON n = wanted.c0 ORDER BY wanted.c1"""
+        WHERE n IN (SELECT unnest('{wanted.tolist()}'::BIGINT[])) ORDER BY n"""
     )
-    return np.array(found, float).ravel()
+    return np.array(found, float).ravel()[places]
 
 
 def as_day(date: Any) -> int:

@@ -63,7 +63,7 @@ def cards(
                 i,
                 names[i],
                 colours[i],
-                wording.size(view, profile.tally.weights[i]),
+                wording.size(view, k, profile.tally.weights[i]),
                 float(profile.shares[i]),
                 printable(profile.phrases[i]) if described else TOO_FEW,
                 described,

@@ -1,6 +1,7 @@
 """The answer in words, as strong as its evidence. Every view is headed by these."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from whichk.describe.answers import Answer
@@ -101,6 +102,7 @@ def _by_default(view: Description, answer: Answer) -> Heading:
     return Heading(_capital(claim.finding), lead, " · ".join(detail), answer.verdict, cautions)
 
 
+@lru_cache(maxsize=2)  # every other rule's heading repeats the default rule's claim
 def _claim(answer: Answer) -> _Claim:
     assert answer.k is not None
     k, chance, clusters = answer.k, _percent(answer.confidence), count(answer.k, "cluster")

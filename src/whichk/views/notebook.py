@@ -21,16 +21,14 @@ def summary_at(view: Description, heading: headings.Heading, k: int, names: list
     result = view.result
     found = cards(view, view.profile(k), True) if k > 1 else []
     titles = [names[card.number] if names else card.name for card in found]
+    notes = [note for note in result.shell_notes if note not in (*result.doubts, result.explanation)]
     html = macros("notebook.html").summary(
         heading,
         view.data,
         [*heading.cautions, *map(in_python, result.doubts)],
         list(zip(found, titles, strict=True))[:_MOST_CLUSTERS],
         wording.more(k - _MOST_CLUSTERS) if k > _MOST_CLUSTERS else "",
-        [
-            view.answer.explanation,
-            *(in_python(note) for note in result.notes if note not in (*result.doubts, result.explanation)),
-        ],
+        [view.answer.explanation, *map(in_python, notes)],
     )
     # A dollar sign gets an element to itself, or the notebook would typeset what lies between two.
     return str(html).replace("$", "<span>$</span>")

@@ -5,7 +5,7 @@ import json
 import zlib
 from collections.abc import Callable
 from functools import cached_property
-from math import isnan
+from math import isfinite, isnan
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from whichk.describe.answers import Answer, by_rule_and_range
 from whichk.describe.colours import ink_on
 from whichk.describe.command import Command, holds_share, in_python
 from whichk.describe.comparison import compare
-from whichk.describe.description import PROFILED_ROWS, Description
+from whichk.describe.description import WHOLE_ROWS, Description
 from whichk.describe.findings import Findings
 from whichk.describe.refits import firmness
 from whichk.io.formulas import FORMULA
@@ -29,6 +29,7 @@ from whichk.words import figure, public
 
 _GRID = 500  # points are rounded to this many steps across the plot
 _LINE_VALUES = 150_000  # for the lines of a series, over every cluster at every k
+_HELD, _NEAR = 12, 2  # a page holds the groups at each k up to the first, and so near the k that it opens at
 # The whole profile is held at each k, from the smallest up, until the figures or the cells read pass these.
 _FIGURES, _CELLS = 40_000, 1_700_000
 
@@ -73,7 +74,10 @@ class Page:
         """Each `slots` maps a part of the page to its HTML."""
         view, first, tops = self.view, self.first, sorted(set().union(*self.answers.values()))
         measured = {view.shown} if self._live else {view.shown, *(each["k"] for each in self._compared)}
-        clusters = {str(k): self.clusters(view, k, k in measured) for k in self.ks}
+        clusters = {
+            str(k): self.clusters(view, k, k in measured) if k in self.held else self._lacking(k)
+            for k in self.ks
+        }
         if first is not view:
             clusters[key_of(first.result, first.shown)] = self.clusters(first, first.shown, True)
         return {
@@ -82,6 +86,7 @@ class Page:
             "formula": FORMULA,
             "names": {key_of(first.result, k): first.names(k)} if (k := len(first.result.names)) else {},
             "ks": self.ks,
+            "offered": self.ks if self._live else self.held,
             "inertia": plain(view.sweep.inertia),
             "log": view.needs_log(view.shown),
             "hints": {rule: wording.about_rule(rule, len(cuts) == 1) for rule, cuts in self.answers.items()},
@@ -108,10 +113,8 @@ class Page:
         slots |= {"votes": self.data["votes"][start["max_k"]]}
         slots |= {"heading": clusters["heading"]} if start["mode"] == "manual" else {}
         elsewhere = (*result.choice.notes, *result.doubts, result.left_out_note)
-        notes = [each for each in result.notes if each not in elsewhere]
+        notes = [each for each in result.shell_notes if each not in elsewhere]
         notes = [*wording.used(view), *map(self._quoted, notes)]
-        if self.view.approximate:
-            notes.append(wording.APPROXIMATE)
         command = self._command(result, view.shown)
         return self._parts.article(
             view.data,
@@ -131,40 +134,51 @@ class Page:
         asked = k == view.shown or (measured and self._live)
         groups = Groups(view, self._figures, k, self._members, asked or k in self._whole, measured)
         has_tree, later = asked or (measured and view.is_whole(k)), wording.unmeasured(self._live)
-        edited = view.result.edited_at(k)
-        outliers, by_number = (
-            view.outliers(k)[self._order],
-            sorted(groups.cards, key=lambda card: card.number),
-        )
-        command, share = self._command(view.result, k), self._result.options.get("min_share", 0)
-        return {
-            "slots": {
-                "cards": groups.list_html(),
-                "table": groups.table_html(),
-                "tree": groups.tree_html(None if has_tree else later),
-                "firmness": groups.firmness_html(bool(self.default and self.default.one_group), later),
-                "map_note": self._parts.text(wording.map_note(view, outliers.sum())),
-                "small": self._parts.cautions(
-                    []
-                    if holds_share(view.result, k)
-                    else [wording.too_small(edited.start if edited else k, share)]
-                ),
-            },
-            "heading": self._parts.heading(
-                headings.by_hand(view, k, self.default),
-                [] if edited else self._levels(view.answer, k),
-                edited and self._live,
-            ),
+        outliers, colours = view.outliers(k)[self._order], view.colours(k)
+        slots = {
+            "cards": groups.list_html(),
+            "table": groups.table_html(),
+            "tree": groups.tree_html(None if has_tree else later),
+            "firmness": groups.firmness_html(bool(self.default and self.default.one_group), later),
+            "map_note": self._parts.text(wording.map_note(view, outliers.sum())),
+        }
+        return self._framed(view, k, slots) | {
             "measured": measured or k == 1,
-            "colours": [card.colour for card in by_number],
-            "inks": [ink_on(card.colour) for card in by_number],
+            "colours": colours,
+            "inks": list(map(ink_on, colours)),
             "labels": view.labels(k)[self._order].tolist(),
             "outliers": np.flatnonzero(outliers).tolist(),
             "spots": self._gridded(view.spots(k)),
             "series": groups.series(self._steps) if view.is_series else None,
             "download": groups.download(),
+        }
+
+    def _lacking(self, k: int) -> dict[str, Any]:
+        """In place of groups that the page does not hold."""
+        note = self._parts.paragraphs([wording.lacking(k, self._live)])
+        return self._framed(self.view, k, dict.fromkeys(("cards", "table", "tree", "firmness"), note))
+
+    def _framed(self, view: Description, k: int, slots: dict[str, str]) -> dict[str, Any]:
+        """With what can be said of a k without a look at its groups."""
+        edited, command = view.result.edited_at(k), self._command(view.result, k)
+        small = wording.too_small(edited.start if edited else k, self._result.options.get("min_share", 0))
+        levels = [] if edited else self._levels(view.answer, k)
+        heading = self._parts.heading(headings.by_hand(view, k, self.default), levels, edited and self._live)
+        return {
+            "slots": slots | {"small": self._parts.cautions([] if holds_share(view.result, k) else [small])},
+            "heading": heading,
             "command": command and vars(command),
         }
+
+    @cached_property
+    def held(self) -> list[int]:
+        """The k whose groups it holds. To describe them all would take several times as long as the run."""
+        result, shown, top = self._result, self.view.shown, self.start["max_k"]
+        votes = (cuts[top].shown for cuts in self.answers.values() if top in cuts)
+        wanted = {*range(_HELD + 1), *range(shown - _NEAR, shown + _NEAR + 1), *result.levels, *votes}
+        if result.options.keys() & {"k_max", "ks"}:
+            wanted.update(result.sweep.fits)
+        return [k for k in self.ks if k in wanted]
 
     @cached_property
     def default(self) -> Answer | None:
@@ -175,17 +189,16 @@ class Page:
 
     @cached_property
     def _whole(self) -> set[int]:
-        dataset, rows = self._result.dataset, min(self._result.n_rows, PROFILED_ROWS)
+        dataset, rows = self._result.dataset, min(self._result.n_rows, WHOLE_ROWS)
         described = dataset.described
         measures = len(described.measures) + (0 if described.vector else len(dataset.encoder.measures))
         figures = 2 * measures + sum(len(each.texts) for each in described.categories.values())
-        held = (np.cumsum(self.ks) * figures <= _FIGURES) & (
-            np.arange(1, len(self.ks) + 1) * rows * measures <= _CELLS
-        )
-        return set(self.view.sweep.ks[held].tolist())
+        cells = np.arange(1, len(self.held) + 1) * rows * measures
+        whole = (np.cumsum(self.held) * figures <= _FIGURES) & (cells <= _CELLS)
+        return set(self.held[: whole.sum()])
 
     def _answer(self, rule: str, top: int, answer: Answer) -> dict[str, Any]:
-        scored = {int(k): value for k, value in answer.evidence.items() if np.isfinite(value)}
+        scored = {int(k): value for k, value in answer.evidence.items() if isfinite(value)}
         heading = headings.by_rule(self.view, rule, answer, top, self.default)
         return {
             "k": plain(answer.k),
@@ -240,7 +253,7 @@ class Page:
 
     @cached_property
     def _steps(self) -> np.ndarray:
-        count = min(100, max(12, _LINE_VALUES // sum(self.ks))) if self.view.is_series else 0
+        count = min(100, max(12, _LINE_VALUES // sum(self.held))) if self.view.is_series else 0
         return np.unique(np.linspace(0, len(self.view.features) - 1, count).round().astype(int))
 
     def _gridded(self, points: np.ndarray) -> list[list[int] | None]:

@@ -33,7 +33,7 @@ def plot_result(
         raise ValueError("The overview fills a figure of its own. Leave out ax, or name a single plot.")
     inputs = result.dataset.inputs
     _check(path, inputs)
-    # Colours pass from each k to the next, so a k past the range needs those on the way to it.
+    # The splits show the steps to a k past the range too.
     view = Description(
         result, [] if k is None else range(result.sweep.ks[-1], len(result.assigner(k).centers)), k
     )

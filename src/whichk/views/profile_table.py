@@ -2,10 +2,10 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from math import isfinite
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,17 +20,9 @@ from whichk.stored import plain
 _LEAD = ["column", "figure", "use", "separation"]
 
 
-@dataclass(frozen=True)
-class _Line:
-    lead: list[Any]
-    values: list[Any]  # of each cluster, and then of all rows
-    index: list[Any]
-    is_share: bool = False
-    label: Sequence[str | None] = ()  # a last cell, where any column has a label
-
-    @property
-    def cells(self) -> list[Any]:
-        return plain([*self.lead, *self.values, *self.index, *self.label])
+class _Line(NamedTuple):
+    cells: list[Any]  # those of `_LEAD`, a value for each cluster and for all rows, and each cluster's index
+    is_share: bool
 
 
 class ProfileTable:
@@ -43,36 +35,32 @@ class ProfileTable:
         labels = profile.described.labels
         indices = [f"index of {title}" for title in titles]
         self.header = unique_names([*_LEAD, *titles, "all rows", *indices, *(["label"] if labels else [])])
-        blank = [None] * len(order)
         phrases = [phrase if fit else TOO_FEW for phrase, fit in zip(profile.phrases, shown, strict=True)]
         about = {
             "number": (range(len(order)), None),
-            "rows": (profile.sizes, profile.sizes.sum()),
-            "share": (profile.shares, 1.0),
-            "stability": (stability, None),
+            "rows": (profile.sizes.tolist(), int(profile.sizes.sum())),
+            "share": (profile.shares.tolist(), 1.0),
+            "stability": (stability.tolist(), None),
             "what sets it apart": (phrases, None),
         }
-        self.lines = [
-            _Line(
-                ["(cluster)", name, None, None],
-                [*(values[i] for i in order), overall],
-                blank,
-                name == "share",
-            )
-            for name, (values, overall) in about.items()
-        ]
         self.columns = whole_profile(profile)
+        self.lines: list[_Line] = []
+
+        def add(cells: list[Any], is_share: bool = False) -> None:
+            cells = [None if isinstance(cell, float) and not isfinite(cell) else cell for cell in cells]
+            cells += [None] * (len(self.header) - len(cells))
+            cells[-1] = labels.get(cells[0]) if labels else cells[-1]
+            self.lines.append(_Line(cells, is_share))
+
+        for name, (values, overall) in about.items():
+            add(["(cluster)", name, None, None, *(values[i] for i in order), overall], name == "share")
         for column in self.columns:
             for each in column.figures:
-                values, index = (
-                    np.where(shown, numbers, np.nan)[order] for numbers in (each.by_cluster, each.index)
-                )
-                lead = [column.name, each.name, column.use, column.separation]
-                self.lines.append(_Line(lead, [*values, each.overall], list(index), each.is_share))
+                own, index = np.where(shown, [each.by_cluster, each.index], np.nan)[:, order].tolist()
+                lead = [column.name, each.name, column.use, float(column.separation)]
+                add([*lead, *own, plain(each.overall), *index], each.is_share)
             if not column.figures:
-                self.lines.append(_Line([column.name, None, column.use, None], [*blank, None], blank))
-        if labels:
-            self.lines = [replace(line, label=[labels.get(line.lead[0])]) for line in self.lines]
+                add([column.name, None, column.use])
 
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.header, line.cells, strict=True)) for line in self.lines]
@@ -113,8 +101,8 @@ class ProfileTable:
             for j, title in enumerate(self.header):
                 sheet.write_string(0, j, title, heading)
             for i, line in enumerate(self.lines, 1):
-                starts = i > 1 and line.lead[0] != self.lines[i - 2].lead[0]
-                numbers = ["@", "@", "@", "0%", *[_number_format(line)] * (k + 1), *["#,##0"] * k]
+                starts = i > 1 and line.cells[0] != self.lines[i - 2].cells[0]
+                numbers = ["@", "@", "@", "0%", *[_number_format(line, k)] * (k + 1), *["#,##0"] * k]
                 for j, (cell, number) in enumerate(zip(line.cells, [*numbers, "@"], strict=False)):
                     write = sheet.write_string if isinstance(cell, str) else sheet.write
                     write(i, j, cell, styles[number, starts])
@@ -143,8 +131,8 @@ class ProfileTable:
         return content.getvalue()
 
 
-def _number_format(line: _Line) -> str:
-    sizes = [abs(value) for value in plain(line.values) if isinstance(value, int | float)]
+def _number_format(line: _Line, k: int) -> str:
+    sizes = [abs(value) for value in line.cells[len(_LEAD) :][: k + 1] if isinstance(value, int | float)]
     if line.is_share:
         return "0.0%"
     if max(sizes, default=0) >= 100 or not any(size % 1 for size in sizes):

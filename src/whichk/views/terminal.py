@@ -39,7 +39,8 @@ def result_screen(result: "Findings", width: int, *, k: int | None = None, every
     caption = [segments] if k is None and view.shown > (result.k or 1) else []
     features = listing(view.features, 4)
     features = "" if result.dataset.described.vector or len(features) > 80 else f" ({features})"
-    notes = [note for note in result.notes if note not in (*result.doubts, result.explanation, segments)]
+    elsewhere = (*result.doubts, result.explanation, segments)
+    notes = [note for note in result.shell_notes if note not in elsewhere]
     in_doubt = result.verdict != "clear" or result.dataset.described.outcome
     # First, because its refits then serve the stability of the count that is shown too.
     counts = (
@@ -192,7 +193,8 @@ def _figures(profile: "Profile", shown: list[int], width: int) -> list[str]:
     others = (*profile.features, profile.described.outcome)
     categories = dict.fromkeys(name for name in (*named, *profile.telling_categories()) if name not in others)
     details += [[title(name), *(profile.commonest(name, i) for i in shown)] for name in categories]
-    details = [row for row in details if len(set(row[1:])) > 1] + _outcome(profile, shown)
+    details = [row for row in details if len(set(row[1:])) > 1]
+    details += _outcome(profile, shown) if profile.described.outcome else []
     heading, cell_room = ["median or commonest", *map(str, shown)], (width - _NAME) // len(shown) - 2
     # Long words in one row must not cost the others their place.
     narrow = [row for row in details if max(map(cell_len, row[1:])) <= cell_room]

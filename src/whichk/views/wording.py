@@ -87,7 +87,6 @@ USES = {"cluster": "clustered", "profile": "only described", "ignore": "left out
 NOT_CLUSTERED = "not clustered"
 NO_TREE = "So many groups need a long tree. The option --tree writes it, and tree() gives it in Python."
 ONE_GROUP = "With one group, there is no border to find."
-APPROXIMATE = "At other k than the first shown, the sizes are estimates, and the labels may differ from them."
 _ASKED = re.compile(r"(.{10,}[?.])(?:\s+- |: | (?=is |over |up to ))(.+)")
 _PLANES = {
     "columns": "",
@@ -146,8 +145,9 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
 
 
-def size(view: Description, weight: float) -> str:
-    return f"weight {view.size(weight)}" if view.sweep.weighted else count(round(weight), view.noun)
+def size(view: Description, k: int, weight: float) -> str:
+    amount = f"weight {view.size(weight)}" if view.sweep.weighted else count(round(weight), view.noun)
+    return amount if view.is_counted(k) else f"about {amount}"
 
 
 def size_heading(view: Description) -> str:
@@ -208,6 +208,10 @@ def firmness_note(stability: Sequence[float], arbitrary: bool) -> str:
 
 def unmeasured(live: bool) -> str:
     return "Measuring these groups…" if live else "To get this here, make the report with this k."
+
+
+def lacking(k: int, live: bool) -> str:
+    return unmeasured(live) if live else f"To see these {k} groups, make the report with this k."
 
 
 def counts_note(view: Description) -> str:

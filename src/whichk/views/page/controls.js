@@ -21,10 +21,10 @@ function makeControls(page, set) {
   const slider = html("input", {
     type: "range",
     "aria-label": words.slider,
-    min: page.ks[0],
-    max: page.ks.at(-1),
+    min: page.offered[0],
+    max: page.offered.at(-1),
     step: 1,
-    oninput: () => set({ k: reach(page.ks, state.k, slider.valueAsNumber) }),
+    oninput: () => set({ k: reach(page.offered, state.k, slider.valueAsNumber) }),
   });
   const hint = html("span", { class: "hint" });
   const panels = {

@@ -63,6 +63,7 @@ function mount(article, page, onChange) {
     for (const vote of every(".vote")) vote.classList.toggle("agreed", vote.dataset.vote === `${state.k}`);
     for (const row of every("[data-count]")) row.ariaCurrent = row.dataset.count === key ? "true" : null;
     find(".download").hidden = !clusters.download;
+    find(".pictures").hidden = !clusters.labels;
   }
 
   function nameField(number) {
@@ -110,6 +111,7 @@ function mount(article, page, onChange) {
     const inertia = page.inertia.slice(0, ks.length);
     const answer = answerFor(page, state);
     put(curve, curveChart(width(curve), words, { ks, inertia, chosen: state.k, answer, log: find(".log").checked, pick }));
+    if (!clusters.labels) return;
     const side = height(scatter, lines ? 260 : Math.max(320, 0.88 * width(scatter)));
     put(scatter, scatterChart(width(scatter), side, words, page.plane, clusters, hoverPoint));
     if (lines) put(lines, linesChart(width(lines), 270, words, page.steps, clusters));

@@ -7,7 +7,7 @@ function fromUrl() {
   const names = { ...page.names };
   for (const [key, { colours }] of Object.entries(page.clusters)) {
     const typed = given.getAll(`name${key}`).map(tidy);
-    if (typed.length === colours.length) names[key] = typed;
+    if (typed.length === colours?.length) names[key] = typed;
   }
   const value = (name) => given.get(name) ?? page.start[name];
   return { mode: value("mode"), rule: value("rule"), max_k: Number(value("max_k")), k: Number(value("k")), names };
