@@ -7,7 +7,8 @@ from scipy.spatial.distance import cdist
 from sklearn.preprocessing import normalize
 
 from whichk.compute.threads import Run
-from whichk.geometry.graph import Graph, neighbours_of
+from whichk.geometry.graph import Graph, nearest_rows
+from whichk.geometry.kernels import merge_closest
 from whichk.geometry.means import Summable, covariances, with_products
 from whichk.geometry.membership import limits_of, own_and_other
 from whichk.geometry.sampled.graphs import Graphs
@@ -15,6 +16,7 @@ from whichk.geometry.sampled.hierarchy import Hierarchy
 from whichk.geometry.sampled.sample import PlacedSample
 from whichk.geometry.sampled.space import Space
 from whichk.geometry.table import fit_variants
+from whichk.geometry.ties import distinct
 from whichk.rows.sources import as_rows
 
 seeds = pytest.mark.parametrize("seed", range(4))
@@ -34,16 +36,26 @@ def modularity(weights, labels, resolution):
 
 
 @seeds
-def test_neighbours(seed):
-    X = cloud(seed)
-    found, distances = neighbours_of(X, 7)
-    np.testing.assert_array_equal(found, np.argsort(cdist(X, X), axis=1)[:, 1:8])
-    np.testing.assert_allclose(distances, np.sort(cdist(X, X), axis=1)[:, 1:8])
+@pytest.mark.parametrize("apart", [0, 300, 1e9])  # at which float32 blurs each half, or cannot see into it
+@pytest.mark.parametrize("n", [5, 32, 500])
+def test_neighbours(seed, apart, n):
+    X = cloud(seed, n)
+    X[::2] += apart
+    found, distances = nearest_rows(X, 16)
+    np.testing.assert_array_equal(found, np.argsort(cdist(X, X), axis=1)[:, 1:17])
+    np.testing.assert_allclose(distances, np.sort(cdist(X, X), axis=1)[:, 1:17])
+
+
+@pytest.mark.parametrize("points", [1, 3])
+def test_a_row_among_its_copies_is_not_its_own_neighbour(points):
+    found, distances = nearest_rows(np.arange(90.0)[:, None] % points, 5)
+    assert not distances.any() and (found != np.arange(90)[:, None]).all()
+    assert (np.diff(found, axis=1) == points).mean() > 0.9
 
 
 @seeds
 def test_graphs(seed):
-    neighbours = neighbours_of(cloud(seed), 6)[0]
+    neighbours = nearest_rows(cloud(seed), 6)[0]
     chosen = np.zeros((len(neighbours),) * 2)
     np.put_along_axis(chosen, neighbours, np.exp(-np.arange(6) / 3), axis=1)
     for graph, directed in ((Graph.plain, 1.0 * (chosen > 0)), (Graph.mutual, chosen * (chosen.T + 0.01))):
@@ -52,7 +64,7 @@ def test_graphs(seed):
 
 @seeds
 def test_links(seed):
-    graph = Graph.mutual(neighbours_of(cloud(seed), 6)[0])
+    graph = Graph.mutual(nearest_rows(cloud(seed), 6)[0])
     labels = np.random.default_rng(seed).integers(4, size=len(graph.degrees), dtype=np.int32)
     members = np.eye(4)[labels]
     links, volumes = graph.links(labels, 4)
@@ -62,22 +74,55 @@ def test_links(seed):
 
 @seeds
 def test_each_row_moves_to_where_modularity_is_highest(seed):
-    graph = Graph.mutual(neighbours_of(cloud(seed, 40), 6)[0])
+    graph = Graph.mutual(nearest_rows(cloud(seed, 40), 6)[0])
     start = np.random.default_rng(seed).integers(5, size=len(graph.degrees), dtype=np.int32)
-    weights, labels = matrix(graph), start.copy()
+    weights, labels, tried = matrix(graph), start.copy(), np.zeros(len(start), bool)
     for row in [*range(len(labels))] * 3:
-        if np.count_nonzero(labels == labels[row]) > 1:
+        if np.count_nonzero(labels == (own := labels[row])) > 1 and not tried[row]:
             labels[row] = max(
-                [labels[row], *labels[weights[row] > 0]],
+                [own, *labels[weights[row] > 0]],
                 key=lambda to: modularity(weights, np.where(np.arange(len(labels)) == row, to, labels), 1.5),
             )
-    np.testing.assert_array_equal(graph.settled(start, 1.5, 1), labels)
+            tried[row] = True
+            tried[weights[row] > 0] &= labels[row] == own
+    graph.settle(start, outward := graph.degrees.copy(), 1.5, 1)
+    np.testing.assert_array_equal(start, labels)
+    assert (outward > (weights * (labels[:, None] != labels)).sum(axis=1) - 1e-15).all()
+
+
+@seeds
+@pytest.mark.parametrize("merges", [1, 9, 28])
+def test_the_closest_clusters_merge(seed, merges):
+    links = np.random.default_rng(seed).random((30, 30)) ** 8
+    links += links.T
+    volumes, slow, owners = links.sum(axis=1), np.arange(30), np.arange(30, dtype=np.int32)
+    for _ in range(merges):
+        members = np.eye(30)[slow][:, np.unique(slow)]
+        closeness = np.triu(members.T @ links @ members / np.outer(volumes @ members, volumes @ members), 1)
+        a, b = np.unique(slow)[list(divmod(closeness.argmax(), len(closeness)))]
+        slow[slow == b] = a
+    last = merge_closest(links / np.outer(volumes, volumes), volumes, merges, owners, np.full(30, np.inf))
+    assert last == pytest.approx(closeness.max()) and owners.max() == 29 - merges
+    np.testing.assert_array_equal(owners[:, None] == owners, slow[:, None] == slow)
+
+
+@seeds
+def test_cheapest(seed):
+    X, terms = cloud(seed), np.random.default_rng(9).normal(size=(7, seed + 2))
+    found = Summable(X).cheapest(terms[:, 1:], terms[:, 0])
+    np.testing.assert_array_equal(found, (X @ terms[:, 1:].T + terms[:, 0]).argmin(axis=1))
+
+
+@seeds
+def test_distinct(seed):
+    keys = np.random.default_rng(seed).integers(40, size=300) / 7
+    np.testing.assert_equal(distinct(keys), np.unique(keys, return_index=True, return_inverse=True)[1:])
 
 
 @seeds
 def test_a_hierarchy_has_every_count(seed):
     X = cloud(seed, 300) + 50 * (np.arange(300 + 17 * seed) % 3)[:, None]
-    hierarchy = Hierarchy(Graph.plain(neighbours_of(X, 8)[0]), Summable(X))
+    hierarchy = Hierarchy(Graph.plain(nearest_rows(X, 8)[0]), Summable(X))
     for k in range(2, hierarchy.finest + 1):
         assert np.unique(hierarchy.at(k)).tolist() == list(range(k))
     assert len(set(zip(hierarchy.at(3), np.arange(len(X)) % 3, strict=True))) == 3
@@ -85,7 +130,7 @@ def test_a_hierarchy_has_every_count(seed):
 
 def test_parts_without_an_edge_between_them_merge_by_distance():
     X = cloud(0, 90) + np.repeat([0, 900, 100], 30)[:, None]
-    labels = Hierarchy(Graph.plain(neighbours_of(X, 8)[0]), Summable(X)).at(2)
+    labels = Hierarchy(Graph.plain(nearest_rows(X, 8)[0]), Summable(X)).at(2)
     assert labels[0] == labels[-1] != labels[45]
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from whichk.geometry.base import Assigner
-from whichk.geometry.graph import neighbours_of
+from whichk.geometry.graph import nearest_rows
 from whichk.geometry.layout import neighbour_map
 from whichk.geometry.means import Summable, pooled, renumbered, whitening
 from whichk.geometry.sampled.placed import PlacedAssigner
@@ -103,7 +103,7 @@ def lay_out(sample: Sample, dataset: Dataset, assigner: Assigner | None = None) 
             best, bar = other, score + _GAIN
     if bar < 1 and many and not encoder.categories:
         places = assigner.space.places(sample.unprojected) if isinstance(assigner, PlacedAssigner) else rows
-        points = neighbour_map(neighbours_of(places, _NEIGHBOURS)[0], best.points)
+        points = neighbour_map(nearest_rows(places, _NEIGHBOURS)[0], best.points)
         if purity(points, labels) > bar + _GAIN * (not placed):
             return Plane(points, ("", ""), "neighbours", meaningful=(False, False))
     return best
@@ -111,7 +111,7 @@ def lay_out(sample: Sample, dataset: Dataset, assigner: Assigner | None = None) 
 
 def purity(points: np.ndarray, labels: np.ndarray) -> float:
     """How often a point's nearest points in the plane have its own label."""
-    near = neighbours_of(points, min(_NEIGHBOURS, len(points) // len(np.unique(labels))))[0]
+    near = nearest_rows(points, min(_NEIGHBOURS, len(points) // len(np.unique(labels))))[0]
     return float(np.mean(labels[near] == labels[:, None]))
 
 

@@ -4,10 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from whichk.compute.memory import aligned
 from whichk.geometry.kernels import find_neighbours, move_rows, sum_links
+from whichk.geometry.means import as_tiles
 from whichk.kmeans.kernels.tiles import TILE, as_lines
 
 _ONE_WAY = 0.01  # in a mutual graph, what is left of an edge that only one of its ends chose
+_RANK_BITS = 5
+_BLOCK = 16  # rows that seek their neighbours together
 
 
 class Graph(NamedTuple):
@@ -22,29 +26,33 @@ class Graph(NamedTuple):
     @classmethod
     def plain(cls, neighbours: np.ndarray) -> "Graph":
         """Every neighbour counts the same, which suits clusters that touch."""
-        return cls._of(neighbours, np.ones(neighbours.shape))
+        return cls._of(neighbours, np.ones(neighbours.shape[1]), 0.0)
 
     @classmethod
     def mutual(cls, neighbours: np.ndarray) -> "Graph":
         """An edge is strong where each end is among the other's very nearest, which follows thin shapes."""
-        by_rank = np.exp(-2 * np.arange(neighbours.shape[1]) / neighbours.shape[1])
-        back = neighbours[neighbours] == np.arange(len(neighbours))[:, None, None]
-        return cls._of(neighbours, by_rank * (np.einsum("ijk,k->ij", back, by_rank) + _ONE_WAY))
+        count = neighbours.shape[1]
+        return cls._of(neighbours, np.exp(-2 * np.arange(count) / count), 2 / _ONE_WAY)
 
     @classmethod
-    def _of(cls, neighbours: np.ndarray, weights: np.ndarray) -> "Graph":
-        n = len(neighbours)
-        here, there = np.arange(n).repeat(neighbours.shape[1]), neighbours.ravel()
-        keys, places = np.unique(np.r_[here * n + there, there * n + here], return_inverse=True)
-        summed = np.bincount(places, np.tile(weights.ravel(), 2)) / (2 * weights.sum())
-        starts, middles = (
-            np.searchsorted(keys, np.arange(n + 1) * n),
-            np.searchsorted(keys, np.arange(n) * (n + 1)),
-        )
-        degrees = np.add.reduceat(summed, starts[:-1])
-        return cls(
-            starts.astype(np.uint64), middles.astype(np.uint64), (keys % n).astype(np.uint32), summed, degrees
-        )
+    def _of(cls, neighbours: np.ndarray, by_rank: np.ndarray, both_ways: float) -> "Graph":
+        """An edge weighs the sum of what its two ends give it, and `both_ways` times the product."""
+        (n, count), shift = neighbours.shape, len(neighbours).bit_length()
+        dtype = np.min_scalar_type(1 << max(2 * shift + _RANK_BITS, 31))
+        here, there = np.arange(n, dtype=dtype)[:, None], neighbours.astype(dtype)
+        # One sort brings each edge's ends and ranks in order, far sooner than an argsort would.
+        keys = np.stack([here << shift | there, there << shift | here]) << _RANK_BITS
+        keys = np.sort(keys | np.arange(count, dtype=dtype), axis=None)
+        keys, given = keys >> _RANK_BITS, by_rank.take(keys & (1 << _RANK_BITS) - 1)
+        twice = keys[1:] == keys[:-1]
+        given[:-1] += twice * given[1:] * (1 + both_ways * given[:-1])
+        firsts = np.flatnonzero(np.append(True, ~twice))
+        keys, weights = keys[firsts], given[firsts]
+        weights /= weights.sum()
+        starts = np.searchsorted(keys, np.arange(n + 1, dtype=dtype) << shift)
+        middles = np.searchsorted(keys, (here << shift | here)[:, 0])
+        ends, degrees = (keys & (1 << shift) - 1).astype(np.uint32), np.add.reduceat(weights, starts[:-1])
+        return cls(starts.astype(np.uint64), middles.astype(np.uint64), ends, weights, degrees)
 
     def links(self, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The weight of the edges between each two clusters, and each cluster's volume: all its edges."""
@@ -52,29 +60,19 @@ class Graph(NamedTuple):
         sum_links(tuple(self), labels, links, volumes)
         return links, volumes
 
-    def settled(self, labels: np.ndarray, resolution: float, least: int) -> np.ndarray:
-        """The labels after rows have moved to where they raise the modularity at this resolution."""
-        labels, volumes = labels.copy(), np.bincount(labels, self.degrees)
-        move_rows(
-            tuple(self), resolution, least, labels, (np.bincount(labels), volumes, np.zeros(len(volumes)))
-        )
-        return labels
+    def settle(self, labels: np.ndarray, outward: np.ndarray, resolution: float, least: int) -> None:
+        """Move rows to where they raise the modularity at this resolution, as `move_rows` describes."""
+        move_rows(tuple(self), resolution, least, labels, outward, tuple(np.zeros((4, len(labels)))))
 
 
 def nearest_rows(places: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's `count` nearest other rows, and their distances."""
-    n_rows, n_tiles = len(places), -(-len(places) // TILE)
-    lines = as_lines(np.resize(places, (n_tiles * TILE, places.shape[1])))
-    found, costs = np.zeros((n_rows, count + 1), np.int64), np.full((n_rows, count + 1), np.inf)
-    find_neighbours(
-        lines, places.shape[1], np.empty((n_tiles, lines.shape[1], TILE)), np.empty(TILE), found, costs
-    )
-    return found[:, 1:], np.sqrt(costs[:, 1:])
-
-
-def neighbours_of(places: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """As `nearest_rows`, for rows in any order, some of which may coincide."""
-    order = np.argsort(places[:, places.var(axis=0).argmax()], kind="stable")
-    found, distances = nearest_rows(places[order], min(count, len(places) - 1))
-    back = np.argsort(order)
-    return order[found][back], distances[back]
+    """Each row's `count` nearest other rows, or all if they are fewer, and their distances."""
+    (n_rows, width), centred = places.shape, places - places.mean(axis=0)
+    packed = as_lines(centred / (np.abs(centred).max() or 1), np.float32)
+    packed[:, -1] = np.einsum("ij,ij->i", packed, packed) / 2
+    tiles, shape = as_tiles(packed, np.inf), (n_rows, min(count, n_rows - 1))
+    rough = tiles, packed, np.arange(_BLOCK), width, (width + 4) * 2.0**-20
+    found, costs = np.zeros(shape, np.int64), np.full(shape, np.inf)
+    table = aligned((len(tiles) + 1, _BLOCK, TILE), np.float32, np.empty)
+    find_neighbours(as_lines(places), rough, table, found, costs)
+    return found, np.sqrt(costs)

@@ -1,12 +1,12 @@
-"""The loops over rows and edges behind the geometries. They use the sweep's lines and tiles, in float64."""
+"""The loops over rows and edges behind the geometries. They use the sweep's lines and tiles."""
 
 from typing import Any
 
 import numpy as np
 
 from whichk.compute.jit import lean_kernel
-from whichk.compute.lanes import bits, lowest_bit, store
-from whichk.kmeans.kernels.tiles import TILE, Array, add_line, differences, fill_tile, integer
+from whichk.compute.lanes import bits, item, load, lowest_bit, spread, store, total, where
+from whichk.kmeans.kernels.tiles import TILE, Array, add_line, integer, nearer, separation, tabulate
 
 _index: Any = np.uint64  # numba tests each signed index for being negative
 _SWEEPS = 3  # of `move_rows`; later ones change next to nothing
@@ -19,31 +19,54 @@ def sum_by_label(lines: Array, weights: Array, labels: Array, sums: Array) -> No
 
 
 @lean_kernel
-def find_neighbours(
-    lines: Array, n_features: int, tiles: Array, scratch: Array, found: Array, costs: Array
-) -> None:
-    """Each row's nearest rows, itself included, nearest first. `costs` starts as infinity.
+def find_cheapest(tiles: Array, terms: Array, labels: Array) -> None:
+    """For each line in the tiles, the row of `terms` with which it has the least product."""
+    for t in range(len(tiles)):
+        least, found = spread(np.inf, np.float64, TILE), spread(0, np.int32, TILE)
+        for j in range(len(terms)):
+            costs = spread(0, np.float64, TILE)
+            for f in range(terms.shape[1]):
+                costs = costs + load(tiles, (t, f, 0), TILE) * item(terms, (j, f))
+            found, least = nearer(found, least, j, costs)
+        store(labels, (t * TILE,), found)
 
-    Tiles are visited outwards from the row's own, which is quickest when the rows are roughly sorted.
+
+@lean_kernel
+def find_neighbours(lines: Array, rough: Any, table: Array, found: Array, costs: Array) -> None:
+    """Each row's nearest other rows, nearest first, and their squared distances. Those start as infinity.
+
+    Rough distances in float32 leave a few rows, which alone are measured exactly. If m lanes of the tiles
+    each hold a row within some reach, so do m rows. `table` takes the rough distances of a few rows.
     """
-    n_tiles, last = len(tiles), found.shape[1] - 1
-    for t in range(n_tiles):
-        fill_tile(tiles, t, lines, t * TILE)
-    for own in range(n_tiles):
-        for visit in range(n_tiles):
-            t = (own + (visit + 1) // 2 * (1 - visit % 2 * 2) + n_tiles) % n_tiles
-            for i in range(own * TILE, min(own * TILE + TILE, len(found))):  # while the tile is in cache
-                to_row = differences(tiles, t, lines, i, n_features)
-                nearer = bits(to_row < costs[i, last]) & ((1 << min(TILE, len(found) - t * TILE)) - 1)
-                store(scratch, (0,), to_row)
-                while nearer:
-                    row, at = lowest_bit(nearer), last
-                    nearer &= nearer - 1
-                    if scratch[row] < costs[i, last]:
-                        while at > 0 and costs[i, at - 1] > scratch[row]:
-                            costs[i, at], found[i, at] = costs[i, at - 1], found[i, at - 1]
+    tiles, packed, places, n_features, rounding = rough
+    n_tiles, block, last = len(tiles), table.shape[1], found.shape[1] - 1
+    for first in range(0, len(lines), block):
+        count = min(block, len(lines) - first)
+        for t in range(n_tiles):
+            tabulate(tiles, t, packed[first:], places, count, n_features, table, t)
+        for i in range(first, first + count):
+            least, reach = spread(np.inf, np.float32, TILE), np.inf
+            for t in range(n_tiles):
+                to_tile = load(table, (t, i - first, 0), TILE)
+                least = where(to_tile < least, to_tile, least)
+            store(table, (n_tiles, 0, 0), least)
+            for lane in range(TILE):
+                own = item(table, (n_tiles, 0, lane))
+                within = total(where(least <= own, 1, spread(0, np.float32, TILE)))
+                reach = min(reach, own if within > last + 1 else np.inf)
+            reach += rounding * (abs(reach) + packed[i, packed.shape[1] - 1]) + 1e-30
+            for t in range(n_tiles):
+                near = bits(load(table, (t, i - first, 0), TILE) < reach)
+                while near:
+                    row, at = t * TILE + lowest_bit(near), last
+                    near &= near - 1
+                    cost = separation(lines, i, lines, row)
+                    if cost < item(costs, (i, last)) and row != i:
+                        while at > 0 and item(costs, (i, at - 1)) > cost:
+                            costs[_index(i), _index(at)] = item(costs, (i, at - 1))
+                            found[_index(i), _index(at)] = item(found, (i, at - 1))
                             at -= 1
-                        costs[i, at], found[i, at] = scratch[row], t * TILE + row
+                        costs[_index(i), _index(at)], found[_index(i), _index(at)] = cost, row
 
 
 @lean_kernel
@@ -62,37 +85,72 @@ def sum_links(edges: Any, labels: Array, links: Array, volumes: Array) -> None:
 
 
 @lean_kernel
-def move_rows(edges: Any, resolution: float, least: int, labels: Array, clusters: Any) -> None:
+def merge_closest(closeness: Array, volumes: Array, merges: int, owners: Array, bounds: Array) -> float:
+    """Merge the two closest clusters so many times, or until none is linked. Gives the last closeness.
+
+    The last cluster takes the number that falls free. No cluster is closer to any than its bound.
+    """
+    most = 0.0
+    for last in range(len(volumes) - 1, len(volumes) - 1 - merges, -1):
+        a, b, most = integer(0), integer(0), 0.0
+        for i in range(last + 1):
+            if bounds[i] > most:
+                nearest, bounds[i] = i, 0
+                for j in range(last + 1):
+                    if item(closeness, (i, j)) > bounds[i] and j != i:
+                        nearest, bounds[i] = j, item(closeness, (i, j))
+                if bounds[i] > most:
+                    a, b, most = min(i, nearest), max(i, nearest), bounds[i]
+        if most == 0:
+            break
+        share = volumes[b] / (volumes[a] + volumes[b])
+        volumes[a] += volumes[b]
+        volumes[b], bounds[a], bounds[b] = volumes[last], most, bounds[last]
+        for j in range(last + 1):
+            closeness[a, j] = closeness[j, a] = closeness[a, j] * (1 - share) + closeness[b, j] * share
+        for j in range(last):
+            closeness[b, j] = closeness[j, b] = closeness[last, j]
+        for j in range(len(owners)):
+            owners[j] = a if owners[j] == b else b if owners[j] == last else owners[j]
+    return most
+
+
+@lean_kernel
+def move_rows(edges: Any, resolution: float, least: int, labels: Array, outward: Array, room: Any) -> None:
     """Move each row to the neighbouring cluster that most raises the modularity (Blondel and others 2008).
 
-    No row leaves a cluster of `least` rows or fewer. `pulls` is scratch, and starts and ends as zeros.
+    A row is tried again once a neighbour has moved. None leaves a cluster of `least` rows or fewer.
+    `outward` is at least the weight of each row's edges to other clusters, and stays so. `room` is zeros.
     """
     starts, _, ends, weights, degrees = edges
-    counts, volumes, pulls = clusters
+    counts, volumes, pulls, tried = room
+    for i in range(len(labels)):
+        counts[_index(labels[i])] += 1
+        volumes[_index(labels[i])] += degrees[i]
     for _sweep in range(_SWEEPS):
-        moved = False
         for i in range(len(labels)):
-            own, outward = _index(labels[i]), 0.0
-            for edge in range(starts[i], starts[i + 1]):
-                outward += weights[edge] * (labels[ends[edge]] != labels[i])
-            # Most rows would stay even if all their outward edges led to one cluster.
-            held = degrees[i] * (1 - resolution * (volumes[own] - degrees[i])) > 2 * outward + 1e-15
-            if held or outward == 0 or counts[own] <= least:
+            own, price = _index(labels[i]), resolution * degrees[i]
+            if tried[i] or counts[own] <= least:
                 continue
+            tried[i] = 1
+            if degrees[i] - price * (volumes[own] - degrees[i]) > 2 * outward[i] + 1e-15:
+                continue  # it would stay even if all its outward edges led to one cluster
             volumes[own] -= degrees[i]
             for edge in range(starts[i], starts[i + 1]):
                 pulls[_index(labels[ends[edge]])] += weights[edge]
-            best, most = own, pulls[own] - resolution * degrees[i] * volumes[own]
+            best, most, inward = own, pulls[own] - price * volumes[own], pulls[own]
             for edge in range(starts[i], starts[i + 1]):
                 other = _index(labels[ends[edge]])
-                gain = pulls[other] - resolution * degrees[i] * volumes[other]
-                pulls[other] = 0
+                gain = pulls[other] - price * volumes[other]
                 if gain > most + 1e-15:
-                    best, most = other, gain
+                    best, most, inward = other, gain, pulls[other]
+                pulls[other] = 0
             volumes[best] += degrees[i]
-            counts[own] -= 1
-            counts[best] += 1
-            labels[i] = best
-            moved |= best != own
-        if not moved:
-            break
+            outward[i] = degrees[i] - inward
+            if best != own:
+                counts[own] -= 1
+                counts[best] += 1
+                labels[i] = best
+                for edge in range(starts[i], starts[i + 1]):
+                    outward[ends[edge]] += weights[edge]
+                    tried[ends[edge]] = 0

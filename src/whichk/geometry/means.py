@@ -1,9 +1,12 @@
 """The means and the pooled covariance of labelled rows."""
 
+from functools import cached_property
+
 import numpy as np
 
-from whichk.geometry.kernels import sum_by_label
-from whichk.kmeans.kernels.tiles import as_lines
+from whichk.compute.memory import aligned
+from whichk.geometry.kernels import find_cheapest, sum_by_label
+from whichk.kmeans.kernels.tiles import TILE, as_lines
 
 _SHRINKAGE = 1.5  # rows for each column: the weight of a covariance's own diagonal as its prior
 
@@ -26,6 +29,26 @@ class Summable:
         sizes, means = self.as_lines(labels)
         return sizes, means[:, : self._width]
 
+    def cheapest(self, slopes: np.ndarray, constants: np.ndarray) -> np.ndarray:
+        """Each row's cluster of the least `row @ slopes[cluster] + constants[cluster]`."""
+        terms, labels = as_lines(slopes), np.empty(len(self._tiles) * TILE, np.int32)
+        terms[:, -1] = constants
+        find_cheapest(self._tiles, terms, labels)
+        return labels[: len(self.lines)]
+
+    @cached_property
+    def _tiles(self) -> np.ndarray:
+        return as_tiles(self.lines, 1)
+
+
+def as_tiles(lines: np.ndarray, padding: float) -> np.ndarray:
+    """The last tile is filled up with lines of zeros that end in `padding`."""
+    whole, rest = divmod(len(lines), TILE)
+    tiles = aligned((whole + 1, lines.shape[1], TILE), lines.dtype)
+    tiles[:-1] = lines[: whole * TILE].reshape(whole, TILE, lines.shape[1]).swapaxes(1, 2)
+    tiles[-1, :, :rest], tiles[-1, -1, rest:] = lines[whole * TILE :].T, padding
+    return tiles
+
 
 def with_products(rows: np.ndarray) -> np.ndarray:
     """Each row, followed by the product of each two of its values."""
@@ -45,8 +68,10 @@ def pooled(within: np.ndarray, scatter: np.ndarray, n_rows: int) -> np.ndarray:
     """
     width, totals = len(scatter), scatter.diagonal()
     prior = _SHRINKAGE * width / (n_rows + _SHRINKAGE * width)
-    diagonal = prior * np.einsum("...ii->...i", within) + 1e-4 * totals + 1e-7 * totals.mean()
-    return ((1 - prior) * within + diagonal[..., None] * np.eye(width)) / n_rows
+    covariance = within * ((1 - prior) / n_rows)
+    floor = 1e-4 * totals + 1e-7 / width * totals.sum()
+    np.einsum("...ii->...i", covariance)[:] = (within.diagonal(0, -2, -1) + floor) / n_rows
+    return covariance
 
 
 def whitening(covariance: np.ndarray) -> np.ndarray:

@@ -1,11 +1,8 @@
 """Rids a sample of ties and uneven weights, which would look like clusters and are none."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-
-from whichk.rows.base import is_sparse
 
 _MANY = 100  # distinct rows, which are not all repeated equally often by chance
 
@@ -23,18 +20,28 @@ class Untied:
 
     @classmethod
     def of(
-        cls, rows: np.ndarray, weights: np.ndarray, complete: bool, most: int, random: np.random.Generator
+        cls,
+        rows: np.ndarray,
+        weights: np.ndarray,
+        complete: bool,
+        most: int,
+        random: np.random.Generator,
+        *,
+        thin: bool = False,
     ) -> "Untied":
-        """Whole weights of a `complete` sample are counts, and become about `most` rows at most."""
-        first, copies = distinct(rows, random)
+        """Whole weights of a `complete` sample are counts, and become about `most` rows at most.
+
+        With `thin`, only the rows that `thinned` draws are kept.
+        """
+        columns = np.ascontiguousarray(rows.T)
+        order = _column_order(columns)
+        offsets, mix = rows - columns.min(axis=1), random.uniform(1, 2, len(order))[np.argsort(order)]
+        first, copies = distinct(np.einsum("ij,j->i", offsets, mix))
         totals: np.ndarray = np.bincount(copies, weights)
         counted = complete and not (weights % 1).any()
         if counted and len(first) >= _MANY and (repeats := np.gcd.reduce(totals.astype(np.int64))) > 1:
-            totals = totals / repeats  # a file that was appended to itself
-            cells, lattice_points = _cells(rows[first])
-            cells = {column: reach[:, copies] for column, reach in cells.items()}
-        else:
-            cells, lattice_points = _cells(rows)
+            totals, columns = totals / repeats, columns[:, first]  # a file that was appended to itself
+        cells, lattice_points = _cells(columns)
         if lattice_points > float(len(first)) ** 4 and (lattice_points == np.inf or len(first) >= _MANY):
             source, weights = first, totals  # on so fine a grid, no two rows meet by chance
         elif counted:
@@ -42,12 +49,15 @@ class Untied:
             source = first[repeated]
         else:
             source = np.arange(len(rows))
-        order = _column_order(rows) if cells else []
-        rows, blur = rows[source], 0.0
-        for column in filter(cells.__contains__, order):
-            below, above = cells[column][:, source]
-            rows[:, column] += (below + above) * random.random(len(rows)) - below
-            blur += float(np.average((below + above) ** 2, weights=weights)) / 12
+        if thin:
+            kept = np.sort(thinned(weights, most, random))
+            source, weights = source[kept], weights[kept]
+        rows, blur, shares = rows.take(source, axis=0), 0.0, weights / weights.sum()
+        for column in filter(cells.__contains__, order.tolist()):
+            values, starts, widths = cells[column]
+            places = values.searchsorted(rows[:, column])
+            rows[:, column] = starts[places] + widths[places] * random.random(len(rows))
+            blur += float(np.einsum("i,i", (widths**2)[places], shares)) / 12
         return cls(rows, weights, source, blur, len(first), lattice_points)
 
 
@@ -60,51 +70,48 @@ def thinned(weights: np.ndarray, most: int, random: np.random.Generator) -> np.n
     return order[np.diff(passed, prepend=0) > 0]
 
 
-def _cells(rows: np.ndarray) -> tuple[dict[int, np.ndarray], float]:
-    """For each column of evenly spaced, repeated values: how far each row's cell reaches below and above.
+def _cells(columns: np.ndarray) -> tuple[dict[int, tuple[np.ndarray, ...]], float]:
+    """For each column of evenly spaced, repeated values: those, and the start and width of each one's cell.
 
     Also gives the number of points on the grid. A cell reaches halfway to the next value, so that the
     logarithms of counts are covered too, unless that step is about twice the one on its other side.
     """
-    few = np.sort(rows[:: len(rows) // 256 + 1], axis=0)
-    tied = (few[1:] == few[:-1]).sum(axis=0) > (0.5 if rows.shape[1] > 1 else 0.2) * (len(few) - 1)
+    few = np.sort(columns[:, :: columns.shape[1] // 256 + 1])
+    tied = (few[:, 1:] == few[:, :-1]).sum(axis=1) > (0.5 if len(few) > 1 else 0.2) * (few.shape[1] - 1)
     if not tied.any():
         return {}, np.inf
     # Steps that dwarf every other column are real gaps.
-    widest = 4 * np.sort(rows.std(axis=0))[-2] if rows.shape[1] > 1 else 0
-    cells, levels = {}, np.full(rows.shape[1], np.inf)
+    widest = 4 * np.sort(columns.std(axis=1))[-2] if len(columns) > 1 else 0
+    cells: dict[int, tuple[np.ndarray, ...]] = {}
+    levels = np.full(len(columns), np.inf)
     for column in np.flatnonzero(tied).tolist():
-        values, places = np.unique(rows[:, column], return_inverse=True)
-        steps = np.diff(values)
+        values = np.unique(columns[column])
+        steps = values[1:] - values[:-1]
         evenness = np.minimum(steps[1:], steps[:-1]) / np.maximum(steps[1:], steps[:-1])
-        if len(values) < 3 or np.median(evenness) > 0.6:
+        if (evenness > 0.6).all() or np.median(evenness) > 0.6:
             levels[column] = len(values)
             if len(values) > 1:
-                sides = np.array([np.r_[steps[0], steps], np.r_[steps, steps[-1]]])
+                sides = np.concatenate([steps[:1], steps, steps, steps[-1:]]).reshape(2, -1)
                 sides = np.where(sides < 1.9 * sides[::-1], sides, sides[::-1])
-                cells[column] = np.minimum(sides, widest or np.inf)[:, places] / 2
+                below, above = np.minimum(sides, widest or np.inf) / 2
+                cells[column] = values, values - below, below + above
     if not cells or np.isinf(levels).any():
         return cells, np.inf
     return cells, float(np.exp(min(np.log(levels).sum(), 700)))
 
 
-def distinct(rows: Any, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The first of each set of equal rows, and each row's set.
-
-    The order of the sets depends neither on that of the rows nor, if they are dense, on that of the columns.
-    """
-    mix = random.uniform(1, 2, rows.shape[1])
-    if is_sparse(rows):
-        keys = rows @ mix
-    else:
-        keys = np.einsum("ij,j->i", rows - rows.min(axis=0), mix[np.argsort(_column_order(rows))])
-    return np.unique(keys, return_index=True, return_inverse=True)[1:]
+def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first place of each distinct key, in the order of the keys, and which of those each key is."""
+    order, sets = np.argsort(keys), np.empty(len(keys), np.intp)  # np.unique's stable sort is far slower
+    fresh = np.diff(keys[order], prepend=-np.inf) > 0
+    sets[order] = np.cumsum(fresh) - 1
+    return np.minimum.reduceat(order, np.flatnonzero(fresh)), sets
 
 
-def _column_order(rows: np.ndarray) -> list[int]:
-    """An order of the columns that comes from their values, in which they get their random numbers."""
-    low = rows.min(axis=0)
-    return np.argsort(rows.mean(axis=0) - low + np.e * (rows.max(axis=0) - low), kind="stable").tolist()
+def _column_order(columns: np.ndarray) -> np.ndarray:
+    """The order in which columns get their random numbers. It comes from their values, not their places."""
+    low = columns.min(axis=1)
+    return np.argsort(columns.mean(axis=1) - low + np.e * (columns.max(axis=1) - low), kind="stable")
 
 
 def _expanded(counts: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:

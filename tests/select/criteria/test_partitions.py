@@ -6,7 +6,7 @@ from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score
 
 import whichk
-from whichk.geometry.graph import Graph, neighbours_of
+from whichk.geometry.graph import Graph, nearest_rows
 from whichk.select.context import Context
 from whichk.select.criteria.agreement import adjusted_rand, along_steps
 from whichk.select.criteria.graph import Cuts
@@ -26,7 +26,7 @@ def test_adjusted_rand(seed):
 @seeds
 def test_cuts(seed):
     random = np.random.default_rng(seed)
-    graph = Graph.plain(neighbours_of(random.normal(size=(90, 2)), 5)[0])
+    graph = Graph.plain(nearest_rows(random.normal(size=(90, 2)), 5)[0])
     labels = random.integers(2 + seed, size=90, dtype=np.int32)
     links, volumes = graph.links(labels, 2 + seed)
     across = links - np.diag(links.diagonal())

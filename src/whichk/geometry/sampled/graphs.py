@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from whichk.geometry.graph import Graph, neighbours_of
+from whichk.geometry.graph import Graph, nearest_rows
 from whichk.geometry.means import whitening
 from whichk.geometry.sampled.connected import Connected
 from whichk.geometry.sampled.sample import PlacedSample
@@ -21,7 +21,7 @@ class Graphs:
     def __init__(self, sample: PlacedSample) -> None:
         self.sample = sample
         self._count = int(np.clip(len(sample) // 12, 4, 12))  # of neighbours in a plain graph
-        self._neighbours, self.radii = neighbours_of(sample.places, _NEIGHBOURS)
+        self._neighbours, self.radii = nearest_rows(sample.places, _NEIGHBOURS)
 
     @cached_property
     def plain(self) -> Connected:
@@ -50,5 +50,5 @@ class Graphs:
 
     def _stretched_by(self, matrix: np.ndarray) -> Connected:
         sample = self.sample.stretched(matrix)
-        neighbours = neighbours_of(sample.places, self._count)[0]
+        neighbours = nearest_rows(sample.places, self._count)[0]
         return Connected(sample, Graph.plain(neighbours), neighbours)

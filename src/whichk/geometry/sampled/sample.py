@@ -44,19 +44,17 @@ class PlacedSample:
         random = run.random(11)
         most = _FLAT_ROWS if rows.n_features <= 3 else SAMPLE_ROWS
         if is_sparse(drawn.X) and rows.n_features > WIDE:
-            source = distinct(drawn.X, random)[0]
+            source = distinct(drawn.X @ random.uniform(1, 2, rows.n_features))[0]
             source = source[thinned(drawn.weights[source], most, random)]
             picked = drawn.X[source].astype(np.float64)
         else:
-            untied = Untied.of(
-                np.asarray(dense(drawn.X), np.float64), drawn.weights, drawn.complete, most, random
-            )
-            kept = np.sort(thinned(untied.weights, most, random))
-            source, picked = untied.source[kept], untied.rows[kept]
+            X = np.asarray(dense(drawn.X), np.float64)
+            untied = Untied.of(X, drawn.weights, drawn.complete, most, random, thin=True)
+            source, picked = untied.source, untied.rows
         space = Space.of(picked, random)
         places = space.places(picked)
         if is_sparse(picked):  # rows that differ only in the columns that were left out are now copies
-            kept = np.sort(distinct(places.round(9), random)[0])
+            kept = np.sort(distinct((places.round(9) * random.uniform(1, 2, space.width)).sum(axis=1))[0])
             source, places = source[kept], places[kept]
         return cls(drawn, source, space, places, run)
 
@@ -75,11 +73,11 @@ class PlacedSample:
     @cached_property
     def scatter(self) -> np.ndarray:
         """About the origin."""
-        return np.einsum("ij,ik->jk", self.places, self.places)
+        return np.einsum("ij,ik->jk", self.places, self.places) + 1e-30
 
     def covariance(self, sizes: np.ndarray, means: np.ndarray) -> np.ndarray:
         """The pooled covariance within clusters of these sizes and means."""
-        return pooled(self.scatter - (means.T * sizes) @ means, self.scatter + 1e-30, len(self))
+        return pooled(self.scatter - (means.T * sizes) @ means, self.scatter, len(self))
 
     def stretched(self, matrix: np.ndarray) -> "PlacedSample":
         return replace(self, space=self.space.stretched(matrix), places=self.places @ matrix)

@@ -30,9 +30,9 @@ class Space:
     def of(cls, rows: Any, random: np.random.Generator) -> "Space":
         """Narrow rows are only centred and scaled. Wide ones are reduced to their leading directions."""
         if rows.shape[1] <= WIDE:
-            centred = rows - rows.mean(axis=0)
+            centred = rows - (origin := rows.mean(axis=0))
             size = np.sqrt(np.einsum("ij,ij->", centred, centred) / len(rows)) or 1.0
-            return cls(rows.mean(axis=0), np.eye(rows.shape[1]) / size)
+            return cls(origin, np.eye(rows.shape[1]) / size)
         lengths = np.sqrt(np.asarray(rows.power(2).sum(axis=1) if is_sparse(rows) else (rows**2).sum(axis=1)))
         unit = bool(lengths.any() and np.abs(lengths[lengths > 0] - 1).mean() < 0.02)
         columns = _common_columns(rows) if is_sparse(rows) else None

@@ -16,11 +16,9 @@ from whichk.kmeans.nearest import nearest
 from whichk.prepare.gaps import count_gaps
 from whichk.stored import read_array, require
 
-_STEPS = 8
 _SETTLED = 0.002  # the share of rows that still move
 _NARROW = 12  # directions, in which few topics stand out best
 _WIDEST_SQL = 40  # columns, with whose cube the query grows
-_MOST_CROSSING = 12
 _BLOCK_CELLS = 1 << 18
 
 
@@ -159,27 +157,34 @@ class Stretched(PlacedGeometry):
 class Shared(Stretched):
     """Ellipses that all have one shape. `start` gives the labels from which the fit at each k sets out."""
 
+    _steps = 5
+
     def __init__(self, sample: PlacedSample, start: PlacedGeometry) -> None:
         super().__init__(sample, start.most)
-        self._start = start
+        self._start, self._features = start, sample.summable
+        self._refined: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def labels(self, k: int) -> np.ndarray:
-        return self.refined(self._start.labels(k))[0]
+        return self._at(k)[0]
 
     def assigned(self, k: int) -> np.ndarray:
-        return self.refined(self._start.labels(k))[1]
+        return self._at(k)[1]
 
-    def refined(self, labels: np.ndarray, steps: int = _STEPS) -> tuple[np.ndarray, np.ndarray]:
+    def _at(self, k: int) -> tuple[np.ndarray, np.ndarray]:
+        if k not in self._refined:
+            self._refined[k] = self.refined(self._start.labels(k), self._steps)
+        return self._refined[k]
+
+    def refined(self, labels: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
         """Fit the ellipses and move rows to the likeliest, in turn, for as long as every cluster lasts.
 
         Gives the labels of the last fit, and those that its ellipses give.
         """
-        moved = self._step(labels)[0]
+        moved, _, lasting = self._step(labels)
         for _ in range(steps - 1):
-            settled = np.count_nonzero(moved != labels) <= _SETTLED * len(labels)
-            if settled or np.count_nonzero(np.bincount(moved) > 1) <= labels.max():
+            if not lasting or np.count_nonzero(moved != labels) <= _SETTLED * len(labels):
                 break
-            labels, moved = moved, self._step(moved)[0]
+            labels, (moved, _, lasting) = moved, self._step(moved)
         return labels, moved
 
     def fitted(self, labels: np.ndarray, centers: np.ndarray) -> Ellipses:
@@ -187,39 +192,43 @@ class Shared(Stretched):
         penalties = np.linalg.slogdet(spreads)[1] - 2 * np.log(sizes) * self._step(labels)[1]
         return Ellipses(centers, self.sample.space, means, whitening(spreads), penalties)
 
-    def _step(self, labels: np.ndarray) -> tuple[np.ndarray, bool]:
-        """Each row's likeliest cluster, and whether sizes counted. They do unless that empties one."""
-        scores, sizes = self._scores(labels), np.bincount(labels)
-        moved = (scores + np.log(sizes)).argmax(axis=1)
-        by_size = bool(np.bincount(moved, minlength=len(sizes)).min() > 1)
-        return (moved if by_size else scores.argmax(axis=1)).astype(np.int32), by_size
+    def _step(self, labels: np.ndarray) -> tuple[np.ndarray, bool, bool]:
+        """Each row's likeliest cluster, whether sizes counted, and whether every cluster keeps two rows.
+
+        Sizes count unless that leaves a cluster fewer.
+        """
+        sizes, means, spreads = self._ellipses(labels)
+        slopes, constants = self._costs(means, spreads)
+        for by_size in (True, False):
+            moved = self._features.cheapest(slopes, constants - np.log(sizes) if by_size else constants)
+            if lasting := bool(np.bincount(moved, minlength=len(sizes)).min() > 1):
+                break
+        return moved, by_size, lasting
 
     def _ellipses(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Their sizes, means and covariances."""
-        sizes, means = self.sample.summable.sizes_and_means(labels)
+        sizes, means = self._features.sizes_and_means(labels)
         return sizes, means, self.sample.covariance(sizes, means)[None]
 
-    def _scores(self, labels: np.ndarray) -> np.ndarray:
-        """The log likelihood of each row in each cluster, but for a term that is the same in all."""
-        _, means, spreads = self._ellipses(labels)
-        slopes = np.linalg.solve(spreads[0], means.T)
-        scores = self.sample.places @ slopes
-        scores -= np.einsum("ki,ik->k", means, slopes) / 2
-        return scores
+    def _costs(self, means: np.ndarray, spreads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The negative log likelihoods as slopes on the features and constants, but for a shared term."""
+        slopes = np.linalg.solve(spreads[0], means.T).T
+        return -slopes, (means * slopes).sum(axis=1) / 2
 
 
 class Crossing(Shared):
     """Ellipses that each have their own shape, and so may cross. Only for rows of few columns."""
 
     last_resort = True  # one ellipse inside another can mimic rings
-    most_proposed = _MOST_CROSSING
+    most_proposed = 12
+    _steps = 8
 
-    @cached_property
-    def _moments(self) -> Summable:
-        return Summable(with_products(self.sample.places))
+    def __init__(self, sample: PlacedSample, start: PlacedGeometry) -> None:
+        super().__init__(sample, start)
+        self._features = Summable(with_products(sample.places))
 
     def _ellipses(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        (sizes, moments), width = self._moments.sizes_and_means(labels), self.sample.space.width
+        (sizes, moments), width = self._features.sizes_and_means(labels), self.sample.space.width
         shared, trust = (
             self.sample.covariance(sizes, moments[:, :width]),
             (sizes / (sizes + width))[:, None, None],
@@ -229,14 +238,11 @@ class Crossing(Shared):
         )
         return sizes, moments[:, :width], spreads
 
-    def _scores(self, labels: np.ndarray) -> np.ndarray:
-        sizes, means, spreads = self._ellipses(labels)
+    def _costs(self, means: np.ndarray, spreads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         precisions = np.linalg.inv(spreads)
         slopes = np.einsum("kij,kj->ki", precisions, means)
-        terms = np.hstack([slopes, -precisions.reshape(len(sizes), -1) / 2])
-        scores = self._moments.lines[:, : terms.shape[1]] @ terms.T
-        scores -= (np.einsum("ki,ki->k", means, slopes) + np.linalg.slogdet(spreads)[1]) / 2
-        return scores
+        constants = (means * slopes).sum(axis=1) + np.linalg.slogdet(spreads)[1]
+        return np.hstack([-slopes, precisions.reshape(len(means), -1) / 2]), constants / 2
 
 
 class Narrowed(Stretched):
