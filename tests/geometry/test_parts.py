@@ -16,7 +16,7 @@ from whichk.geometry.sampled.hierarchy import Hierarchy
 from whichk.geometry.sampled.sample import PlacedSample
 from whichk.geometry.sampled.space import Space
 from whichk.geometry.table import fit_variants
-from whichk.geometry.ties import distinct
+from whichk.geometry.ties import Untied, distinct
 from whichk.rows.sources import as_rows
 
 seeds = pytest.mark.parametrize("seed", range(4))
@@ -132,6 +132,14 @@ def test_parts_without_an_edge_between_them_merge_by_distance():
     X = cloud(0, 90) + np.repeat([0, 900, 100], 30)[:, None]
     labels = Hierarchy(Graph.plain(nearest_rows(X, 8)[0]), Summable(X)).at(2)
     assert labels[0] == labels[-1] != labels[45]
+
+
+@seeds
+def test_columns_of_the_same_values_are_untied_alike_in_any_order(seed):
+    X = np.random.default_rng(seed).permuted(np.tile(np.arange(300.0) % 5, (6, 1)), axis=1).T
+    one, other = (Untied.of(each, np.ones(300), True, 300, Run().random()) for each in (X, X[::-1, ::-1]))
+    np.testing.assert_allclose(one.rows, other.rows[:, ::-1])
+    np.testing.assert_array_equal(one.rows.round(), X[one.source])
 
 
 @seeds

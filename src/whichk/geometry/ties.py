@@ -34,8 +34,9 @@ class Untied:
         With `thin`, only the rows that `thinned` draws are kept.
         """
         columns = np.ascontiguousarray(rows.T)
-        order = _column_order(columns)
-        offsets, mix = rows - columns.min(axis=1), random.uniform(1, 2, len(order))[np.argsort(order)]
+        offsets = rows - columns.min(axis=1)
+        order = _column_order(offsets)
+        mix = random.uniform(1, 2, len(order))[np.argsort(order)]
         first, copies = distinct(np.einsum("ij,j->i", offsets, mix))
         totals: np.ndarray = np.bincount(copies, weights)
         counted = complete and not (weights % 1).any()
@@ -108,10 +109,13 @@ def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.minimum.reduceat(order, np.flatnonzero(fresh)), sets
 
 
-def _column_order(columns: np.ndarray) -> np.ndarray:
-    """The order in which columns get their random numbers. It comes from their values, not their places."""
-    low = columns.min(axis=1)
-    return np.argsort(columns.mean(axis=1) - low + np.e * (columns.max(axis=1) - low), kind="stable")
+def _column_order(offsets: np.ndarray) -> np.ndarray:
+    """The order in which columns get their random numbers. It comes from their values, not their places.
+
+    Rows count by their lengths, which tells apart two columns that have the same values in other rows.
+    """
+    lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+    return np.argsort(np.einsum("ij,i->j", offsets, lengths), kind="stable")
 
 
 def _expanded(counts: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
