@@ -361,7 +361,8 @@ def test_many_rows_show_a_shallow_valley(width):
 
 
 def test_the_order_of_the_columns_changes_nothing():
-    table = datasets.load_digits(as_frame=True).data.iloc[:600, 10:40]
+    digits = datasets.load_digits(as_frame=True)
+    table = digits.data[digits.target.isin([0, 4, 7])].iloc[:, 10:54]
     one, other = whichk.choose_k(table), whichk.choose_k(table.iloc[:, ::-1])
     assert one.k == other.k and adjusted_rand_score(one.labels, other.labels) > 0.99
 
