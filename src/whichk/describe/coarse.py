@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from whichk.describe.plane import Plane
-from whichk.geometry.graph import neighbours_of
+from whichk.geometry.graph import nearest_rows
 from whichk.io.levels import FEWEST_ROWS
 from whichk.kmeans.nearest import nearest
 
 
 def coarsened(plane: Plane) -> Plane:
     """Where the axes are the input's own columns, each point moves to a place that five or more share."""
-    if plane.kind != "columns":
+    if plane.kind != "columns" or len(plane.points) < 2:
         return plane
     axes = np.flatnonzero(plane.meaningful)
     places = _shared_places(plane.points[:, axes])
@@ -33,11 +33,11 @@ def _shared_places(points: np.ndarray) -> np.ndarray:
     # These spans leave out the farthest points, which would squeeze all the others along one axis.
     spans = np.ptp(np.quantile(points, [0.02, 0.98], axis=0, method="nearest"), axis=0)
     scaled = points / np.where(spans > 0, spans, 1)
-    near, distances = neighbours_of(scaled, FEWEST_ROWS - 1)
+    near, distances = nearest_rows(scaled, FEWEST_ROWS - 1)
     fives = np.column_stack([np.arange(len(near)), near])
     places, placed = points.copy(), np.zeros(len(points), bool)
-    for five in fives[np.argsort(distances.max(axis=1, initial=0), kind="stable")]:
-        if not placed[five].any() and five[0] not in five[1:]:  # among its copies, a point may find itself
+    for five in fives[np.argsort(distances[:, -1], kind="stable")]:
+        if not placed[five].any():
             places[five], placed[five] = _rounded_mean(points[five]), True
     return np.where(placed[:, None], places, places[placed][nearest(scaled, scaled[placed], 1)[0]])
 
