@@ -1,7 +1,7 @@
 import duckdb
 import pytest
 
-from whichk.io.formulas import defused, defused_sql, restored
+from whichk.io.formulas import defused, defused_sql
 
 RUN = [
     *("=A1", " =1", "\t=1", "@SUM(A1)", "-Åsa", "- item", "+A1", "-$A$1", "-(1)", '+"a"&B1', "--A1"),
@@ -16,17 +16,16 @@ LEFT = [
 @pytest.mark.parametrize("text", RUN)
 def test_a_formula_gets_an_apostrophe(text):
     assert defused(text) == f"'{text}"
-    assert restored(text) == text
 
 
 @pytest.mark.parametrize("text", LEFT)
 def test_other_text_is_left_alone(text):
-    assert defused(text) == restored(text) == text
+    assert defused(text) == text
 
 
-def test_any_text_comes_back_and_sql_agrees(rng):
+def test_no_two_texts_become_one_and_sql_agrees(rng):
     signs = list("''=@--++ \t\n\v\u00a0011.,e%$€Aé(|/")
     texts = [*RUN, *LEFT, *("".join(rng.choice(signs, rng.integers(7))) for _ in range(3000))]
-    assert [restored(defused(text)) for text in texts] == texts
+    assert len(set(map(defused, texts))) == len(set(texts))
     found = duckdb.execute(f"SELECT {defused_sql('cell')} FROM unnest(?) AS t(cell)", [texts]).fetchall()
     assert [cell for (cell,) in found] == list(map(defused, texts))

@@ -82,7 +82,7 @@ def test_a_saved_plan_survives_a_spreadsheet(delimiter, tmp_path):
         csv.writer(file, delimiter=delimiter).writerows(
             [*([changed.get(c, c) for c in row] for row in rows), [""] * 9]
         )
-    assert [{"column": name, **given.fields} for name, given in plan_rows(tmp_path / "p.csv")] == fields(plan)
+    assert [{"column": name, **given} for name, given in plan_rows(tmp_path / "p.csv")] == fields(plan)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 
 from whichk.describe.traits import span
 from whichk.prepare.dataset import Dataset
-from whichk.prepare.draft import Described
+from whichk.prepare.described import Described
 from whichk.prepare.encoding.questions import Question
 from whichk.prepare.encoding.steps import Blank, Range, within
 

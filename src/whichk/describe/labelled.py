@@ -35,8 +35,8 @@ def labelled_rows(dataset: Dataset, assigner: Assigner, labels: Callable[[], Any
         return from_pandas(_with_labels(frame.compute(), labels(), names), frame.npartitions, sort=False)
     if is_dask(frame):
         # The rows of a partition may come in another order each time, so each is labelled as it is computed.
-        own = dataset.planned.decided.readings if dataset.planned else {}
-        readers = {name: own[name].reader if name in own else Spelling() for name in dataset.features}
+        own = dataset.planned.readers if dataset.planned else {}
+        readers = {name: own.get(name, Spelling()) for name in dataset.features}
         label = partial(_label_partition, readers, dataset.encoder, assigner, names)
         return frame.map_partitions(label, meta=label(frame._meta))
     return _with_labels(frame, labels(), names)

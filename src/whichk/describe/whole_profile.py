@@ -11,7 +11,7 @@ from whichk.compute.threads import Run
 from whichk.describe.medians import grouped_medians
 from whichk.describe.profile import Profile
 from whichk.io.dates import as_date, days_at
-from whichk.prepare.draft import Described
+from whichk.prepare.described import Described
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.plan import OUTCOME
 from whichk.prepare.values import Values

@@ -8,7 +8,7 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.io.files import open_file
 from whichk.io.memory import SparseTable
-from whichk.io.numbers.reading import read_numbers
+from whichk.io.numbers.reading import first_few, read_numbers
 from whichk.io.table import ReadOptions
 from whichk.words import count, listing
 
@@ -31,7 +31,7 @@ def read_curve(path: Path, x_name: str | None, y_name: str | None, options: Read
     names = [name for name in numbers.names if numbers.facts[name].low <= numbers.facts[name].high]
     if not names:
         raise ValueError(f"{table.source} has no rows of numbers. Give columns of x and y.")
-    values = numbers.take(names, None, Run())
+    values = numbers.take(names, np.arange(numbers.matrix.shape[0]), Run())
     columns = dict(zip(names, values.T, strict=True))
     if len(values) == 1 and not any(asked):  # one line of values
         columns = {"y": values[0]}
@@ -39,16 +39,12 @@ def read_curve(path: Path, x_name: str | None, y_name: str | None, options: Read
     y = columns[y_name]
     x = np.arange(1.0, len(y) + 1) if x_name is None else columns[x_name]
     complete = ~np.isnan(x + y)
-    notes = [f"Skipped {count(int((~complete).sum()), 'point')} with a missing value."] * (not complete.all())
+    notes = table.notes + first_few(numbers.notes, [x_name or "", y_name])
+    if not complete.all():
+        notes.append(f"Skipped {count(int((~complete).sum()), 'point')} with a missing value.")
     x, y = x[complete], y[complete]
     whole = (x == np.rint(x)).all() and (np.abs(x) < 2**53).all()
-    return Points(
-        x_name or "position",
-        y_name,
-        x.astype(int) if whole else x,
-        y,
-        table.notes + numbers.notes_on([x_name or "", y_name]) + notes,
-    )
+    return Points(x_name or "position", y_name, x.astype(int) if whole else x, y, notes)
 
 
 def _axes(names: list[str], x: str | None, y: str | None, row_names: str | None) -> tuple[str | None, str]:

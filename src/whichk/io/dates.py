@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.io.spelling import MISSING, WEEKDAY, literal
+from whichk.io.spelling import WEEKDAY, is_filled
 from whichk.words import shorten
 
 # SQL for the day of a text `t`, in each way that dates are written.
@@ -37,7 +37,7 @@ _JUDGED = 2000  # distinct cells
 _CURE = "Write the dates as 2026-12-31, or --ignore the column."
 _EPOCH = datetime.date(1970, 1, 1)
 
-IS_FILLED = f"lower(trim(t)) NOT IN ({', '.join(map(literal, sorted(MISSING)))})"
+IS_FILLED = is_filled("t")
 _CLOCK = r"regexp_extract(lower(t), '(\d\d?):(\d\d)(?::(\d\d))? ?([ap]?)', ['h', 'm', 's', 'half'])"
 SECOND = f"""(
     SELECT 3600 * (p.h::INTEGER % if(p.half = '', 24, 12) + if(p.half = 'p', 12, 0)) + 60 * p.m::INTEGER

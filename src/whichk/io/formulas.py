@@ -9,19 +9,14 @@ _NUMBER = r"[$€£]?[0-9.,]+([eE][-+]?[0-9]+)?"
 # A sign opens a formula if a name or a bracket follows it, or a number and then an operator, or a call of
 # another program. "-20% off" and "+44 20 7946 0000" are no formulas, and a spreadsheet leaves them alone.
 _AFTER_SIGN = rf"[^-+/$€£0-9.,{_SPACE}]|\$[A-Za-z]|{_NUMBER}[%{_SPACE}]*[-+*/^&=<>:]|[^|]*\|"
-# Python, DuckDB and JavaScript read this alike. A formula behind apostrophes matches too, so that
-# `restored` can tell the user's apostrophe from ours.
+# Python, DuckDB and JavaScript read this alike. A formula behind apostrophes matches too, so that a
+# reader can tell the user's apostrophe from ours.
 FORMULA = rf"^'*[{_SPACE}]*([=@]|[-+][-+{_SPACE}]*({_AFTER_SIGN}))"
 
 
 def defused(text: str) -> str:
     """The text, behind an apostrophe if a spreadsheet would run it."""
     return f"'{text}" if re.match(FORMULA, text) else text
-
-
-def restored(text: str) -> str:
-    """The text that `defused` was given. It also holds where a spreadsheet has dropped the apostrophe."""
-    return text[1:] if text.startswith("'") and re.match(FORMULA, text) else text
 
 
 def defused_sql(cell: str) -> str:

@@ -1,7 +1,7 @@
 """How cells that hold words become numbers: one of a few levels, or several ticked options."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from math import isnan, nan
 
@@ -127,7 +127,7 @@ def says_unsure(text: str) -> bool:
     return bool(_UNSURE(phrase(text)))
 
 
-def recoded(values: np.ndarray, mapping: dict[float, float], other: float | None) -> np.ndarray:
+def recoded(values: np.ndarray, mapping: Mapping[float, float], other: float | None) -> np.ndarray:
     """Each value that the mapping lacks becomes `other`, or stays as it is for None. Gaps stay gaps."""
     old = np.array([*sorted(mapping), np.nan])
     new = np.array([*map(mapping.__getitem__, sorted(mapping)), np.nan])

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 _MISSING_WORDS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "missing", r"\n")
 MISSING = frozenset([*_MISSING_WORDS, "", "?", "-", "--", "–", "—", ".", "..", "...", "…"])
@@ -55,11 +56,9 @@ class Spelling:
     def sql(self, cell: str) -> str:
         """SQL for the cell's number: NaN where it is missing, infinity where it cannot be read."""
         gaps = MISSING - {"none"} if self.whole else MISSING
-        return f"coalesce({self.parsed(cell)}, {unless_missing(cell, 'inf', gaps)})"
-
-    def parsed(self, cell: str) -> str:
-        """The same with NULL for both."""
-        return f"try_cast({self._undressed(cell)} AS DOUBLE)"
+        plain = f"try_cast({cell} AS DOUBLE), " if self.dressed and self.decimal == "." else ""  # for speed
+        number = f"try_cast({self._undressed(cell)} AS DOUBLE)"
+        return f"coalesce({plain}{number}, {unless_missing(cell, 'inf', gaps)})"
 
     def _undressed(self, cell: str) -> str:
         if self.whole:
@@ -83,8 +82,12 @@ class Spelling:
 
 def unless_missing(cell: str, otherwise: object, words: frozenset[str] = MISSING) -> str:
     """SQL for NaN where the cell is one of these words for a gap, and otherwise for the given number."""
-    missing = f"{cell} IS NULL OR lower(trim({cell})) IN ({', '.join(map(literal, sorted(words)))})"
-    return f"CASE WHEN {missing} THEN 'nan'::DOUBLE ELSE '{otherwise}'::DOUBLE END"
+    return f"CASE WHEN {is_filled(cell, words)} THEN '{otherwise}'::DOUBLE ELSE 'nan'::DOUBLE END"
+
+
+def is_filled(cell: str, words: frozenset[str] = MISSING) -> str:
+    """SQL for whether a text is none of these words for a gap."""
+    return f"lower(trim({cell})) NOT IN ({', '.join(map(literal, sorted(words)))})"
 
 
 def literal(text: str) -> str:
@@ -116,8 +119,8 @@ def are_plain(cells: Iterable[str]) -> bool:
 def non_numbers(cells: Sequence[str]) -> set[str]:
     """The cells that are not numbers in the column's one unit."""
     odd = [cell for cell in cells if not _PLAIN(cell)]
-    allowed = {"", *(magnitudes := _magnitudes(cells)), *_affixes(odd, magnitudes)}
-    allowed |= {f"{suffix}." for suffix in magnitudes}
+    magnitudes = _magnitudes(cells)
+    allowed = {"", *magnitudes, *(f"{suffix}." for suffix in magnitudes), *_affixes(odd, magnitudes)}
     return {cell for cell in odd if not (parts := _parts(cell)) or not allowed.issuperset(parts[1:])}
 
 
@@ -158,6 +161,7 @@ def spelling_of(cells: Sequence[str], decimal: str) -> Spelling:
     return Spelling(decimal, bool(odd), _affixes(odd, magnitudes), magnitudes)
 
 
+@lru_cache(4096)
 def _parts(cell: str) -> tuple[str, str, str] | None:
     """A number's digits, and what stands before and after them."""
     match = _DRESSED("0" if _is_nil(cell) else cell.translate(_TO_ASCII))

@@ -24,7 +24,7 @@ from whichk.words import shorten
 
 MAX_ROW_BYTES = 8_000_000
 HELD_VALUES = 12_000_000  # a file with more is streamed
-_WIDE = 64
+_SHORT = 30_000  # rows; with fewer, a column takes DuckDB longer to plan than to read
 _NUMBER_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|BOOLEAN|DECIMAL\(.*\)").fullmatch
 # What DuckDB says about a file, and what the user can do about it.
 _CURES = {
@@ -60,6 +60,11 @@ class Database:
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         with self.explaining():
             return self.connection.execute(query).fetchall()
+
+    def arrays(self, query: str) -> list[np.ndarray]:
+        """The columns of a query's result."""
+        with self.explaining():
+            return list(self.connection.execute(query).fetchnumpy().values())
 
     def copy(self, query: str, path: Path, options: str) -> None:
         """Writes the result of a query to a file."""
@@ -168,12 +173,6 @@ class SqlTable(LocalTable):
         """Marks a column of numbers as one that counts time."""
         self.kinds[name], self._cells[name] = "date", self.text_sql(name)
 
-    def _arrays(self, expressions: Iterable[str]) -> list[np.ndarray]:
-        columns = ", ".join(f"{expression} AS n{i}" for i, expression in enumerate(expressions))
-        with self.database.explaining():
-            query = self.database.connection.sql(f"SELECT {columns} FROM {self.relation}")
-            return list(query.fetchnumpy().values())
-
     def _columns(self, i: int) -> list[tuple[str, str, Kind]]:
         """The name, SQL and kind of a stored column, or of each element of a list of numbers."""
         header, cell, sql_type = self.headers[i], f"c{i}", self.types[i]
@@ -191,33 +190,34 @@ class SqlTable(LocalTable):
         kind: Kind = "date" if sql_type.startswith(("DATE", "TIME", "INTERVAL")) else "text"
         return [(header, f"({cell} ->> '$')" if sql_type == "JSON" else f"{cell}::VARCHAR", kind)]
 
+    @cached_property
+    def n_rows(self) -> int:
+        """An estimate for a text file that is read in place."""
+        if self.lines:
+            return estimated_lines(self.lines[0])
+        return self.database.rows(f"SELECT count(*) FROM {self.relation}")[0][0]
+
     def is_large(self) -> bool:
-        n_rows = (
-            estimated_lines(self.lines[0])
-            if self.lines
-            else self.database.rows(f"SELECT count(*) FROM {self.relation}")[0][0]
-        )
-        return n_rows * len(self.kinds) > HELD_VALUES
+        return self.n_rows * len(self.kinds) > HELD_VALUES
 
     def read(self, readers: Mapping[str, Reader]) -> np.ndarray:
-        if len(readers) > _WIDE:
+        if self.n_rows < _SHORT:
             return self._read_as_lists(readers)
-        return np.stack(self._arrays(self.number_sql(*column) for column in readers.items())).T
+        columns = (f"{self.number_sql(*column)} AS n{i}" for i, column in enumerate(readers.items()))
+        return np.stack(self.database.arrays(f"SELECT {', '.join(columns)} FROM {self.relation}")).T
 
     def _read_as_lists(self, readers: Mapping[str, Reader]) -> np.ndarray:
-        """One expression for all the columns that are spelled alike: DuckDB plans thousands very slowly."""
+        """With one expression for all the columns that are spelled alike."""
         groups: dict[tuple[Kind, Reader], list[int]] = {}
         for i, (name, reader) in enumerate(readers.items()):
             groups.setdefault((self.kinds[name], reader), []).append(i)
         cells = [self._cells[name] + "::DOUBLE" * (self.kinds[name] == "number") for name in readers]
-        lists = self._arrays(
+        lists = ", ".join(
             f"list_transform([{', '.join(cells[i] for i in members)}], lambda x: {self._number('x', *how)})"
             for how, members in groups.items()
         )
-        values = np.empty((len(lists[0]), len(cells)), order="F")
-        for members, rows in zip(groups.values(), lists, strict=True):
-            values[:, members] = np.stack(list(rows)) if len(rows) else 0
-        return values
+        [flat] = self.database.arrays(f"SELECT unnest(list_concat({lists})) AS n FROM {self.relation}")
+        return flat.reshape(-1, len(cells)).T[np.argsort(np.concatenate(list(groups.values())))].T
 
     @staticmethod
     def _number(cell: str, kind: Kind, reader: Reader) -> str:
@@ -276,4 +276,4 @@ def parse_texts(texts: Any, reader: Reader) -> np.ndarray:
 
     database = Database("the table")
     query = f"SELECT {reader.sql('c0')} AS number FROM {database.register(pa.table({'text': texts}))}"
-    return np.asarray(database.connection.sql(query).fetchnumpy()["number"])
+    return database.arrays(query)[0]

@@ -11,24 +11,22 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.io.memory import ArrayTable, array_names, as_matrix
 from whichk.io.table import Table, empty_source, unique_names
-from whichk.prepare.draft import PROFILED, Described, Draft
+from whichk.prepare.described import PROFILED, Described
+from whichk.prepare.draft import Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.steps import KeepColumns, UnitLength
 from whichk.prepare.fitting import Fitted, RowFilter
-from whichk.prepare.notes import on_logs
 from whichk.prepare.plan import ColumnPlan, Plan
 from whichk.prepare.selection import Selection, as_names
 from whichk.prepare.summary import Moments, sample_rows
-from whichk.prepare.treatment import Treatment, skewed_amounts
+from whichk.prepare.treatment import Treatment, log_notes, skewed_amounts
 from whichk.prepare.values import Values, sample_of
-from whichk.rows.base import Chunk, Rows, check_finite, check_numbers, is_sparse
+from whichk.rows.base import Chunk, check_finite, check_numbers, is_sparse
 from whichk.rows.parts import HeldParts, Parts
-from whichk.rows.sources import chunks_of
 from whichk.rows.streamed import Matrix
 from whichk.words import suggestion
 
 _MANY_COLUMNS = 2**16  # a sparse matrix this wide is clustered in just the columns that it uses
-_ALL_COLUMNS = Plan([ColumnPlan("*", "vector", reason="sparse matrix")])
 _WOULD_BE_DENSE = (
     "Standardising, logarithms and that metric would make a sparse matrix dense. Try metric='cosine'."
 )
@@ -58,21 +56,22 @@ def array_draft(
     features = array_names(width) if names is None else unique_names(as_names(names))
     if len(features) != width:
         raise ValueError(f"There are {len(features):,} feature names for {width:,} columns.")
-    if (
-        table
-        and table.path
-        and isinstance(array, np.ndarray)
-        and not treatment.gaps
-        and np.isnan(array.min())
-    ):
+    is_held = isinstance(array, np.ndarray)
+    if table and table.path and is_held and not treatment.gaps and np.isnan(array.min()):
         raise ValueError(f"{table.source} holds NaN. Add --gaps impute to fill such gaps, or --gaps skip.")
     if is_sparse(array) and selection.log:
         raise ValueError(_WOULD_BE_DENSE)
     values = array_values(array, weights)
     logs = _logs(features, values, selection, treatment, run) if selection.log else []
-    plan = _ALL_COLUMNS if is_sparse(array) else Plan(ColumnPlan(name, log=name in logs) for name in features)
-    notes = (*(table.notes if table else ()), *on_logs(plan, ()))
+    plan = array_plan(features, is_sparse(array), logs)
+    notes = (*(table.notes if table else ()), *log_notes(plan, ()))
     return Draft(plan, Encoder(tuple(features)), values, notes=notes, named=names is not None)
+
+
+def array_plan(features: list[str], sparse: bool, logs: Collection[str] = ()) -> Plan:
+    if sparse:
+        return Plan([ColumnPlan("*", "vector", reason="sparse matrix")])
+    return Plan(ColumnPlan(name, log=name in logs) for name in features)
 
 
 def narrowed(
@@ -83,19 +82,14 @@ def narrowed(
     kept = [place for place, name in enumerate(features) if name in names]
     if len(kept) == len(features):
         return whole
-    plan = Plan(
-        each
-        if each.column in names
-        else ColumnPlan(each.column, use="profile", reason=reasons.get(each.column, ""))
-        for each in whole.plan
-    )
-    shown = dict(
-        islice(((name, place) for place, name in enumerate(features) if name not in names), PROFILED)
-    )
+    others = {name: place for place, name in enumerate(features) if name not in names}
+    left_out = {name: ColumnPlan(name, use="profile", reason=reasons.get(name, "")) for name in others}
+    plan = Plan(left_out.get(each.column, each) for each in whole.plan)
+    shown = dict(islice(others.items(), PROFILED))
     step = KeepColumns(np.array(kept), len(features), Moments.of(sample.features, sample.weights).means)
     values = whole.values.then(partial(_with_others, shown, not treatment.gaps))
-    described = Described(measures=tuple(shown))
-    return replace(whole, plan=plan, encoder=whole.encoder.then(step), values=values, described=described)
+    describe = partial(Described, measures=tuple(shown))
+    return replace(whole, plan=plan, encoder=whole.encoder.then(step), values=values, describe=describe)
 
 
 def _with_others(places: Mapping[str, int], refuse_gaps: bool, part: Values) -> Values:
@@ -110,22 +104,14 @@ def sampled(whole: Draft, sample: Values, size: int) -> Draft:
     return replace(whole, values=HeldParts([Values(few.features, few.weights, 0)], [len(few)]))
 
 
-def swept_draft(rows: Rows, run: Run) -> Draft:
-    features = array_names(rows.n_features)
-    plan = _ALL_COLUMNS if rows.sparse else Plan(map(ColumnPlan, features))
-    return Draft(plan, Encoder(tuple(features)), chunks_of(rows, run).then(Values.of_chunk))
-
-
 def fit_sparse(draft: Draft, treatment: Treatment) -> Fitted:
     if treatment.scale == "standard" or treatment.metric in ("correlation", "haversine"):
         raise ValueError(_WOULD_BE_DENSE)
     matrix = draft.values.sources[0].features
     encoder = draft.encoder.then(UnitLength()) if treatment.metric == "cosine" else draft.encoder
-    if (
-        matrix.shape[1] >= _MANY_COLUMNS
-        and 0 < len(used := np.unique(matrix.indices)) <= matrix.shape[1] // 2
-    ):
-        encoder = encoder.then(KeepColumns(used.astype(np.int64), matrix.shape[1]))
+    width = matrix.shape[1]
+    if width >= _MANY_COLUMNS and 0 < len(used := np.unique(matrix.indices)) <= width // 2:
+        encoder = encoder.then(KeepColumns(used.astype(np.int64), width))
     return Fitted(encoder, RowFilter(), [matrix.shape[0]], [])
 
 
@@ -135,10 +121,8 @@ def _logs(
     if selection.log is True:
         sample = sample_of(values, len(features), run).features
         return skewed_amounts(features, sample, selection.feature_names is not None, treatment, asked=True)
-    names, lowest = (
-        list(map(str, as_names(selection.log))),
-        values.then(_lowest).fold(np.fmin, run, "Reading"),
-    )
+    names = list(map(str, as_names(selection.log)))
+    lowest = values.then(_lowest).fold(np.fmin, run, "Reading")
     for name in names:
         if name not in features:
             raise ValueError(f"Cannot log {name!r}, which is not clustered. {suggestion(name, features)}")

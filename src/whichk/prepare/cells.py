@@ -19,7 +19,7 @@ def takes_expression(table: CellTable, selection: Selection) -> bool:
     columns, plan = list(map(str, as_names(selection.columns))), selection.plan or ()
     if selection.text is not None or columns == [EXPRESSION]:
         return selection.text is None
-    asked = columns or [name for name, given in plan if given.fields.get("use") == "cluster"]
+    asked = columns or [name for name, given in plan if given.get("use") == "cluster"]
     if not asked and table.usual == EXPRESSION:
         return True
     clustered = _widths(table, asked) if asked else {table.usual: None}

@@ -1,21 +1,25 @@
 """What one column holds. Every guess about it is made from this."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.levels import MOST_LEVELS, OTHER, Levels, Reader, recoded
+from whichk.io.levels import FEWEST_ROWS, MOST_LEVELS, OTHER, Levels, Reader, Ticks, recoded
 from whichk.io.numbers.reading import Numbers
 from whichk.io.numbers.scan import Facts
-from whichk.io.spelling import Spelling
+from whichk.io.spelling import Spelling, is_missing
 from whichk.io.table import Declared, Kind, Table, TextCounts
 from whichk.prepare.encoding.steps import Range, within
 from whichk.prepare.names import words_of
 from whichk.prepare.plan import Level, as_level
+from whichk.prepare.platforms import is_export, platform_role
 from whichk.prepare.summary import sample_rows
+from whichk.rows.streamed import Matrix
+from whichk.words import listing
 
 _SAMPLE_ROWS, _SAMPLE_VALUES = 50_000, 2**22
 
@@ -24,7 +28,7 @@ _SAMPLE_ROWS, _SAMPLE_VALUES = 50_000, 2**22
 class Reading:
     """How a column's cells become values, and what that changes in the numbers that were first read."""
 
-    reader: Reader
+    reader: Reader | None  # None for a column that holds neither numbers nor levels
     missing: tuple[Range, ...] = ()  # the numbers that are gaps
     mapping: dict[float, float] = field(default_factory=dict)  # new values for old ones
     other: float | None = None  # for values that the mapping lacks; None keeps them
@@ -58,14 +62,17 @@ class Column:
     words: list[str]  # of its name; none where the table has no names
     kind: Kind
     declared: Declared
-    reader: Reader | None  # None where it holds neither numbers nor levels
+    reading: Reading  # the last that was applied
     sample: np.ndarray  # of the same rows in every column, with NaN in the gaps
     facts: Facts  # of all the rows
-    counts: TextCounts | None = None  # unless it holds plain numbers
-    padded: bool = False  # its numbers have leading zeros
+    counts: TextCounts  # empty where it holds plain numbers
     # What the other columns show about it:
     scale: tuple[Level, ...] = ()  # its answers in order, if they are on a scale
-    on_platform: bool = False  # the table is the export of a survey platform
+    platform: str | None = None  # "own" or "private", if a survey platform added it to the answers
+
+    @property
+    def reader(self) -> Reader | None:
+        return self.reading.reader
 
     @property
     def is_numbers(self) -> bool:
@@ -107,6 +114,20 @@ class Column:
             return {value: as_level(names.get(value, value)) for value in self.level_rows if value != OTHER}
         return {}
 
+    @property
+    def common_answers(self) -> dict[float, Level]:
+        """Those that enough rows give to be named in a file."""
+        return {value: said for value, said in self.answers.items() if self.level_rows[value] >= FEWEST_ROWS}
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Its commonest cells or its value labels, where it holds words."""
+        if isinstance(self.reader, Ticks):
+            return list(self.reader.options)
+        if self.is_numbers:
+            return list(map(str, self.answers.values())) if self.is_worded else []
+        return [text.strip() for text in self.counts.rows if not is_missing(text)]
+
     @cached_property
     def is_worded(self) -> bool:
         """Whether all its answers are words in its cells or labels, so that any numbers are mere codes."""
@@ -122,7 +143,7 @@ class Column:
 
     def read_by(self, reading: Reading) -> "Column":
         if not reading.changes:
-            return self if reading.reader is self.reader else replace(self, reader=reading.reader)
+            return self if reading == self.reading else replace(self, reading=reading)
         sample, facts = reading.apply(self.sample), self.facts
         if facts.levels is None:
             kept = np.count_nonzero(~np.isnan(sample)) / max(self.rows, 1)
@@ -135,30 +156,53 @@ class Column:
                     levels[value] += rows
             low, high = min(levels, default=np.nan), max(levels, default=np.nan)
             facts = replace(facts, levels=levels, low=low, high=high, filled=levels.total())
-        return replace(self, reader=reading.reader, sample=sample, facts=facts)
+        return replace(self, reading=reading, sample=sample, facts=facts)
 
 
 def read_columns(table: Table, numbers: Numbers, run: Run) -> dict[str, Column]:
-    n_rows, read = numbers.matrix.parts.n_rows if numbers.readers else 0, list(numbers.readers)
-    samples = {}
-    if read:
-        rows = sample_rows(n_rows, min(_SAMPLE_ROWS, max(2000, _SAMPLE_VALUES // len(read))))
-        samples = dict(zip(read, np.asfortranarray(numbers.take(read, rows, run)).T, strict=True))
+    n_rows, size = numbers.matrix.parts.n_rows, _SAMPLE_VALUES // max(numbers.matrix.width, 1)
+    sample = numbers.matrix.take(sample_rows(n_rows, min(_SAMPLE_ROWS, max(2000, size))), run)
+    samples = dict(zip(numbers.readers, np.asfortranarray(sample).T, strict=True))
+    on_platform = is_export(table)
     # pandas and R write no name over their index.
     untitled = "col1" if next(iter(table.kinds), "") == "col1" and "col2" not in table.kinds else None
     columns = {}
     for name, kind in table.kinds.items():
-        counts, words = numbers.counts.get(name), ["index"] if name == untitled else words_of(name)
-        unread = Facts(n_rows, np.nan, np.nan, None, counts.total if counts else n_rows, 0, ())
+        words = ["index"] if name == untitled else words_of(name)
+        counts = numbers.counts.get(name, TextCounts(Counter(), n_rows))
+        unread = Facts(n_rows, np.nan, np.nan, None, counts.total, 0, ())
         columns[name] = Column(
             name,
             words if table.named else [],
             kind,
             table.declared.get(name, Declared()),
-            numbers.readers.get(name),
+            Reading(numbers.readers.get(name)),
             samples.get(name, np.empty(0)),
             numbers.facts.get(name, unread),
             counts,
-            name in numbers.padded,
+            platform=platform_role(name, table) if on_platform else None,
         )
     return columns
+
+
+def require_numbers(table: Table, numbers: Numbers, names: Sequence[str], cure: str) -> None:
+    for name in names:
+        if not isinstance(numbers.readers.get(name), Spelling):
+            examples = listing(map(repr, dict.fromkeys(table.examples([name])[name][:2])))
+            raise ValueError(
+                f"Column {name!r} of {table.source} does not hold numbers ({examples}, …). {cure}"
+            )
+
+
+def read_anew(numbers: Numbers, readings: Mapping[str, Reading]) -> Matrix:
+    """The matrix after the readings of these columns."""
+    pairs = zip(numbers.places(list(readings)), readings.values(), strict=True)
+    changes = {place: reading for place, reading in pairs if reading.changes}
+    return numbers.matrix.then(partial(_changed, changes)) if changes else numbers.matrix
+
+
+def _changed(readings: Mapping[int, Reading], part: np.ndarray) -> np.ndarray:
+    part = part.copy(order="K")
+    for place, reading in readings.items():
+        part[:, place] = reading.apply(part[:, place])
+    return part

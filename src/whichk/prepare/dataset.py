@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.memory import ArrayTable
+from whichk.io.memory import ArrayTable, array_names
 from whichk.io.sources import open_table
 from whichk.io.table import ReadOptions, Table
-from whichk.prepare.arrays import array_draft, as_array, fit_sparse, narrowed, sampled, swept_draft
-from whichk.prepare.draft import Described, Draft
+from whichk.prepare.arrays import array_draft, array_plan, as_array, fit_sparse, narrowed, sampled
+from whichk.prepare.described import Described
+from whichk.prepare.draft import Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.fitting import Fitted, RowFilter, fit_encoder
 from whichk.prepare.given import plan_rows
@@ -21,17 +22,17 @@ from whichk.prepare.logs.hint import log_hint
 from whichk.prepare.names import noun_of
 from whichk.prepare.plan import Plan
 from whichk.prepare.planned import Choices, Planned
-from whichk.prepare.reading import read_table
+from whichk.prepare.planning import plan_table
 from whichk.prepare.selection import Selection
-from whichk.prepare.summary import Summary, sample_rows, summary_rows
+from whichk.prepare.summary import Summary, summary_size
 from whichk.prepare.transpose import transposed
 from whichk.prepare.treatment import Treatment
-from whichk.prepare.values import Values, joined, sample_of
+from whichk.prepare.values import Values, drawn, sample_of
 from whichk.prepare.vectors import all_texts, beside_vectors, lies_beside_vectors, planned_text
 from whichk.rows.base import Chunk, Rows, is_sparse
 from whichk.rows.parts import Parts
 from whichk.rows.sources import as_rows, chunks_of
-from whichk.rows.streamed import StreamedRows, pick
+from whichk.rows.streamed import StreamedRows
 
 Assign = Callable[[Any, int | None], np.ndarray]
 
@@ -72,9 +73,9 @@ class Dataset:
         events = self.draft.encoder.events
         return noun_of(events.per) if events else "row"
 
-    @property
+    @cached_property
     def described(self) -> Described:
-        return self.draft.described
+        return self.draft.describe()
 
     @property
     def choices(self) -> Choices | None:
@@ -85,11 +86,8 @@ class Dataset:
     @cached_property
     def sample(self) -> Values | None:
         """Some of the rows, drawn evenly and not yet encoded. None for sparse ones."""
-        return (
-            None
-            if self.sparse
-            else sample_of(self.draft.values, len(self.draft.encoder.measures) or 1, self.run)
-        )
+        width = len(self.draft.encoder.measures) or 1
+        return None if self.sparse else sample_of(self.draft.values, width, self.run)
 
     @cached_property
     def fitted(self) -> Fitted:
@@ -132,7 +130,8 @@ class Dataset:
     def even(self) -> Chunk:
         """Some of the rows that pass the filter, drawn evenly."""
         if self.sample is None:
-            return self.rows.pilot(len(summary_rows(*self.rows.shape)), Run(n_jobs=self.run.n_jobs))
+            size = min(self.rows.n_rows, summary_size(self.rows.n_features))
+            return self.rows.pilot(size, Run(n_jobs=self.run.n_jobs))
         return self.row_filter.chunk(encoded(self.encoder, self.sample), 0)
 
     @property
@@ -152,23 +151,15 @@ class Dataset:
 
         `log` says which of the guessed logarithms stay, and `reasons` why the other columns are left out.
         """
-        planned = self.planned
-        if planned is None:
-            return self._refit_array(self.features if features is None else features, rows, reasons or {})
-        if rows is not None and (rows < self.n_rows or self.draft.values.streamed):
-            planned = planned.sampled(rows, self.run)
-        logs = planned.guessed_logs if log is True else log or ()
-        draft = planned.select(self.features if features is None else features, logs, reasons or {})
-        return replace(self, draft=draft, planned=planned)
-
-    def _refit_array(
-        self, features: Collection[str], rows: int | None, reasons: Mapping[str, str]
-    ) -> "Dataset":
-        whole, sample = self.whole, self.sample
-        assert whole is not None and sample is not None
-        if rows is not None and (rows < self.n_rows or whole.values.streamed):
-            whole = sampled(whole, sample, rows)
-        draft = narrowed(whole, set(features), reasons, sample, self.treatment)
+        features, reasons = self.features if features is None else features, reasons or {}
+        fewer = rows if rows is not None and (rows < self.n_rows or self.draft.values.streamed) else None
+        if self.planned:
+            planned = self.planned.sampled(fewer, self.run) if fewer else self.planned
+            logs = planned.guessed_logs if log is True else log or ()
+            return replace(self, draft=planned.select(features, logs, reasons), planned=planned)
+        assert self.whole is not None and self.sample is not None
+        whole = sampled(self.whole, self.sample, fewer) if fewer else self.whole
+        draft = narrowed(whole, set(features), reasons, self.sample, self.treatment)
         return self if draft is self.draft else replace(self, draft=draft, whole=whole)
 
     def with_parts(self, parts: Parts) -> "Dataset":
@@ -194,10 +185,8 @@ class Dataset:
 
     def drawn(self, size: int) -> Values:
         """At most so many of the input's rows, drawn evenly and encoded."""
-        if self.n_rows <= size and not self.parts.streamed:
-            return self.parts.sources[0]
-        parts = pick(self.draft.values, sample_rows(self.n_rows, size), Values.take, self.run)
-        return encoded(self.encoder, joined(parts))
+        part = drawn(self.draft.values if self.parts.streamed else self.parts, size, self.run)
+        return part if part.encoded is not None else encoded(self.encoder, part)
 
     @cached_property
     def medians(self) -> np.ndarray:
@@ -241,9 +230,8 @@ def prepare(
     scheduler: Any = None,
 ) -> Dataset:
     """Open the data, and decide its plan."""
-    selection = planned_text(
-        replace(selection, plan=None if selection.plan is None else plan_rows(selection.plan))
-    )
+    if selection.plan is not None:
+        selection = planned_text(replace(selection, plan=plan_rows(selection.plan)))
     table = open_table(data, reading, run, whole=selection.transpose, scheduler=scheduler)
     array, source = as_array(data, table), table.source if table else "the array"
     frame = None if table is None or table.path or hasattr(data, "obs") else data
@@ -260,42 +248,26 @@ def prepare(
     if is_sparse(array):
         raise ValueError("A sparse matrix has no column names. Slice or transpose it before the call.")
     table, decimal = table or ArrayTable(array), reading.decimal
-    if array is not None or selection.transpose:
-        frame = None
     if selection.per is not None:
-        return _log(table, weights, decimal, selection, treatment, run)
+        from whichk.prepare.logs.summing import sum_up
+
+        table, planned, treatment = sum_up(table, selection, weights, decimal, treatment, run)
+        return Dataset(planned.usual(), treatment, run, table, planned, source)
     if selection.transpose:
         table = transposed(table, selection.columns, selection.ignore, decimal)
         selection = replace(selection, columns=None, ignore=None)
-    guess = array is None and not selection.transpose
-    planned = read_table(
-        table, selection, weights, decimal, treatment, run, guess=guess, is_array=array is not None
-    )
-    if guess:
-        planned = replace(planned, notes=(*log_hint(planned.decided), *planned.notes))
-    draft = planned.select(planned.usual, planned.guessed_logs, {})
-    return Dataset(draft, treatment, run, table, planned, source, frame)
-
-
-def _log(
-    log: Table, weights: Any, decimal: str | None, selection: Selection, treatment: Treatment, run: Run
-) -> Dataset:
-    from whichk.prepare.logs.summing import sum_up
-
-    if selection.transpose:
-        raise ValueError("A log cannot be transposed. Leave out --per or --transpose.")
-    summed = sum_up(log, selection, decimal, run)
-    if summed.events.panel and treatment.metric == "auto":
-        treatment = replace(treatment, metric="correlation")
-    planned = read_table(summed.table, summed.selection, weights, None, treatment, run)
-    planned = replace(planned, events=summed.events, log_plan=summed.plan, decimal=summed.decimal)
-    draft = planned.select(planned.usual, planned.guessed_logs, {})
-    return Dataset(draft, treatment, run, summed.table, planned, log.source)
+    planned = plan_table(table, selection, weights, decimal, treatment, run)
+    if array is not None or selection.transpose:
+        return Dataset(planned.usual(), treatment, run, table, planned, source)
+    planned.notes = (*log_hint(planned), *planned.notes)
+    return Dataset(planned.usual(), treatment, run, table, planned, source, frame)
 
 
 def untouched(rows: Rows, run: Run) -> Dataset:
     """Numbers that have been swept as they are."""
-    dataset = Dataset(swept_draft(rows, run), Treatment(), run)
+    features, values = array_names(rows.n_features), chunks_of(rows, run).then(Values.of_chunk)
+    draft = Draft(array_plan(features, rows.sparse), Encoder(tuple(features)), values)
+    dataset = Dataset(draft, Treatment(), run)
     dataset.fitted = Fitted(dataset.draft.encoder, RowFilter(), [rows.n_rows], [])
     dataset.sample, dataset.rows = None, rows
     return dataset

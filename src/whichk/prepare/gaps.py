@@ -3,7 +3,7 @@
 import numpy as np
 
 from whichk.compute.blas import one_blas_thread
-from whichk.prepare.summary import Summary, summary_rows
+from whichk.prepare.summary import Summary, some_rows
 
 _DONORS = 500
 _BLOCK_CELLS = 1 << 16  # so few stay in cache
@@ -15,7 +15,7 @@ def count_gaps(rows: np.ndarray) -> np.ndarray:
 
 def pick_donors(prepared: np.ndarray) -> np.ndarray:
     """Some of the fullest rows, with medians in what gaps they have."""
-    sample = prepared[summary_rows(*prepared.shape)]
+    sample = some_rows(prepared)
     order = np.random.default_rng(0).permutation(len(sample))
     gaps = count_gaps(sample)[order]
     donors = sample[order[gaps <= np.quantile(gaps, 0.2)][:_DONORS]]

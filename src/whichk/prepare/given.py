@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from math import isfinite, isnan
 from typing import Any
 
@@ -14,38 +13,40 @@ from whichk.prepare.roles.table import ROLES
 from whichk.prepare.selection import Selection, as_names
 from whichk.words import listing, suggestion
 
-_TRUTHS = {
-    "yes": True,
-    "true": True,
-    "y": True,
-    "1": True,
-    "no": False,
-    "false": False,
-    "n": False,
-    "0": False,
-}
+_YES, _NO = ("yes", "true", "y", "1"), ("no", "false", "n", "0")
 # In a row that gives a role and a use, as every saved row does, a blank cell means that there is none.
 _NOTHING = {"log": False, "missing": (), "label": ""}
 
 
-@dataclass(frozen=True)
-class Given:
-    """What the user says of one column."""
+class Given(dict[str, Any]):
+    """The fields that the user gives for one column. `where` names the row of their plan, for errors."""
 
-    fields: Mapping[str, Any] = field(default_factory=dict)
-    where: str = ""  # the row of their plan, for errors
+    def __init__(self, where: str = "", /, **fields: Any) -> None:
+        super().__init__(fields)
+        self.where = where
+
+    @property
+    def asks(self) -> bool:
+        """Whether the user has a say in its use. A role, a weight or an order implies "cluster"."""
+        return not self.keys().isdisjoint({"role", "use", "weight", "levels"})
+
+    @property
+    def allows(self) -> bool:
+        """Whether the column may be clustered."""
+        return self.get("use", "cluster") == "cluster"
 
     def error(self, fault: str) -> ValueError:
         return ValueError(f"{self.where}: {fault}" if self.where else fault)
 
     def then(self, later: "Given") -> "Given":
-        return Given({**self.fields, **later.fields}, later.where or self.where)
+        return Given(later.where or self.where, **(self | later))
+
+    def only(self, *keys: str) -> "Given":
+        return Given(self.where, **{key: self[key] for key in keys if key in self})
 
 
 def plan_rows(plan: Any) -> list[tuple[str, Given]]:
     """The name or pattern and the checked fields of each row of a dict, a list of records or a file."""
-    if plan is None:
-        return []
     if isinstance(plan, str | os.PathLike):
         rows = [(f"Row {number} of {plan}", cells) for number, cells in read_plan(plan).items()]
     elif isinstance(plan, Mapping):
@@ -60,11 +61,11 @@ def plan_rows(plan: Any) -> list[tuple[str, Given]]:
 
 
 def given_fields(table: Table, selection: Selection) -> dict[str, Given]:
-    """For each column that the user says anything of. A name overrules a pattern, and an option both."""
-    given: dict[str, Given] = {}
+    """For every column. A name overrules a pattern, and an option both."""
+    given = dict.fromkeys(table.kinds, Given())
 
     def add(names: Iterable[str], later: Given) -> None:
-        given.update({name: given.get(name, Given()).then(later) for name in names})
+        given.update({name: given[name].then(later) for name in names})
 
     for name, row in sorted(selection.plan or (), key=lambda each: table.match(each[0]) is not None):
         try:
@@ -72,18 +73,18 @@ def given_fields(table: Table, selection: Selection) -> dict[str, Given]:
         except ValueError as error:
             raise row.error(str(error)) from None
     if selection.columns is not None:
-        add(table.kinds, Given({"use": "profile", "reason": "not chosen"}))
-        add(table.find(as_names(selection.columns)), Given({"use": "cluster", "reason": "chosen"}))
-    add(table.find(as_names(selection.ignore)), Given({"use": "profile", "reason": "ignored"}))
+        add(table.kinds, Given(use="profile", reason="not chosen"))
+        add(table.find(as_names(selection.columns)), Given(use="cluster", reason="chosen"))
+    add(table.find(as_names(selection.ignore)), Given(use="profile", reason="ignored"))
     if selection.text is not None:
-        add(table.find([selection.text])[:1], Given({"role": "text", "use": "cluster", "reason": "embedded"}))
+        add(table.find([selection.text])[:1], Given(role="text", use="cluster", reason="embedded"))
     if selection.outcome is not None:
         if len(found := table.find([selection.outcome])) > 1:
             raise ValueError(f"The outcome is one column, not {listing(found)}.")
-        add(found, Given({"use": "profile", "reason": OUTCOME}))
+        add(found, Given(use="profile", reason=OUTCOME))
     if selection.log is not None and selection.log is not True:
-        add(table.kinds, Given({"log": False}))
-        add(table.find(as_names(selection.log or None)), Given({"log": True}))
+        add(table.kinds, Given(log=False))
+        add(table.find(as_names(selection.log or None)), Given(log=True))
     return given
 
 
@@ -104,13 +105,11 @@ def _checked(where: str, cells: Mapping[str, Any]) -> tuple[str, Given]:
         fields = {key: none for key, none in _NOTHING.items() if key in cells} | fields
     if not fields.get("levels"):
         fields.pop("levels", None)
-    return name, Given(fields, where)
+    return name, Given(where, **fields)
 
 
 def _is_blank(value: Any) -> bool:
-    return (
-        value is None or (isinstance(value, str) and not value) or (isinstance(value, float) and isnan(value))
-    )
+    return isnan(value) if isinstance(value, float) else isinstance(value, str | None) and not value
 
 
 def _one_of(what: str, known: Iterable[str]) -> Callable[[Any], str]:
@@ -123,9 +122,9 @@ def _one_of(what: str, known: Iterable[str]) -> Callable[[Any], str]:
 
 
 def _truth(value: Any) -> bool:
-    if (word := level_key(str(value))) not in _TRUTHS:
+    if (word := level_key(str(value))) not in _YES + _NO:
         raise ValueError(f"log must be yes or no, not {value!r}.")
-    return _TRUTHS[word]
+    return word in _YES
 
 
 def _weight(value: Any) -> float:

@@ -1,6 +1,7 @@
 """What the name of a column says about it."""
 
 import re
+from collections.abc import Iterable
 from itertools import takewhile
 
 
@@ -129,3 +130,8 @@ def stem(name: str) -> str | None:
     """What numbered names have in common: `x` for x0 and x1, nothing for 1960 and 1961 or Jan and Feb."""
     rest, numbers = _STEP.subn("#", name.lower())
     return rest if numbers else None
+
+
+def are_one_series(names: Iterable[str]) -> bool:
+    stems = set(map(stem, names))
+    return len(stems) == 1 and None not in stems

@@ -7,7 +7,7 @@ import numpy as np
 
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.questions import level_codes
-from whichk.prepare.roles.table import ROLES
+from whichk.prepare.roles.table import CATEGORIES
 
 _ROWS, _CELLS = 60_000, 3_000_000
 _NEARLY = 0.9  # of the most that any count explains, from which a smaller one will do
@@ -49,7 +49,7 @@ class Outcome:
         part = dataset.drawn(min(_ROWS, max(4000, _CELLS // dataset.encoder.width)))
         weights = np.ones(len(part)) if part.weights is None else part.weights
         values = part.others[name][:, None].astype(np.float64)
-        if ROLES[dataset.plan[name].role].encoding == "category":
+        if dataset.plan[name].role in CATEGORIES:
             question = next(each for each in dataset.described.questions if name in each.columns)
             codes = level_codes(question, np.array([part.others[each] for each in question.columns]))
             codes = codes[[question.columns.index(name)]] if question.form == "boxes" else codes

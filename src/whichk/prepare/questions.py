@@ -7,56 +7,69 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from whichk.io.levels import FEWEST_ROWS, MOST_LEVELS, Levels, Ticks
-from whichk.prepare.column import Column, Reading
+from whichk.prepare.column import Column
 from whichk.prepare.encoding.questions import POOLED, Category, Question
 from whichk.prepare.encoding.steps import Range
-from whichk.prepare.plan import NO_TICKS, Plan
+from whichk.prepare.plan import NO_TICKS, ColumnPlan, Plan
 
 _MOST_FLAGS = 2000  # more are gathered only by their names
 _BREAKS = re.compile(r"[_=.:\- \[]+")
 _OPTION = re.compile(r"\s*\[.*\]$|\s+[-–]\s.*|(?:[_.]|: )[^_.:]*$|(?<=\d)[a-z]$")
 
 
-def gather(columns: Sequence[Column], plan: Plan, readings: Mapping[str, Reading]) -> list[Question]:
+def gather(columns: Sequence[Column], plan: Plan) -> list[Question]:
     """The questions that these columns of categories and ticks make, in the order of their first columns."""
     ticks = [each for each in columns if plan[each.name].role == "ticks"]
     flags = [each for each in columns if plan[each.name].role == "category" and _is_zero_or_one(each)]
     found = [_listed(each, plan) for each in ticks if isinstance(each.reader, Ticks)]
-    whole = Counter(question_of(each.column) for each in plan if each.role == "ticks")
-    for name, boxes in tick_boxes(ticks).items():
+    whole = Counter(_question_of(each.column) for each in plan if each.role == "ticks")
+    for name, boxes in _tick_boxes(ticks).items():
         found.append(_boxes(boxes, plan, is_whole=len(boxes) == whole[name]))
     found += [_one_hot(prefix, group, plan) for prefix, group in _one_hot_groups(flags)]
     gathered = {name for question in found for name in question.columns}
     rest = (each for each in columns if each.name not in gathered)
-    found += [one_column(each, readings[each.name], plan[each.name].weight) for each in rest]
+    found += [one_column(each, plan[each.name].weight) for each in rest]
     places = {each.name: place for place, each in enumerate(columns)}
     return sorted(found, key=lambda question: min(map(places.__getitem__, question.columns)))
 
 
-def one_column(column: Column, reading: Reading, weight: float = 1.0) -> Question:
+def one_column(column: Column, weight: float = 1.0) -> Question:
     if column.is_numbers or (column.declared.labels and column.kind == "number"):
         texts = {value: str(column.text_of(value)) for value in column.level_rows}
     else:
-        texts = reading.reader.names if isinstance(reading.reader, Levels) else {}
-    category = _category(column.name, column.level_rows, texts, weight, reading.encoded_gaps)
+        texts = column.reader.names if isinstance(column.reader, Levels) else {}
+    category = _category(column.name, column.level_rows, texts, weight, column.reading.encoded_gaps)
     return Question("column", (column.name,), (category,))
 
 
-def tick_boxes(columns: Iterable[Column]) -> dict[str, list[Column]]:
+def _tick_boxes(columns: Iterable[Column]) -> dict[str, list[Column]]:
     """The columns that each hold one box, by their question."""
     boxes = defaultdict(list)
     for column in columns:
         if not isinstance(column.reader, Ticks):
-            boxes[question_of(column.name)].append(column)
+            boxes[_question_of(column.name)].append(column)
     return boxes
 
 
-def question_of(heading: str) -> str:
+def _question_of(heading: str) -> str:
     """A heading without its option, as in "Hobbies - Golf", "Hobbies [Golf]" or "Q5_2"."""
     return _OPTION.sub("", heading, count=1)
 
 
-def were_skipped(boxes: Sequence[Column], others: Iterable[Column]) -> bool:
+def skipped_boxes(columns: Mapping[str, Column], records: Mapping[str, ColumnPlan]) -> set[str]:
+    """Those who never saw a question left its boxes blank, which is not the same as declining each."""
+    if not (ticks := [columns[name] for name, each in records.items() if each.role == "ticks"]):
+        return set()
+    questions = [boxes for boxes in _tick_boxes(ticks).values() if len(boxes) > 1]
+    questions += [[each] for each in ticks if isinstance(each.reader, Ticks)]
+    asked = (
+        columns[name] for name, each in records.items() if each.role in ("measure", "rating", "category")
+    )
+    others = [column for column in asked if np.isnan(column.sample).any()]
+    return {box.name for boxes in questions if _were_skipped(boxes, others) for box in boxes}
+
+
+def _were_skipped(boxes: Sequence[Column], others: Iterable[Column]) -> bool:
     """Whether the rows without any tick are mostly those that left some other question blank."""
     unticked = ~np.any([np.nan_to_num(each.sample) != 0 for each in boxes], axis=0)
     for gaps in (np.isnan(each.sample) for each in others):

@@ -32,6 +32,8 @@ class Selection:
             raise TypeError("outcome must be the name of a column. Put its values in the table.")
         if self.as_of is not None and self.per is None:
             raise ValueError("as_of is the day to which a log is summed up. Name its id with per (--per).")
+        if self.per is not None and self.transpose:
+            raise ValueError("A log cannot be transposed. Leave out --per or --transpose.")
         if self.categories not in (known := ("auto", "use", "profile")):
             raise ValueError(
                 f"There is no categories {self.categories!r}. {suggestion(str(self.categories), known)}"

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from whichk.prepare.strays import WILD
+
+_BLOCK_CELLS = 1 << 15
 
 
 def sample_rows(n_rows: int, size: int) -> np.ndarray:
@@ -15,15 +18,21 @@ def sample_rows(n_rows: int, size: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
 
 
-def summary_rows(n_rows: int, width: int) -> np.ndarray:
-    return sample_rows(n_rows, min(10_000, max(500, 2_000_000 // width)))
+def summary_size(width: int) -> int:
+    """How many rows of this width a sample has."""
+    return min(10_000, max(500, 2_000_000 // width))
+
+
+def some_rows(values: np.ndarray) -> np.ndarray:
+    size = summary_size(values.shape[1])
+    return values if len(values) <= size else values[sample_rows(len(values), size)]
 
 
 class Summary:
     """Each attribute has one figure for each column. NaN is a missing value."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self.rows = values[summary_rows(*values.shape)]
+        self.rows = some_rows(values)
         self.sorted = np.sort(self.rows, axis=0)  # NaN goes last
         self.counts = np.count_nonzero(~np.isnan(self.sorted), axis=0)
 
@@ -40,10 +49,8 @@ class Summary:
         trim = np.minimum(self.counts // 5, np.maximum(2, self.counts // 200))
         inner = self.quantile(0.2), self.quantile(0.8)
         reach = np.where(inner[0] < inner[1], WILD * (inner[1] - inner[0]), np.inf)
-        below, above = (
-            (self.sorted < inner[0] - reach).sum(axis=0),
-            (self.sorted > inner[1] + reach).sum(axis=0),
-        )
+        below = np.count_nonzero(self.sorted < inner[0] - reach, axis=0)
+        above = np.count_nonzero(self.sorted > inner[1] + reach, axis=0)
         low, high = self._at(np.maximum(trim, below)), self._at(self.counts - 1 - np.maximum(trim, above))
         return np.where(low < high, low, self.quantile(0)), np.where(low < high, high, self.quantile(1))
 
@@ -84,16 +91,13 @@ class Moments:
     spreads: np.ndarray
 
     @classmethod
-    def of(
-        cls, values: np.ndarray, weights: np.ndarray | None, without: np.ndarray | None = None
-    ) -> "Moments":
+    def of(cls, values: np.ndarray, weights: np.ndarray | None, without: Any = ()) -> "Moments":
         """NaN is a gap. The rows `without` do not count."""
-        if without is None or not len(without):
-            return cls(*np.array([_of_column(column, weights) for column in values.T]).T)
-        kept = np.ones(len(values), bool)
-        kept[without] = False
-        weights = None if weights is None else weights[kept]
-        return cls(*np.array([_of_column(column[kept], weights) for column in values.T]).T)
+        weights = np.ones(len(values)) if weights is None else weights.astype(np.float64)
+        weights[np.asarray(without, int)] = 0
+        step = max(1, _BLOCK_CELLS // max(len(values), 1))
+        blocks = [_moments(values.T[at : at + step], weights) for at in range(0, values.shape[1], step)]
+        return cls(*np.hstack(blocks))
 
     @property
     def scales(self) -> np.ndarray:
@@ -108,17 +112,17 @@ class Moments:
         return Moments(weights, self.means + theirs * step, np.hypot(within, np.sqrt(mine * theirs) * step))
 
 
-def _of_column(column: np.ndarray, weights: np.ndarray | None) -> tuple[float, float, float]:
-    if np.isnan(column.sum()):
-        present = ~np.isnan(column)
-        column, weights = column[present], None if weights is None else weights[present]
-    weight = len(column) if weights is None else weights.sum()
-    if not weight:
-        return 0.0, 0.0, 0.0
-    mean = np.average(column, weights=weights)
-    deviations = column - mean
-    unit = max(deviations.max(), -deviations.min())  # squares of raw values may overflow
-    if unit <= 1e-15 * abs(mean):
-        return weight, mean, 0.0
-    deviations /= unit
-    return weight, mean, unit * np.sqrt(np.average(np.square(deviations, out=deviations), weights=weights))
+def _moments(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weights, means and spreads of a few columns, which are given as rows."""
+    columns = np.ascontiguousarray(columns)
+    weights = np.where(np.isnan(columns), 0, weights)
+    uncounted, totals = weights == 0, weights.sum(axis=1)
+    weights /= np.where(totals > 0, totals, 1)[:, None]
+    values = np.where(uncounted, np.float64(0), columns)
+    means = (weights * values).sum(axis=1)
+    values -= means[:, None]
+    values[uncounted] = 0
+    units = np.abs(values).max(axis=1, initial=0)  # squares of raw values may overflow
+    values /= np.where(units > 0, units, 1)[:, None]
+    spreads = units * np.sqrt(np.einsum("ij,ij,ij->i", weights, values, values))
+    return np.array([totals, means, np.where(units > 1e-14 * np.abs(means), spreads, 0)])

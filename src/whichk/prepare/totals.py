@@ -8,8 +8,9 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io.numbers.reading import Numbers
+from whichk.io.numbers.scan import scanned
 from whichk.io.sums import CHANCE, FEWEST_SUMMED, chances, rounding
-from whichk.rows.base import LARGEST_VALUE
+from whichk.words import count, listing
 
 _COLUMNS = 12
 _LAST_ROWS = 8
@@ -20,13 +21,33 @@ _LOOK_AHEAD = 500
 Group = tuple[int, int]  # its first row, and the row after its last, which holds its total
 
 
+def blank_totals(
+    numbers: Numbers, measures: Sequence[str], run: Run, keeping: str | None = None
+) -> tuple[tuple[int, ...], list[str]]:
+    """Rows that sum up others keep their places, without values. Gives those rows, and a note on them."""
+    if not len(rows := total_rows(numbers, measures, run)):
+        return (), []
+    places, parts = (
+        numbers.places([name for name in numbers.readers if name != keeping]),
+        numbers.matrix.parts,
+    )
+    parts = parts.then(partial(_blanked, places), parts.within(rows))
+    numbers.matrix, numbers.facts = scanned(parts, list(numbers.readers), run)
+    note = f"Took no values from {count(len(rows), 'row')} of totals (row {listing(rows + 1)})."
+    return tuple(rows.tolist()), [note]
+
+
+def _blanked(places: list[int], part: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    part = part.copy(order="K")
+    part[rows[:, None], places] = np.nan
+    return part
+
+
 def total_rows(numbers: Numbers, measures: Sequence[str], run: Run) -> np.ndarray:
     """The rising numbers of the rows that sum up others."""
-    if not measures:
-        return np.empty(0, int)
     parts, facts = numbers.matrix.parts, numbers.facts
     n_rows, half = parts.n_rows, _END_ROWS // 2
-    if n_rows <= FEWEST_SUMMED or getattr(parts, "shuffled", False):
+    if not measures or n_rows <= FEWEST_SUMMED or getattr(parts, "shuffled", False):
         return np.empty(0, int)
     # A total adds a cell to each column that it sums up, and widens its range.
     names = sorted(measures, key=lambda n: (-facts[n].filled, facts[n].low - facts[n].high, n))[:_COLUMNS]
@@ -37,7 +58,7 @@ def total_rows(numbers: Numbers, measures: Sequence[str], run: Run) -> np.ndarra
     if n_rows <= _END_ROWS:
         return np.union1d(closing, _anywhere(ends))
     if not len(closing) and n_rows <= _MOST_ROWS and _looks_summed(numbers, names, ends):
-        picked = parts.then(partial(_usable, places=numbers.places(names)))
+        picked = parts.then(partial(np.take, indices=numbers.places(names), axis=1))
         return _anywhere(np.concatenate(list(picked.outcomes(run, "Reading"))))
     return closing
 
@@ -76,10 +97,6 @@ def _anywhere(rows: np.ndarray) -> np.ndarray:
         if found := _subtotals(rows[order]):
             return np.sort(order[found])
     return filled[_grand_total(rows[filled])] if len(filled) else filled
-
-
-def _usable(part: np.ndarray, places: list[int]) -> np.ndarray:
-    return np.where(np.abs(part[:, places]) > LARGEST_VALUE, np.nan, part[:, places])
 
 
 def _looks_summed(numbers: Numbers, names: Sequence[str], ends: np.ndarray) -> bool:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.memory import ArrayTable, MemoryTable, SparseTable
+from whichk.io.memory import MemoryTable, SparseTable
 from whichk.io.table import LocalTable, Table, unique_names
-from whichk.prepare.reading import read_table
+from whichk.prepare.planning import plan_table
 from whichk.prepare.roles.signs import sign_of
 from whichk.prepare.selection import Names, Selection
 from whichk.prepare.treatment import Treatment
@@ -17,20 +17,11 @@ def transposed(table: Table, columns: Names, ignore: Names, decimal: str | None)
     assert isinstance(table, LocalTable)
     if isinstance(table, SparseTable):
         raise ValueError(f"{table.source} is a sparse matrix. Transpose it before saving it.")
-    selection = Selection(columns=columns, ignore=ignore, log=False)
-    read = read_table(
-        table,
-        selection,
-        None,
-        decimal,
-        Treatment(),
-        Run(),
-        guess=False,
-        is_array=isinstance(table, ArrayTable),
-    )
-    names = list(read.choices.measures)
-    numbered = columns is None and not isinstance(table, ArrayTable) and len(names) > 1
-    ids = names[:1] if numbered and sign_of(read.decided.columns[names[0]]).role == "id" else []
+    selection = Selection(columns=columns, ignore=ignore, log=False, transpose=True)
+    read = plan_table(table, selection, None, decimal, Treatment(), Run())
+    names = read.measures
+    numbered = columns is None and not read.is_array and len(names) > 1
+    ids = names[:1] if numbered and sign_of(read.columns[names[0]]).role == "id" else []
     names = names[len(ids) :]
     draft = read.select(names, (), dict.fromkeys(ids, "id"))
     values = draft.values.sources[0].features
@@ -41,8 +32,7 @@ def transposed(table: Table, columns: Names, ignore: Names, decimal: str | None)
     cells = [np.array(names, dtype=object), *values]
     flipped = MemoryTable(table.source, dict(zip(new_names, cells, strict=True)), named=bool(titles))
     flipped.path = table.path
-    dropped = [f"{name} ({reason})" for name, reason in left_out.items() if name not in titles[:1]]
-    flipped.notes = list(draft.notes) + (
-        [f"Left out before transposing: {listing(dropped)}."] if dropped else []
-    )
+    flipped.notes = list(draft.notes)
+    if dropped := [f"{name} ({reason})" for name, reason in left_out.items() if name not in titles[:1]]:
+        flipped.notes.append(f"Left out before transposing: {listing(dropped)}.")
     return flipped

@@ -1,6 +1,6 @@
 """Decides from a sample which steps come before scaling, and whether to standardise."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from whichk.prepare.draft import Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.steps import Globe, Log
-from whichk.prepare.names import LATITUDE, LONGITUDE, stem, words_of
+from whichk.prepare.names import LATITUDE, LONGITUDE, are_one_series, words_of
+from whichk.prepare.plan import Plan
 from whichk.prepare.summary import Summary
-from whichk.words import suggestion
+from whichk.words import listing, suggestion
 
 METRICS = ("auto", "euclidean", "cosine", "correlation", "haversine")
 _CHOICES = {"scale": ("auto", "standard", "none"), "metric": METRICS, "gaps": ("impute", "skip")}
@@ -88,6 +89,13 @@ def skewed_amounts(
     return [name for name, is_skewed in zip(measures, skewed, strict=True) if is_skewed]
 
 
+def log_notes(plan: Plan, guessed: Collection[str]) -> list[str]:
+    if not (logged := [each.column for each in plan if each.log]):
+        return []
+    why = ", as a few large amounts would outweigh the rest" if set(logged) <= set(guessed) else ""
+    return [f"Took the logarithm of {listing(plan[name].label or name for name in logged)}{why}."]
+
+
 def _globe(measures: Sequence[str], named: bool, sample: np.ndarray, treatment: Treatment) -> Globe | None:
     """A latitude and a longitude by their names and values, or the only two measures if that is asked."""
     if treatment.metric != "haversine" and (treatment.metric != "auto" or not named):
@@ -129,8 +137,7 @@ def shared_unit(features: Sequence[str], named: bool, summary: Summary) -> str |
     width = len(features)
     if width >= 8 and np.allclose(np.einsum("ij,ij->i", summary.rows, summary.rows), 1, atol=0.02):
         return "unit-length vectors"
-    stems = set(map(stem, features))
-    if width < (2 if named else 16) or len(stems) > 1 or None in stems:
+    if width < (2 if named else 16) or not are_one_series(features):
         return None
     if summary.span.max() <= 5 * np.quantile(summary.span, 0.2, method="lower"):
         return "one series with comparable ranges"

@@ -8,7 +8,7 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io.memory import as_matrix
-from whichk.prepare.summary import summary_rows
+from whichk.prepare.summary import sample_rows, summary_size
 from whichk.rows.base import Chunk, is_sparse, stacked
 from whichk.rows.parts import Parts
 from whichk.rows.streamed import pick
@@ -25,11 +25,8 @@ class Values:
 
     @classmethod
     def of_array(cls, array: Any, weights: np.ndarray | None, start: int) -> "Values":
-        return cls(
-            array.reshape((array.shape[0], -1)).tocsr() if is_sparse(array) else as_matrix(array),
-            weights,
-            start,
-        )
+        features = array.reshape((array.shape[0], -1)).tocsr() if is_sparse(array) else as_matrix(array)
+        return cls(features, weights, start)
 
     @classmethod
     def of_chunk(cls, chunk: Chunk) -> "Values":
@@ -47,7 +44,7 @@ class Values:
         others: Mapping[str, int],
     ) -> "Values":
         """Pick columns by their places."""
-        first = features[0]
+        first = min(features, default=0)
         together = features == list(range(first, first + len(features)))
         values = numbers[:, first : first + len(features)] if together else numbers.T[features].T
         weights = weights if weight_column is None else numbers[:, weight_column]
@@ -83,7 +80,11 @@ def joined(parts: Sequence[Values]) -> Values:
 
 def sample_of(parts: Parts, width: int, run: Run) -> Values:
     """Some rows of parts of `Values`, drawn evenly: fewer, the wider they are."""
-    rows = summary_rows(parts.n_rows, width)
-    if len(rows) == parts.n_rows and not parts.streamed:
+    return drawn(parts, summary_size(width), run)
+
+
+def drawn(parts: Parts, size: int, run: Run) -> Values:
+    """At most so many rows of parts of `Values`, drawn evenly."""
+    if parts.n_rows <= size and not parts.streamed:
         return parts.sources[0]
-    return joined(pick(parts, rows, Values.take, run))
+    return joined(pick(parts, sample_rows(parts.n_rows, size), Values.take, run))

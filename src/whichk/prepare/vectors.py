@@ -15,7 +15,7 @@ from whichk.io.table import Table
 from whichk.prepare.cells import fit_genes, takes_expression
 from whichk.prepare.draft import Draft
 from whichk.prepare.encoding.encoder import Encoder
-from whichk.prepare.reading import read_table
+from whichk.prepare.planning import plan_table
 from whichk.prepare.selection import Selection, as_names
 from whichk.prepare.treatment import Treatment
 from whichk.words import listing
@@ -24,10 +24,7 @@ from whichk.words import listing
 def planned_text(selection: Selection) -> Selection:
     """A column of texts that the plan says to cluster is embedded."""
     for name, given in selection.plan or ():
-        if selection.text is None and (given.fields.get("role"), given.fields.get("use")) == (
-            "text",
-            "cluster",
-        ):
+        if selection.text is None and given.get("role") == "text" and given.get("use") == "cluster":
             return replace(selection, text=name)
     return selection
 
@@ -44,8 +41,8 @@ def beside_vectors(table: Table, selection: Selection, weights: Any, decimal: st
     if selection.text is not None:
         _require_texts(table, name)
     selection = replace(selection, columns=None)
-    planned = read_table(table, selection, weights, decimal, Treatment(), run, beside=True)
-    if others := [each for each in planned.decided.required if each != name]:
+    planned = plan_table(table, selection, weights, decimal, Treatment(), run, beside=True)
+    if others := [each for each in planned.required if each != name]:
         raise ValueError(
             f"{listing(sorted(others))} cannot be clustered beside {name}. Set the use to profile."
         )

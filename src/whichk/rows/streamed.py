@@ -46,9 +46,16 @@ class Matrix:
     def shape(self) -> tuple[int, int]:
         return self.parts.n_rows, self.width
 
+    def then(self, step: Callable[..., np.ndarray], *extras: Iterable[Any]) -> "Matrix":
+        """After a step that keeps the shape of each part."""
+        return Matrix(self.parts.then(step, *extras), self.width)
+
     def take(self, rows: np.ndarray, run: Run) -> np.ndarray:
-        """These rising rows, as float64."""
-        return np.concatenate(pick(self.parts, rows, getitem, run), dtype=np.float64)
+        """These rising rows, as float64. They may share the memory of a part."""
+        if not self.parts.streamed and len(rows) == self.parts.sizes[0] == self.parts.n_rows:
+            return np.asarray(self.parts.sources[0], np.float64)
+        found = pick(self.parts, rows, getitem, run) if len(rows) else [np.empty((0, self.width))]
+        return np.concatenate(found, dtype=np.float64)
 
     def rows(self, weights: Any = None) -> "StreamedRows":
         chunks = self.parts.then(Chunk, self.parts.beside(weights), self.parts.starts)

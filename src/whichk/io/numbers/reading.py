@@ -10,15 +10,19 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.io import spelling
 from whichk.io.levels import MOST_LEVELS, Levels, Reader, is_none, level_key, says_no_answer, says_unsure
-from whichk.io.numbers.scan import Facts, count_texts, find_misfits, read_matrix, scanned
+from whichk.io.numbers.scan import Facts, count_texts, find_misfits, read_part, scanned
 from whichk.io.numbers.words import common_levels, listed_options, numbered
 from whichk.io.spelling import Spelling
 from whichk.io.table import Table, TextCounts
 from whichk.rows.base import LARGEST_VALUE
+from whichk.rows.parts import HeldParts
 from whichk.rows.streamed import Matrix
 from whichk.words import Quoting, count, listing, shorten
 
 Form = Literal["numbers", "levels", "ticks"]
+
+_NO_COLUMNS = Matrix(HeldParts([np.empty((0, 0))], [0]), 0)
+_HINTS = 100  # distinct cells among a column's leading ones
 
 
 @dataclass
@@ -27,12 +31,10 @@ class Numbers:
 
     readers: dict[str, Reader]
     counts: dict[str, TextCounts]  # of each column that holds more than plain numbers
-    padded: set[str] = field(default_factory=set)  # columns of codes such as 0042
     decimal: str | None = None  # the table's decimal mark, where its cells prove one
     notes: dict[str, list[str]] = field(default_factory=dict)  # by column
     facts: dict[str, Facts] = field(default_factory=dict)
-    blanked: tuple[int, ...] = ()  # rows
-    matrix: Matrix = field(init=False)  # a column for each of `readers`
+    matrix: Matrix = _NO_COLUMNS  # a column for each of `readers`, with NaN where there is no number
 
     @property
     def names(self) -> list[str]:
@@ -43,23 +45,9 @@ class Numbers:
         place = {name: i for i, name in enumerate(self.readers)}
         return [place[name] for name in names]
 
-    def take(self, names: Sequence[str], rows: np.ndarray | None, run: Run) -> np.ndarray:
-        """These columns of some rising rows, or of all, with NaN where there is no number."""
-        rows = np.arange(self.matrix.parts.n_rows) if rows is None else rows
-        values = (
-            self.matrix.take(rows, run)[:, self.places(names)] if len(rows) else np.empty((0, len(names)))
-        )
-        return np.where(np.abs(values) > LARGEST_VALUE, np.nan, values)
-
-    def blank(self, rows: np.ndarray, names: Sequence[str], run: Run) -> None:
-        """Empties these columns of some rising rows."""
-        parts = self.matrix.parts
-        parts = parts.then(partial(_blanked, places=self.places(names)), parts.within(rows))
-        self.matrix, self.facts = scanned(parts, list(self.readers), run)
-        self.blanked = tuple(rows.tolist())
-
-    def notes_on(self, names: Sequence[str]) -> list[str]:
-        return first_few(self.notes, names)
+    def take(self, names: Sequence[str], rows: np.ndarray, run: Run) -> np.ndarray:
+        """These columns of some rising rows."""
+        return self.matrix.take(rows, run)[:, self.places(names)]
 
 
 def first_few(notes: Mapping[str, list[str]], names: Sequence[str], limit: int = 4) -> list[str]:
@@ -84,93 +72,76 @@ def read_numbers(
     """`decimal`, the `forms` of some columns and their `missing` words for "no answer" are the user's say.
 
     For new rows, a model gives its `usual` mark, which settles only what the cells leave open, and the
-    readers that it has `known`.
+    readers that it has `known`. Where the parts must be `alike`, a column that only later ones have is
+    refused rather than passed over.
     """
     forms, missing, known = forms or {}, missing or {}, known or {}
-    texts = [name for name in names if table.kinds[name] == "text"]
-    leading = table.examples(texts)
+    leading = table.examples([name for name in names if table.kinds[name] == "text"])
+    leading = {name: list(dict.fromkeys(own))[:_HINTS] for name, own in leading.items()}
     cells = {name: _filled(own) for name, own in leading.items()}
     # The leading cells are only a hint. Unless every row bears it out, the column's counts decide.
-    doubtful = [name for name in texts if name in known or not _settles(leading[name], table.delimiter)]
+    doubtful = [name for name in leading if name in known or not _settles(leading[name], table.delimiter)]
     doubtful += [name for name in names if table.kinds[name] == "date"]
+    readers = {name: known.get(name, None if table.kinds[name] == "nested" else Spelling()) for name in names}
     counts: dict[str, TextCounts] = {}
     odd_cells: dict[str, list[str]] = {}
     while True:
-        counts |= count_texts(table, doubtful, run)
-        cells |= {name: _filled([*_typical(counts[name]), *odd_cells.get(name, [])]) for name in doubtful}
-        readers = {
-            name: _spelled(known[name], counts.get(name))
-            if name in known
-            else _reader(
-                table, name, counts.get(name), cells.get(name, []), forms.get(name), missing.get(name, ())
-            )
-            for name in names
-        }
+        counts |= count_texts(table, [name for name in doubtful if name not in counts], run)
+        for name in doubtful:
+            cells[name] = _filled([*counts[name].rows, *odd_cells.get(name, [])])
+            if name not in known:
+                words = missing.get(name, ())
+                readers[name] = _reader(table, name, counts[name], cells[name], forms.get(name), words)
+            elif isinstance(levels := known[name], Levels):
+                readers[name] = levels.spelled(counts[name].rows)
         numbers = Numbers({name: reader for name, reader in readers.items() if reader}, counts)
         _spell(numbers, table, cells, decimal, usual)
         if not numbers.readers:
             return numbers
-        numbers.matrix, numbers.facts = read_matrix(table, numbers.readers, run, alike)
-        misfits = _misfits(table, numbers, run)
+        read = partial(read_part, readers=numbers.readers, width=len(table.kinds) if alike else None)
+        numbers.matrix, numbers.facts = scanned(table.parts.then(read).kept(), list(numbers.readers), run)
+        misfits = find_misfits(table, numbers.readers, numbers.matrix, numbers.facts, run)
         # Read again, once for each column, if the hint failed or a rare way of writing numbers turned up.
         doubtful = [
             name
             for name, found in misfits.items()
-            if name in texts
-            and name not in odd_cells
-            and (name not in counts or any(map(spelling.is_number, found)))
+            if name in leading and name not in odd_cells
+            if name not in counts or any(map(spelling.is_number, found))
         ]
         if not doubtful:
             break
         odd_cells |= {name: misfits[name] for name in doubtful}
     for name, found in misfits.items():
         _note_misfits(numbers, name, found)
+    if misfits:
+        numbers.matrix = numbers.matrix.then(_without_misfits)
     return numbers
 
 
-def _blanked(part: np.ndarray, rows: np.ndarray, places: list[int]) -> np.ndarray:
-    part = part.copy(order="K")
-    part[rows[:, None], places] = np.nan
-    return part
+def _without_misfits(part: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(part) > LARGEST_VALUE, np.nan, part)
 
 
 def _filled(cells: Sequence[str]) -> list[str]:
     return [cell.strip() for cell in cells if not spelling.is_missing(cell)]
 
 
-def _typical(counts: TextCounts) -> list[str]:
-    """The counted texts, each repeated a few times at most."""
-    return [text for text, rows in counts.rows.items() for _ in range(min(rows, 5))]
-
-
 def _settles(leading: list[str], delimiter: str | None) -> bool:
     """Whether these are plain numbers that could not be read another way."""
     cells = _filled(leading)
-    if not cells or spelling.are_padded(cells) or any(map(is_none, set(leading))):
+    if not cells or spelling.are_padded(cells) or any(map(is_none, leading)):
         return False
-    if spelling.are_plain(cells):
-        return (
-            delimiter == "," or not any("." in cell for cell in cells) or spelling.proven_mark(cells) == "."
-        )
-    return spelling.are_plain(cell.replace(",", ".") for cell in cells) and spelling.proven_mark(cells) == ","
-
-
-def _spelled(reader: Reader, counts: TextCounts | None) -> Reader:
-    return reader.spelled(counts.rows) if counts and isinstance(reader, Levels) else reader
+    if not spelling.are_plain(cells):
+        commas = spelling.are_plain(cell.replace(",", ".") for cell in cells)
+        return commas and spelling.proven_mark(cells) == ","
+    return delimiter == "," or not any("." in cell for cell in cells) or spelling.proven_mark(cells) == "."
 
 
 def _reader(
-    table: Table,
-    name: str,
-    counts: TextCounts | None,
-    cells: list[str],
-    form: Form | None,
-    missing: Collection[str],
+    table: Table, name: str, counts: TextCounts, cells: list[str], form: Form | None, missing: Collection[str]
 ) -> Reader | None:
-    """How a column is read. None for one that has neither numbers nor levels."""
+    """How a column that was counted is read. None for one that has neither numbers nor levels."""
     kind, declared = table.kinds[name], table.declared.get(name)
-    if counts is None:
-        return None if kind == "nested" else Spelling()
     if declared and declared.order:
         return numbered(declared.order, [*declared.order, *counts.rows])
     words = spelling.non_numbers(cells)
@@ -223,7 +194,6 @@ def _spell(
             cell.isdigit() and (cell[0] != "0" or cell == "0") for cell in cells[name]
         )
         numbers.readers[name] = replace(reader, whole=whole)
-        numbers.padded |= {name} if spelling.are_padded(cells[name]) else set()
 
 
 def _proven_mark(cells: list[str], delimiter: str | None) -> str | None:
@@ -245,14 +215,6 @@ def _two_way_note(name: str, cell: str, mark: str) -> str:
     other = "," if mark == "." else "."
     ending = f"in {name} is ambiguous: took it to have {reading}. If not, use --decimal '{other}'."
     return Quoting(f"{cell!r} {ending}", f"A number {ending}")
-
-
-def _misfits(table: Table, numbers: Numbers, run: Run) -> dict[str, list[str]]:
-    """Some of the cells that could not be read, for each column that has any."""
-    readers = {name: numbers.readers[name] for name, facts in numbers.facts.items() if facts.misfits}
-    rows = [row for name in readers for row in numbers.facts[name].misfit_rows]
-    found = find_misfits(table, readers, numbers.matrix, rows, run) if rows else {}
-    return {name: cells or [f"beyond {LARGEST_VALUE:g}"] for name, cells in found.items()}
 
 
 def _note_misfits(numbers: Numbers, name: str, cells: list[str]) -> None:

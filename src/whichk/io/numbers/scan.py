@@ -45,11 +45,8 @@ class Facts:
         levels, present = None, column[~gaps] if gaps.any() else column
         if len(np.unique(column[:200])) <= MOST_LEVELS + 1:
             values, rows = np.unique_counts(present)
-            levels = (
-                Counter(dict(zip(values.tolist(), rows.tolist(), strict=True)))
-                if len(values) <= MOST_LEVELS
-                else None
-            )
+            if len(values) <= MOST_LEVELS:
+                levels = Counter(dict(zip(values.tolist(), rows.tolist(), strict=True)))
         return cls(
             n_rows,
             float(low),
@@ -76,41 +73,33 @@ class Facts:
         )
 
 
-def read_matrix(
-    table: Table, readers: Mapping[str, Reader], run: Run, alike: bool
-) -> tuple[Matrix, dict[str, Facts]]:
-    """Parse the columns once. A cell that cannot be read is infinite.
-
-    Where the parts must be `alike`, a column that only later parts have is refused rather than passed over.
-    """
-    parts = table.parts.then(partial(read_part, readers=readers, width=len(table.kinds) if alike else None))
-    return scanned(parts.kept(), list(readers), run)
-
-
 def scanned(parts: Parts, names: Sequence[str], run: Run) -> tuple[Matrix, dict[str, Facts]]:
+    """The parts as a matrix whose sizes are known, and the facts of its columns."""
     sizes, facts = parts.then(_scan).fold(_merged_scans, run, "Reading")
     return Matrix(replace(parts, sizes=sizes), len(names)), dict(zip(names, facts, strict=True))
 
 
 def count_texts(table: Table, names: Sequence[str], run: Run) -> dict[str, TextCounts]:
     """The commonest texts of each of these columns, over all the rows."""
+    if not names:
+        return {}
     limit = max(example_rows(len(names)), 2 * MOST_LEVELS)
-
-    def counted() -> list[TextCounts]:
-        parts = table.parts.then(partial(_count_part, names=names, limit=limit))
-        return parts.fold(partial(_merged_counts, limit=limit), run, "Counting")
-
-    return dict(zip(names, counted(), strict=True)) if names else {}
+    parts = table.parts.then(partial(_count_part, names=names, limit=limit))
+    return dict(zip(names, parts.fold(partial(_merged_counts, limit=limit), run, "Counting"), strict=True))
 
 
 def find_misfits(
-    table: Table, readers: Mapping[str, Reader], matrix: Matrix, rows: Sequence[int], run: Run
+    table: Table, readers: Mapping[str, Reader], matrix: Matrix, facts: Mapping[str, Facts], run: Run
 ) -> dict[str, list[str]]:
-    """Some texts that the readers could not read, from the parts that hold these rows."""
+    """Some of the cells that could not be read, for each column that has any."""
+    if not (readers := {name: readers[name] for name in facts if facts[name].misfits}):
+        return {}
+    rows = [row for name in readers for row in facts[name].misfit_rows]
     holding = np.unique(np.searchsorted(matrix.parts.starts, rows, "right") - 1)[:_SEARCHED_PARTS]
     parts = table.parts.only(holding).then(partial(_misfits_of_part, readers=readers))
     found = list(parts.outcomes(run, "Reading"))
-    return {name: sorted({cell for part in found for cell in part.get(name, [])}) for name in readers}
+    cells = {name: sorted({cell for part in found for cell in part.get(name, [])}) for name in readers}
+    return {name: own or [f"beyond {LARGEST_VALUE:g}"] for name, own in cells.items()}
 
 
 def _few(levels: Counter[float]) -> Counter[float] | None:
@@ -141,6 +130,7 @@ def _own_names(part: LocalTable, names: Sequence[str]) -> list[str]:
 
 
 def read_part(part: LocalTable, readers: Mapping[str, Reader], width: int | None = None) -> np.ndarray:
+    """A cell that cannot be read is infinite. A part with more columns than `width` is refused."""
     if width and len(part.kinds) > width:
         raise ValueError(
             f"{part.source} has more columns than the first part: {listing(part.kinds, 20)}. "

@@ -75,12 +75,9 @@ def _header(head: Sequence[Row], body: _Body, header: bool | None) -> tuple[Head
     if (at := _header_row(head, start, body, header)) is None:
         return None, []
     names, end, wording = head[at], at + 1, list[str]()
-    doubtful = at == start and header is None and not any(map(_is_word, names))
-    notes = (
-        [_quoting("Took the first row{} for column names; --no-header makes it data.", names)]
-        if doubtful
-        else []
-    )
+    notes = []
+    if at == start and header is None and not any(map(_is_word, names)):
+        notes.append(_quoting("Took the first row{} for column names; --no-header makes it data.", names))
     while end + 1 < len(head):
         row, below = head[end], head[end + 1 :]
         if end < start < len(head) and _is_units(row, below, body):
@@ -121,11 +118,9 @@ def _first_data_row(head: Sequence[Row], body: _Body) -> int:
 def _preamble(rows: Sequence[Row], body: _Body) -> int:
     """How many of the rows above the first numbers are no data, where there is no header."""
     misshapen = [i for i, row in enumerate(rows, 1) if not _filled(row) or len(row) != body.width]
-    return (
-        misshapen[-1]
-        if body.numeric and misshapen
-        else next((i for i, row in enumerate(rows) if _filled(row) and len(row) == body.width), len(rows))
-    )
+    if body.numeric and misshapen:
+        return misshapen[-1]
+    return next((i for i, row in enumerate(rows) if _filled(row) and len(row) == body.width), len(rows))
 
 
 def _header_row(head: Sequence[Row], start: int, body: _Body, header: bool | None) -> int | None:
@@ -199,7 +194,7 @@ def _footer(tail: Sequence[Row], body: _Body, head: Sequence[Row]) -> int:
     is_row = body.is_data if body.numeric else lambda row: body.is_full(row) and len(row) <= body.width
     last = max((i for i, row in enumerate(tail) if is_row(row)), default=0)
     rows = [*head[: max(0, len(head) - len(tail) + last)], *tail[max(0, last - 3) : last + 1]]
-    shortest = min((len(row) for row in rows if is_row(row)), default=body.width)
+    shortest = next((len(row) for row in sorted(rows, key=len) if is_row(row)), body.width)
     spaced = last > 0 and not _filled(tail[last - 1])  # blank lines between the rows set nothing apart
     gap = next((i for i in range(last + 1, len(tail)) if not spaced and not _filled(tail[i])), len(tail))
     end = len(tail)
@@ -214,12 +209,9 @@ def _footer(tail: Sequence[Row], body: _Body, head: Sequence[Row]) -> int:
 
 
 def _skipped(rows: Sequence[Row], where: str) -> list[str]:
-    filled = list(filter(_filled, rows))
-    return (
-        [_quoting(f"Skipped {count(len(filled), 'line')} {where} the table{{}}.", filled[0])]
-        if filled
-        else []
-    )
+    if not (filled := list(filter(_filled, rows))):
+        return []
+    return [_quoting(f"Skipped {count(len(filled), 'line')} {where} the table{{}}.", filled[0])]
 
 
 def _quoting(note: str, row: Row) -> str:
@@ -227,7 +219,7 @@ def _quoting(note: str, row: Row) -> str:
 
 
 def _filled(row: Row) -> list[str]:
-    return [cell for cell in row if cell.strip()]
+    return list(filter(str.strip, row))
 
 
 def _names(row: Row) -> set[str]:

@@ -56,7 +56,7 @@ class Labelled:
         """The labels in blocks, with -1 for none."""
         for start in range(0, self.n_rows, _BLOCK_ROWS):
             query = f"FROM label WHERE rowid >= {start} AND rowid < {start + _BLOCK_ROWS}"
-            yield np.asarray(self.database.connection.sql(query).fetchnumpy()["label"])
+            yield self.database.arrays(query)[0]
 
     def _put(self, store: str, chunks: Iterable[np.ndarray], kind: str | None = None) -> int:
         """Makes a table of one column, and gives its length."""

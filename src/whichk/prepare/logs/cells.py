@@ -7,7 +7,7 @@ from functools import cached_property
 from whichk.io import dates
 from whichk.io.events import LATER_SPEND, LONGEST_GAP, Amount, Events, believable_days, product, summary
 from whichk.io.levels import Reader
-from whichk.io.spelling import MISSING, literal
+from whichk.io.spelling import is_filled
 from whichk.io.sql import SqlTable
 from whichk.io.table import Declared, unique_names
 from whichk.words import Quoting, count, shorten
@@ -34,7 +34,8 @@ class Cells:
     def __init__(
         self, log: SqlTable, events: Events, readers: Mapping[str, Reader], totals: Sequence[int] = ()
     ) -> None:
-        self.log, self.per, self._events, self._rows = log, events.per, events, log.database.rows
+        self.log, self.per, self.date, self.readers = log, events.per, events.date, readers
+        self._rows = log.database.rows
         self.name, raw = log.database.new_name("summed"), log.database.new_name("raw")
         self._rows(f"SET memory_limit = '{_MEGABYTES}MB'")
         self._rows(f"CREATE TABLE {raw} AS {_pass(log, events, readers, totals)}")
@@ -119,9 +120,17 @@ class Cells:
         table.declared[names[0]] = Declared("index")
         return table
 
+    def summing(self, summary: SqlTable, span: int | None = None, today: int | None = None) -> str:
+        """The start of a sentence on how the log became this summary."""
+        said = f"Summed up {count(self.n_lines, 'line')} as {count(summary.n_rows, 'row')}"
+        days = (
+            f", over the {count(span, 'day')} to {dates.as_date(today)}" if span and today is not None else ""
+        )
+        return f"{said}, one for each {self.per}{days}"
+
     def notes(self, ends: Ends | None) -> list[str]:
         """On the lines that have no id, or no date to be believed. Too many unread dates are refused."""
-        per, date, notes = self._events.per, self._events.date, []
+        per, date, notes = self.per, self.date, []
         if self._unplaced:
             notes.append(f"Could not place {count(self._unplaced, 'line')} with no {per}.")
         if not date:
@@ -163,8 +172,7 @@ def id_sql(log: SqlTable, per: str, cell: str) -> tuple[str, str]:
     if log.kinds[per] == "date":
         return cell, f"{cell} NOTNULL"
     # Most ids begin with a digit, which spares them the longer test.
-    is_word = f"lower(trim({cell})) NOT IN ({', '.join(map(literal, sorted(MISSING)))})"
-    return f"trim({cell})", f"CASE WHEN {cell} BETWEEN '0' AND ':' THEN true ELSE {is_word} END"
+    return f"trim({cell})", f"CASE WHEN {cell} BETWEEN '0' AND ':' THEN true ELSE {is_filled(cell)} END"
 
 
 def value_sql(amount: Amount, cells: Sequence[str]) -> str:
@@ -180,11 +188,7 @@ def _pass(log: SqlTable, events: Events, readers: Mapping[str, Reader], totals: 
     time = cell_sql(log, events.date) if events.date else "NULL::VARCHAR"
     if events.date and not events.order:  # the lines of an order share their time anyway
         time = dates.to_the_hour(log, events.date, time)
-    keys = {
-        "id": cell_sql(log, events.per),
-        "ord": f"CASE WHEN {order} NOTNULL THEN hash({order}) END",
-        "t": time,
-    }
+    keys = {"id": cell_sql(log, events.per), "ord": f"if({order} NOTNULL, hash({order}), NULL)", "t": time}
     keys |= {f"k{j}": cell_sql(log, name) for j, name in enumerate(events.levels)}
     names = list(dict.fromkeys(name for each in events.amounts for name in each.columns))
     numbers = {f"x{j}": log.number_sql(name, readers[name]) for j, name in enumerate(names)}
@@ -194,10 +198,8 @@ def _pass(log: SqlTable, events: Events, readers: Mapping[str, Reader], totals: 
         source = f"(FROM {source} QUALIFY row_number() OVER () - 1 NOT IN ({', '.join(map(str, totals))}))"
     read = f"SELECT {', '.join(f'{sql} AS {name}' for name, sql in (keys | numbers).items())} FROM {source}"
     valued = f"SELECT *{''.join(f', {sql} AS a{i}' for i, sql in enumerate(amounts))} FROM ({read})"
-    figures = [
-        "count(*)::INTEGER AS n",
-        f"bool_or({' OR '.join(f'isinf({x})' for x in numbers) or 'false'}) AS misread",
-    ]
+    misread = " OR ".join(f"isinf({x})" for x in numbers) or "false"
+    figures = ["count(*)::INTEGER AS n", f"bool_or({misread}) AS misread"]
     for i, amount in enumerate(events.amounts):
         figures.append(f"sum(a{i}) AS s{i}")
         if len(amount.columns) == 1:

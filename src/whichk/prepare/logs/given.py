@@ -11,6 +11,7 @@ from whichk.prepare.roles.table import LOG_ROLES
 from whichk.prepare.selection import Selection, as_names
 
 _READ_AS = dict.fromkeys(LOG_ROLES, "measure") | {"order": "id"}
+_IGNORED = Given(use="ignore", reason="ignored")
 
 
 def is_in(table: Table, name: object) -> bool:
@@ -25,33 +26,19 @@ def of_the_log(table: Table, selection: Selection) -> dict[str, Given]:
     rows = [
         (name, row) for name, row in selection.plan or () if is_in(table, name) and not _is_new(name, row)
     ]
-    given = given_fields(table, Selection(rows))
-    options = [
-        (selection.columns, {"use": "cluster"}),
-        (selection.ignore, {"use": "ignore", "reason": "ignored"}),
-    ]
-    for names, fields in options:
-        for name in table.find(each for each in as_names(names) if is_in(table, each)):
-            given[name] = given.get(name, Given()).then(Given(fields))
-    return given
+    for names, option in ((selection.columns, Given(use="cluster")), (selection.ignore, _IGNORED)):
+        rows += [(name, option) for name in table.find(n for n in as_names(names) if is_in(table, n))]
+    return given_fields(table, Selection(rows))
 
 
 def _is_new(name: str, row: Given) -> bool:
-    return name in (EVENTS, SINCE_LAST, SINCE_FIRST) and row.fields.get("role") not in _READ_AS
+    return name in (EVENTS, SINCE_LAST, SINCE_FIRST) and row.get("role") not in LOG_ROLES
 
 
-def as_read(given: Mapping[str, Given]) -> list[tuple[str, Given]]:
-    """How the columns are to be read, whatever becomes of them in the summary."""
-    rows = []
-    for name, row in given.items():
-        own = only(row, "role", "levels", "missing", "label")
-        role = _READ_AS.get(own.fields.get("role", ""))
-        rows.append((name, own.then(Given({"role": role})) if role else own))
-    return rows
-
-
-def only(row: Given, *keys: str) -> Given:
-    return Given({key: row.fields[key] for key in keys if key in row.fields}, row.where)
+def as_read(given: Given) -> Given:
+    """How a column is to be read, whatever becomes of it in the summary."""
+    own = given.only("role", "levels", "missing", "label")
+    return own.then(Given(role=_READ_AS[own["role"]])) if own.get("role") in LOG_ROLES else own
 
 
 def among_new_columns(
@@ -65,41 +52,34 @@ def among_new_columns(
     """The defaults for the new columns, and then whatever the user says of them or of their sources."""
     sources = _sources(events)
     # One new column stands for each of the log's. A panel's series is clustered whole or not at all.
-    asked = [
-        (sources[name][0], only(row, "use", "weight", "log"))
-        for name, row in given.items()
-        if name in sources and row.fields.get("use", "cluster") == "cluster" and not events.panel
+    rows = [
+        (sources[name][0], given[name].only("use", "weight", "log"))
+        for name in sources
+        if given[name].allows and not events.panel
     ]
-    own = [
+    rows += [
         (name, row)
         for name, row in selection.plan or ()
-        if row.fields.get("role") not in LOG_ROLES and (is_in(summary, name) or not is_in(log, name))
+        if row.get("role") not in LOG_ROLES and (is_in(summary, name) or not is_in(log, name))
     ]
-    implying = [name for name, row in [*asked, *own] if row.fields.keys() & {"weight", "role"}]
-    wanted = set(summary.find(name for name in implying if is_in(summary, name)))
-    defaults = [
-        (name, Given({key: value for key, value in fields.items() if key != "use" or name not in wanted}))
-        for name, fields in _defaults(summary, events, spend).items()
-        if name in summary.kinds
-    ]
+    own, defaults = given_fields(summary, Selection(rows)), _defaults(summary, events, spend)
+    for name in (name for name in own if own[name].asks):
+        defaults[name].pop("use", None)
 
     def new_names(names: Any) -> list[Any]:
         found = []
         for name in as_names(names):
-            old = log.find([name]) if is_in(log, name) and not is_in(summary, name) else []
-            found += (
-                [new for each in old for new in sources.get(each, [each]) if new in summary.kinds]
-                if old
-                else [name]
-            )
+            if is_in(summary, name) or not is_in(log, name):
+                found.append(name)
+            else:
+                new = (new for old in log.find([name]) for new in sources.get(old, [old]))
+                found += filter(summary.kinds.__contains__, new)
         return found
 
-    columns = None if selection.columns is None else new_names(selection.columns)
-    plan_rows = [*defaults, *asked, *own]
     return replace(
         selection,
-        plan=plan_rows,
-        columns=columns,
+        plan=[(name, defaults[name].then(own[name])) for name in own],
+        columns=None if selection.columns is None else new_names(selection.columns),
         ignore=new_names(selection.ignore),
         missing=None,
         find_codes=False,
@@ -123,29 +103,28 @@ def _sources(events: Events) -> dict[str, list[str]]:
     return sources
 
 
-def _defaults(summary: Table, events: Events, spend: int | None) -> dict[str, dict[str, Any]]:
+def _defaults(summary: Table, events: Events, spend: int | None) -> dict[str, Given]:
     """Recency, orders and spend are clustered. The logarithm of recency would make much of a day or two."""
-    what = "orders" if events.order or spend is not None else "events"
-    fields: dict[str, dict[str, Any]] = {
-        name: {"use": "profile", "reason": "describes the segments"}
-        | ({} if name in events.levels else {"role": "measure"})
-        for name in list(summary.kinds)[1:]
-    }
-    fields[next(iter(summary.kinds))] = {"role": "id", "use": "ignore", "reason": "id"}
-    label = {"label": what} if what != EVENTS else {}
+    key, *others = summary.kinds
+    defaults = {key: Given(role="id", use="ignore", reason="id")}
+    for name in others:
+        role = {} if name in events.levels else {"role": "measure"}
+        defaults[name] = Given(use="profile", reason="describes the segments", **role)
     if events.panel:
-        return fields | dict.fromkeys(events.panel.times, _clustered("a step of the series", log=False))
-    clustered = {EVENTS: _clustered(f"the number of {what}", log=True) | label}
+        return defaults | {name: _clustered("a step of the series", log=False) for name in events.panel.times}
+    clustered = {EVENTS: _clustered("the number of events", log=True)}
+    if events.order or spend is not None:
+        clustered[EVENTS].update(reason="the number of orders", label="orders")
     if events.date:
         clustered[SINCE_LAST] = _clustered("recency", log=False)
     if spend is not None:
         amount = events.amounts[spend]
         clustered[str(amount.total)] = _clustered(f"the sum of {' × '.join(amount.columns)}", log=True)
     if len(clustered) < 2:  # a mere count is too little to go by
-        clustered |= {str(each.mean): {"role": "measure"} for each in events.amounts}
-    return fields | clustered
+        clustered |= {str(each.mean): Given(role="measure") for each in events.amounts}
+    return defaults | clustered
 
 
-def _clustered(reason: str, log: bool) -> dict[str, Any]:
+def _clustered(reason: str, log: bool) -> Given:
     """A role implies that the column is clustered, unless it is constant."""
-    return {"role": "measure", "log": log, "reason": reason}
+    return Given(role="measure", log=log, reason=reason)

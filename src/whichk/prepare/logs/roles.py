@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,11 +10,10 @@ from whichk.io.sql import SqlTable
 from whichk.io.sums import rounding
 from whichk.prepare import names as says
 from whichk.prepare.column import Column
+from whichk.prepare.given import Given
 from whichk.prepare.plan import ColumnPlan, Plan
-from whichk.prepare.planning import Decided
+from whichk.prepare.planned import Planned
 from whichk.words import listing
-
-Fields = Mapping[str, Mapping[str, Any]]  # what the user gives, by column
 
 _ORDER = says.word_set(
     "order invoice transaction trans txn receipt ticket basket bill purchase booking sale "
@@ -33,19 +31,14 @@ _NO_SPEND = says.word_set(
 )
 
 
-def log_plan(decided: Decided, sample: SqlTable, per: str, given: Fields) -> Plan:
+def log_plan(read: Planned, sample: SqlTable, per: str, given: Mapping[str, Given]) -> Plan:
     """The log's columns with their roles. Those that give recency, orders and spend are to be clustered."""
-    records = {each.column: _described(each, given.get(each.column, {})) for each in decided.plan}
-    records[per] = replace(
-        records[per], role="id", use="ignore", levels=(), missing=(), reason="one row for each"
-    )
-    free = [
-        name for name in records if name != per and given.get(name, {}).get("use", "cluster") == "cluster"
-    ]
-    open_ones = [name for name in free if "role" not in given.get(name, {})]
+    records = {each.column: _described(each, given[each.column]) for each in read.plan}
+    free = [name for name in records if name != per and given[name].allows]
+    unsaid = [(read.columns[name], records[name].role) for name in free if "role" not in given[name]]
 
     def asked(role: str) -> list[str]:
-        names = [name for name in free if given.get(name, {}).get("role") == role]
+        names = [name for name in free if given[name].get("role") == role]
         names = [name for name in names if "use" in given[name]] or names
         if len(names) > 1:
             raise ValueError(
@@ -53,40 +46,32 @@ def log_plan(decided: Decided, sample: SqlTable, per: str, given: Fields) -> Pla
             )
         return names
 
-    days = [
-        name
-        for name in open_ones
-        if records[name].role == "date" and not decided.columns[name].within(0, 1000)
-    ]
-    # Dates that cannot be read must stop the run, and not be passed over as text.
-    days = days or [name for name in open_ones if _says_date(decided.columns[name])]
-    chosen = [name for name in days if "use" in given.get(name, {})]
-    date = _event_date(sample, per, asked("date") or chosen or days)
-    numbers = [
-        decided.columns[name] for name in open_ones if _may_be_money(decided.columns[name], records[name])
-    ]
-    money = _money(numbers, {role: asked(role) for role in ("quantity", "price", "amount")})
-    ids = [
-        name
-        for name in open_ones
-        if records[name].role in ("id", "text", "private") or _says_order(decided.columns[name])
-    ]
-    order = next(iter(asked("order")), None) or _order(
-        sample, per, date, [decided.columns[name] for name in ids], bool(money)
-    )
+    def assign(name: str | None, role: str, use: str, reason: str) -> None:
+        if name:
+            missing = () if role in ("id", "order") else records[name].missing
+            records[name] = replace(
+                records[name], role=role, use=use, levels=(), missing=missing, reason=reason
+            )
 
-    if date:
-        records[date] = replace(
-            records[date], role="date", use="cluster", reason="gives the days since each event"
-        )
-    if order:
-        records[order] = replace(
-            records[order], role="order", use="cluster", missing=(), reason="gives the orders"
-        )
+    days = [each.name for each, role in unsaid if role == "date" and not each.within(0, 1000)]
+    # Dates that cannot be read must stop the run, and not be passed over as text.
+    days = days or [each.name for each, _ in unsaid if _says_date(each)]
+    date = _event_date(sample, per, asked("date") or [name for name in days if "use" in given[name]] or days)
+    numbers = [each for each, role in unsaid if _may_be_money(each, role)]
+    money = _money(numbers, {role: asked(role) for role in ("quantity", "price", "amount")})
+    named = [each.name for each, _ in unsaid if _says_order(each)]
+    order = next(iter(asked("order")), None) or _order(sample, per, date, named, are_named=True)
+    if not order and date and money:
+        ids = [each.name for each, role in unsaid if role in ("id", "text", "private")]
+        order = _order(sample, per, date, ids, are_named=False)
+
+    assign(per, "id", "ignore", "one row for each")
+    assign(date, "date", "cluster", "gives the days since each event")
+    assign(order, "order", "cluster", "gives the orders")
     spend = ["amount"] if "amount" in money else ["quantity", "price"] if "price" in money else ["quantity"]
     for role, name in money.items():
         use, reason = ("cluster", "gives the spend") if role in spend else ("profile", "summed up")
-        records[name] = replace(records[name], role=role, use=use, levels=(), reason=reason)
+        assign(name, role, use, reason)
     return Plan(records.values())
 
 
@@ -96,25 +81,21 @@ def rivals(plan: Plan) -> list[str]:
     return [name for name in others if _says(says.words_of(name), _AMOUNT)]
 
 
-def _described(record: ColumnPlan, fields: Mapping[str, Any]) -> ColumnPlan:
+def _described(record: ColumnPlan, given: Given) -> ColumnPlan:
     """Any column that a summary can show describes the segments."""
-    role, use = fields.get("role", record.role), fields.get("use")
+    role, use = given.get("role", record.role), given.get("use")
     if use == "ignore" or (record.use == "ignore" and record.reason != "constant") or role == "order":
-        return replace(record, role=role, use="ignore", reason=fields.get("reason", record.reason))
+        return replace(record, role=role, use="ignore", reason=given.get("reason", record.reason))
     if role == "ticks" and record.levels:
         return replace(record, use="ignore", reason="lists of options cannot be summed up")
     reason = "its commonest value" if role in ("category", "date", "ticks") else "summed up"
     return replace(record, role=role, use=use or "profile", reason=reason)
 
 
-def _may_be_money(column: Column, record: ColumnPlan) -> bool:
+def _may_be_money(column: Column, role: str) -> bool:
     """Two prices look like a flag, and few like a scale."""
-    return (
-        column.is_numbers
-        and not column.is_worded
-        and record.role not in ("id", "date", "private")
-        and bool(column.rows)
-    )
+    holds_numbers = column.is_numbers and column.rows > 0 and not column.is_worded
+    return holds_numbers and role not in ("id", "date", "private")
 
 
 def _says(words: Sequence[str], known: frozenset[str]) -> bool:
@@ -131,11 +112,8 @@ def _money(columns: Sequence[Column], asked: Mapping[str, list[str]]) -> dict[st
     prices.sort(key=lambda each: "unit" not in each.words)
     amounts = [each for each in ranked if _says(each.words, _AMOUNT) and each not in prices]
     if prices and not quantities:  # an "amount" that is far smaller than the price is a number of pieces
-        quantities = [
-            each
-            for each in amounts
-            if each.whole and np.nanmedian(each.sample) < np.nanmedian(prices[0].sample)
-        ]
+        price = np.nanmedian(prices[0].sample)
+        quantities = [each for each in amounts if each.whole and np.nanmedian(each.sample) < price]
         amounts = [each for each in amounts if each not in quantities]
     if not amounts and not prices:
         cents = [
@@ -157,25 +135,17 @@ def _says_date(column: Column) -> bool:
 
 def _says_order(column: Column) -> bool:
     """Such as "order", "InvoiceNo" or "transaction id", but not "order total" or "order line id"."""
-    words = [word.removesuffix("id") or word for word in column.words]
-    is_named = (
-        bool(words)
-        and words[0] in _ORDER
-        and (len(words) == 1 or (len(words) == 2 and says.says_number(words[1])))
-    )
+    first, *rest = [word.removesuffix("id") or word for word in column.words] or [""]
+    is_named = first in _ORDER and len(rest) < 2 and all(map(says.says_number, rest))
     return is_named and (column.whole or not column.is_numbers) and column.kind != "date"
 
 
-def _order(
-    sample: SqlTable, per: str, date: str | None, ids: Sequence[Column], has_money: bool
-) -> str | None:
+def _order(sample: SqlTable, per: str, date: str | None, ids: Sequence[str], are_named: bool) -> str | None:
     """An id that no two customers share. Unless its name says so, lines of one moment must share it."""
     found = []
     moment = sample.text_sql(date) if date else "''"
-    for column in ids:
-        if not (is_named := _says_order(column)) and not (date and has_money):
-            continue
-        cell, owner = sample.text_sql(column.name), sample.text_sql(per)
+    for name in ids:
+        cell, owner = sample.text_sql(name), sample.text_sql(per)
         [(orders, one_owner, one_moment, several)] = sample.database.rows(
             f"""SELECT count(*), avg(owned::INTEGER) FILTER (n > 1), avg(timed::INTEGER) FILTER (n > 1),
                 count(*) FILTER (n > 1)
@@ -185,9 +155,9 @@ def _order(
                 FROM {sample.relation} WHERE {cell} NOTNULL AND {owner} NOTNULL GROUP BY {cell}
             )"""
         )
-        if (not several or one_owner > 0.95) and (is_named or (several >= 5 and (one_moment or 0) > 0.95)):
-            found.append((not is_named, orders, column.name))
-    return min(found)[2] if found else None
+        if (not several or one_owner > 0.95) and (are_named or (several >= 5 and (one_moment or 0) > 0.95)):
+            found.append((orders, name))
+    return min(found)[1] if found else None
 
 
 def _event_date(sample: SqlTable, per: str, names: Sequence[str]) -> str | None:

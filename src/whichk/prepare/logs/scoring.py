@@ -1,20 +1,20 @@
 """Sums up a later log as a model's own was: over as many days, up to the day that counts as today."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io.dates import as_date, as_day
-from whichk.io.events import Amount, Events
+from whichk.io.events import Amount, Events, Panel
 from whichk.io.joining import as_sql
-from whichk.io.numbers.reading import read_numbers
+from whichk.io.numbers.reading import first_few, read_numbers
 from whichk.io.sql import SqlTable
 from whichk.io.table import Table
+from whichk.prepare.column import require_numbers
 from whichk.prepare.logs.cells import Cells
 from whichk.prepare.logs.panels import Readings
-from whichk.prepare.reading import require_numbers
 from whichk.prepare.totals import total_rows
 from whichk.words import count, listing
 
@@ -22,17 +22,9 @@ _ENOUGH = 0.8  # of the model's span
 _MANY_IDS = 20  # so many would show the early days, if the log had them
 
 
-@dataclass(frozen=True)
 class LaterLog:
-    summary: SqlTable
-    _cells: Cells
-    _events: Events
-    _ends: tuple[int, int] | None
-    _today: int | None
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         table: Table,
         events: Events,
         as_of: Any,
@@ -40,7 +32,7 @@ class LaterLog:
         decimal: str | None,
         usual: str | None,
         run: Run,
-    ) -> "LaterLog":
+    ) -> None:
         """`usual` is the model's decimal mark. With `force`, a log may be too short."""
         events = _as_named(events, table)
         amounts = [*events.amounts, *([events.panel.reading] if events.panel else [])]
@@ -50,24 +42,19 @@ class LaterLog:
         cells = Cells(as_sql(table), events, numbers.readers, total_rows(numbers, names, run).tolist())
         ends, today = _days(cells, events, as_of)
         notes = cells.notes(ends)
+        self._cells, self._events, self._ends, self._today = cells, events, ends, today
         if events.panel:
-            summary = cls._series(cells, events, numbers.readers)
+            self.summary, span = _series(cells, events, events.panel), None
         else:
-            summary = cells.summed_up(events, ends, today)
-        [(n_rows,)] = summary.database.rows(f"SELECT count(*) FROM {summary.relation}")
-        said = (
-            f"Summed up {count(cells.n_lines, 'line')} as {count(n_rows, 'row')}, one for each {events.per}"
-        )
-        if ends and today is not None and events.span and not events.panel:
-            said += f", over the {count(events.span, 'day')} to {as_date(today)}"
-            if not force and n_rows >= _MANY_IDS and (covered := today - ends[0] + 1) < _ENOUGH * events.span:
-                raise ValueError(
-                    f"{table.source} covers the {count(covered, 'day')} to {as_date(today)}, but the model "
-                    f"sums up {count(events.span, 'day')}. Give it the earlier events too, or add --force "
-                    "(force=True)."
-                )
-        summary.notes += [f"{said}.", *notes, *numbers.notes_on(names)]
-        return cls(summary, cells, events, ends, today)
+            self.summary, span = cells.summed_up(events, ends, today), events.span
+        is_judged = not force and self.summary.n_rows >= _MANY_IDS
+        if is_judged and span and ends and today and (covered := today - ends[0] + 1) < _ENOUGH * span:
+            raise ValueError(
+                f"{table.source} covers the {count(covered, 'day')} to {as_date(today)}, but the model "
+                f"sums up {count(span, 'day')}. Give it the earlier events too, or add --force (force=True)."
+            )
+        said = cells.summing(self.summary, span, today)
+        self.summary.notes += [f"{said}.", *notes, *first_few(numbers.notes, names)]
 
     def then(self) -> tuple[SqlTable, np.ndarray] | None:
         """The summary on the model's own day and its rows' places in today's, if the log can say."""
@@ -79,22 +66,16 @@ class LaterLog:
         before = self._cells.summed_up(events, ends, events.day)
         rows = f"""SELECT rowid AS row FROM {self.summary.relation}
             WHERE c0 IN (SELECT c0 FROM {before.relation}) ORDER BY 1"""
-        return before, np.asarray(before.database.connection.sql(rows).fetchnumpy()["row"])
+        return before, before.database.arrays(rows)[0]
 
-    @staticmethod
-    def _series(cells: Cells, events: Events, readers: Any) -> SqlTable:
-        panel = events.panel
-        assert panel is not None
-        readings = Readings.of(cells, panel.time, bool(events.date), panel.reading, readers)
-        ranks = readings.times(panel.time, bool(events.date), None)
-        if 2 * len(lacking := [name for name in panel.times if name not in ranks]) > len(panel.times):
-            raise ValueError(
-                f"The model compares series at times that {cells.log.source} lacks: {listing(lacking)}."
-            )
-        ends = cells.extent if events.date else None
-        return readings.beside(
-            cells.summed_up(replace(events, span=None), ends, ends and ends[1]), panel, ranks
-        )
+
+def _series(cells: Cells, events: Events, panel: Panel) -> SqlTable:
+    readings = Readings(cells, panel.time, panel.reading)
+    if 2 * len(lacking := [name for name in panel.times if name not in readings.times]) > len(panel.times):
+        source = cells.log.source
+        raise ValueError(f"The model compares series at times that {source} lacks: {listing(lacking)}.")
+    ends = cells.extent if events.date else None
+    return readings.beside(cells.summed_up(replace(events, span=None), ends, ends and ends[1]), panel)
 
 
 def _days(cells: Cells, events: Events, as_of: Any) -> tuple[tuple[int, int] | None, int | None]:
@@ -117,16 +98,8 @@ def _as_named(events: Events, table: Table) -> Events:
     def spelled(amount: Amount) -> Amount:
         return replace(amount, columns=tuple(map(own, amount.columns)))
 
-    panel = events.panel and replace(
-        events.panel, time=own(events.panel.time), reading=spelled(events.panel.reading)
-    )
+    if panel := events.panel:
+        panel = replace(panel, time=own(panel.time), reading=spelled(panel.reading))
     amounts, levels = tuple(map(spelled, events.amounts)), tuple(map(own, events.levels))
-    return replace(
-        events,
-        per=own(events.per),
-        date=own(events.date),
-        order=own(events.order),
-        amounts=amounts,
-        levels=levels,
-        panel=panel,
-    )
+    per, date, order = own(events.per), own(events.date), own(events.order)
+    return replace(events, per=per, date=date, order=order, amounts=amounts, levels=levels, panel=panel)

@@ -3,16 +3,18 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from whichk.io.levels import FEWEST_ROWS
 from whichk.prepare.column import Column
 from whichk.prepare.plan import Level, as_code, as_level
 from whichk.prepare.roles import siblings
 from whichk.prepare.roles.codes import find_codes
 from whichk.prepare.roles.readings import as_numbers, without
 
+_OFF_SCALE = "Took {} for missing, as lying off the scale; --keep-strays does not."
+_SKIPPED = "Took {} for skipped questions, as the very same rows have it."
+
 
 class Answers:
-    """`columns` have gaps for whatever is `missing`, and their scales. The rest says what was guessed.
+    """`columns` have gaps for whatever is `missing`, and their scales. The boldest guesses are `noted`.
 
     The codes that are `given` for a column replace the guesses. Those for `everywhere` add to them.
     """
@@ -28,14 +30,14 @@ class Answers:
         """Nothing is guessed about the `plain` columns. Without `search`, no number is taken for a code."""
         self.columns, self._given, self._plain = dict(columns), given, plain
         self.missing: dict[str, tuple[Level, ...]] = dict.fromkeys(columns, ())
-        self.codes: dict[str, tuple[Level, ...]] = {}  # numbers off a scale
+        self.noted: dict[str, dict[str, str]] = {_OFF_SCALE: {}, _SKIPPED: {}}  # by sentence and column
         for column in (each for each in columns.values() if each.reader):
             declared = [as_code(*each) for each in column.declared.missing]
             self._blank(column.name, [*declared, *given.get(column.name, ()), *everywhere])
         for column in self._open:
             self._blank(column.name, siblings.no_answers(column))
-        self.skipped = siblings.skipped_together(self._open)
-        for name, level in self.skipped.items():
+        for name, level in siblings.skipped_together(self._open).items():
+            self.noted[_SKIPPED][name] = repr(level)
             self._blank(name, [level])
         for name, scale in siblings.worded_scales(self._read).items():
             self.columns[name] = replace(self.columns[name], scale=scale)
@@ -60,7 +62,7 @@ class Answers:
             self.columns[name] = self.columns[name].read_by(without(self.columns[name], codes))
 
     def _as_numbers(self, column: Column) -> None:
-        common = (said for value, said in column.answers.items() if column.level_rows[value] >= FEWEST_ROWS)
+        common = column.common_answers.values()
         self._blank(column.name, sorted(said for said in common if isinstance(said, str)))
         self.columns[column.name] = column.read_by(as_numbers(column))
 
@@ -69,9 +71,9 @@ class Answers:
         for name, found in find_codes(numeric).items():
             if found.codes and (name in self._given or not search):
                 continue
-            if found.codes:
-                self.codes[name] = tuple(map(as_level, found.codes))
-                self._blank(name, self.codes[name])
+            if codes := list(map(as_level, found.codes)):
+                self.noted[_OFF_SCALE][name] = " and ".join(map(str, codes))
+                self._blank(name, codes)
             if found.scale and self.columns[name].declared.role != "category":
                 column, (low, high) = self.columns[name], found.scale
                 scale = tuple(column.text_of(float(number)) for number in range(low, high + 1))

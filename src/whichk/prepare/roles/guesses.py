@@ -10,7 +10,6 @@ from whichk.io.levels import level_key
 from whichk.prepare import names as says
 from whichk.prepare.column import Column
 from whichk.prepare.roles.codes import SIBLINGS
-from whichk.prepare.roles.platforms import is_platforms_own
 from whichk.prepare.roles.signs import CODE, FLAG, LABEL, MEASURE, SIGNS, Sign, sign_of
 
 
@@ -30,11 +29,11 @@ def guess_roles(columns: Mapping[str, Column], named: bool) -> dict[str, Sign]:
         # In a survey in codes, three answers that are not those of any scale are three choices.
         choices = (each.name for each in measures if each.answers.keys() == {1, 2, 3})
         signs |= {name: CODE for name in choices if signs[name] is MEASURE}
-    for end in (columns[numeric[0]], columns[numeric[-1]]) if not named and len(measures) > 2 else ():
-        if signs[end.name] is MEASURE and _is_class_number(
-            end, [each for each in measures if each is not end]
-        ):
-            signs[end.name] = LABEL
+    if not named and len(measures) > 2:
+        for end in (columns[numeric[0]], columns[numeric[-1]]):
+            others = [each for each in measures if each is not end]
+            if signs[end.name] is MEASURE and _is_class_number(end, others):
+                signs[end.name] = LABEL
     most = max((column.facts.filled for column in columns.values() if column.reader), default=0)
     for name, sign in signs.items():
         if sign.use == "cluster" and sign.role != "ticks" and 2 * columns[name].facts.filled < most:
@@ -47,7 +46,7 @@ def _families(columns: Mapping[str, Column]) -> list[list[str]]:
     families = defaultdict(list)
     for name, column in columns.items():
         answers = column.scale or (column.answers.values() if column.is_worded else ())
-        if len(answers) > 2 and not (column.declared.role or is_platforms_own(column)):
+        if len(answers) > 2 and not (column.declared.role or column.platform):
             families[frozenset(level_key(str(each)) for each in answers)].append(name)
     return [names for names in families.values() if len(names) >= SIBLINGS]
 
@@ -64,10 +63,9 @@ def _series(names: Sequence[str], named: bool) -> list[list[str]]:
 
 def _is_class_number(column: Column, others: Sequence[Column]) -> bool:
     """Numbers from 0 or 1 that fix where a row's measures lie, though in no order: a quantity would trend."""
-    counts_up = (
-        column.whole and column.facts.low in (0, 1) and np.ptp(column.values) + 1 == len(column.values)
-    )
-    if not counts_up or len(column.values) > min(200, column.rows // 10):
+    values = column.values
+    counts_up = column.whole and column.facts.low in (0, 1) and np.ptp(values) + 1 == len(values)
+    if not counts_up or len(values) > min(200, column.rows // 10):
         return False
     own, measures = column.sample, np.column_stack([each.sample for each in others[:50]])
     complete = np.isfinite(own + measures.sum(axis=1))

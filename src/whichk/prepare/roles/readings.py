@@ -27,7 +27,6 @@ def is_yes_or_no(column: Column) -> bool:
 
 def without(column: Column, missing: Sequence[Level]) -> Reading:
     """The column as it was first read, with gaps for these codes and words."""
-    assert column.reader is not None
     if column.is_numbers:
         return Reading(column.reader, _missing_numbers(column, missing))
     return Reading(column.reader, mapping=dict.fromkeys(_missing_answers(column, missing), nan))
@@ -55,7 +54,6 @@ def rating(column: Column, record: ColumnPlan) -> Reading:
     missing = _missing_numbers(column, record.missing)
     if not levels.keeps_numbers:
         return Reading(levels, missing, levels.numerals, nan)
-    assert column.reader is not None
     worded = any(isinstance(level, str) for level in record.levels) or column.declared.labels
     return Reading(levels if worded else column.reader, missing, later=tuple(beyond))
 
@@ -75,23 +73,17 @@ def scale_levels(column: Column, scale: Sequence[Level]) -> Levels:
 def category(column: Column, record: ColumnPlan) -> Reading:
     """Levels that few rows have get no text, so that a model names nobody."""
     kept = column.read_by(without(column, record.missing))
-    common = {
-        value: str(text) for value, text in kept.answers.items() if kept.level_rows[value] >= FEWEST_ROWS
-    }
+    common = {str(said): value for value, said in kept.common_answers.items()}
+    if not column.is_numbers and is_yes_or_no(kept):
+        own = list(map(str, kept.answers.values()))
+        levels = Levels((*own, *YES_NO.texts), (*YES_NO.of_texts(own), *YES_NO.values))
+        return _of_words(column, record, levels)
     if not column.is_numbers:
-        if is_yes_or_no(kept):
-            own = list(map(str, kept.answers.values()))
-            return _of_words(
-                column, record, Levels((*own, *YES_NO.texts), (*YES_NO.of_texts(own), *YES_NO.values))
-            )
-        return _of_words(
-            column, record, Levels.of({text: value for value, text in common.items()}, nominal=True)
-        )
-    missing = _missing_numbers(column, record.missing)
+        return _of_words(column, record, Levels.of(common, nominal=True))
     if not kept.is_worded:
         return without(column, record.missing)
     numerals = {str(as_level(value)): value for value in {*column.declared.labels, *kept.answers}}
-    return Reading(Levels.of(numerals | {text: value for value, text in common.items()}), missing)
+    return Reading(Levels.of(numerals | common), _missing_numbers(column, record.missing))
 
 
 def ticks(column: Column, record: ColumnPlan) -> Reading:
@@ -116,9 +108,8 @@ def _of_words(column: Column, record: ColumnPlan, levels: Levels) -> Reading:
     keys = set(map(level_key, gaps))
     known = dict(zip(levels.texts, levels.values, strict=True))
     known = {text: nan if level_key(text) in keys else value for text, value in known.items()}
-    seen = column.counts.rows if column.counts else {}
     reader = Levels.of(known | dict.fromkeys(gaps, nan), levels.nominal)
-    reader = reader.spelled(text for text, rows in seen.items() if rows >= FEWEST_ROWS)
+    reader = reader.spelled(text for text, rows in column.counts.rows.items() if rows >= FEWEST_ROWS)
     mapping = dict(zip(column.answers, reader.of_texts(map(str, column.answers.values())), strict=True))
     if all(old == new for old, new in mapping.items()) and (levels.nominal or OTHER not in column.level_rows):
         return Reading(reader)

@@ -23,15 +23,12 @@ def no_answers(column: Column) -> list[Level]:
     """Words such as "Don't know" in cells or labels, and codes such as -99 among words."""
     labels = column.declared.labels
     found = [as_level(code) for code in sorted(labels) if says_no_answer(labels[code])]
-    if column.is_numbers and column.counts:
-        seen = {
-            level_key(text): text for text, rows in sorted(column.counts.rows.items()) if rows >= FEWEST_ROWS
-        }
-        found += [text.strip() for text in seen.values() if _is_worded_gap(text) or says_unsure(text)]
-    elif not column.is_numbers:
-        found += sorted(
-            said for said in column.answers.values() if isinstance(said, str) and says_no_answer(said)
-        )
+    if column.is_numbers:
+        common = sorted(text for text, rows in column.counts.rows.items() if rows >= FEWEST_ROWS)
+        seen = {level_key(text): text.strip() for text in common}
+        found += [text for text in seen.values() if _is_worded_gap(text) or says_unsure(text)]
+    else:
+        found += sorted(said for said in column.answers.values() if says_no_answer(str(said)))
     numbers = [said for said in column.answers.values() if not isinstance(said, str)]
     words = len(column.answers) - len(numbers)
     if words > len(numbers) - 2 and words and all(is_code(number) or number <= 10 for number in numbers):
@@ -43,8 +40,8 @@ def skipped_together(columns: Sequence[Column]) -> dict[str, Level]:
     """A level such as "No internet service", which the same rows have in columns that otherwise differ."""
     holders = defaultdict(list)
     for column in (each for each in columns if each.is_worded and len(each.answers) > 2):
-        for value, said in column.answers.items():
-            if isinstance(said, str) and column.level_rows[value] >= FEWEST_ROWS:
+        for value, said in column.common_answers.items():
+            if isinstance(said, str):
                 holders[level_key(said), column.level_rows[value]].append((column, value))
     alike = defaultdict(list)
     for (key, _), pairs in holders.items():
@@ -132,11 +129,9 @@ def _adopted(answers: list[Level], own: tuple[str, ...], shared: Counter[tuple[s
     fitting = [scale for scale in shared if keys <= set(scale) and (scale == own or shared[scale] > 1)]
     if shared[own] >= SIBLINGS:
         fitting = [scale for scale in fitting if scale[scale.index(own[0]) :][: len(own)] == own]
-    return (
-        max(fitting, key=lambda scale: (shared[scale], len(scale), scale))
-        if len(keys) > 1 and fitting
-        else ()
-    )
+    if len(keys) < 2:
+        return ()
+    return max(fitting, key=lambda scale: (shared[scale], len(scale), scale), default=())
 
 
 def _as_coded(column: Column, scale: Scale) -> Scale:

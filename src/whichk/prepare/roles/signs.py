@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from whichk.io.levels import FEWEST_ROWS, MOST_LEVELS, Ticks
-from whichk.io.spelling import are_dates, is_missing
+from whichk.io.spelling import are_dates, are_padded, is_missing
 from whichk.prepare import names as says
 from whichk.prepare.column import Column
 from whichk.prepare.roles.people import are_identifiers, names_people
-from whichk.prepare.roles.platforms import is_platforms_own, is_platforms_private
 from whichk.prepare.roles.readings import is_yes_or_no
 
 
@@ -27,17 +26,6 @@ def sign_of(column: Column) -> Sign:
     return next(sign for sign in SIGNS if sign.holds(column))
 
 
-def _texts(column: Column) -> list[str]:
-    """Its commonest cells or its value labels, where it holds words."""
-    if isinstance(column.reader, Ticks):
-        return list(column.reader.options)
-    if column.is_worded and column.is_numbers:
-        return list(map(str, column.answers.values()))
-    if column.is_numbers or column.counts is None:
-        return []
-    return [text.strip() for text in column.counts.rows if not is_missing(text)]
-
-
 def _is_box(column: Column) -> bool:
     """One word, or one small number, where it is ticked, and otherwise a blank."""
     ticked, blank = column.facts.filled, column.facts.n_rows - column.facts.filled
@@ -47,17 +35,16 @@ def _is_box(column: Column) -> bool:
 
 
 def _is_worded_date(column: Column) -> bool:
-    return column.kind == "date" or (not column.is_numbers and are_dates(_texts(column)))
+    return column.kind == "date" or (not column.is_numbers and are_dates(column.texts))
 
 
 def _never_repeats(column: Column) -> bool:
-    rows = [n for text, n in column.counts.rows.items() if not is_missing(text)] if column.counts else []
+    rows = [n for text, n in column.counts.rows.items() if not is_missing(text)]
     return not (column.is_numbers or isinstance(column.reader, Ticks)) and len(rows) > 2 and max(rows) == 1
 
 
 def _names_people(column: Column) -> bool:
-    texts = [] if is_yes_or_no(column) else _texts(column)
-    return bool(texts) and names_people(column.name, texts)
+    return bool(column.texts) and not is_yes_or_no(column) and names_people(column.name, column.texts)
 
 
 def _is_long_key(column: Column) -> bool:
@@ -109,10 +96,8 @@ def _is_named_id(column: Column) -> bool:
         return False
     words = column.words
     serial = says.says_serial(words) and len(column.values) > 0.9 * column.rows
-    long = (
-        not says.LONG_ID.isdisjoint(words[-2:]) and says.AMOUNT.isdisjoint(words) and column.facts.low >= 1e6
-    )
-    return says.says_id(words) or serial or long
+    long = not says.LONG_ID.isdisjoint(words[-2:]) and says.AMOUNT.isdisjoint(words)
+    return says.says_id(words) or serial or (long and column.facts.low >= 1e6)
 
 
 def _is_year(column: Column) -> bool:
@@ -156,7 +141,8 @@ def _is_id_by_values(column: Column) -> bool:
     repeats = n * n / (2 * (facts.high - facts.low + 1))
     crowded = len(values) >= 0.99 * n and repeats > 10 + 5 * (n - len(values))
     hashed = column.within(-(2.0**63), 2.0**64) and np.mean(np.abs(values) >= 1e15) > 0.99
-    return column.padded or crowded or bool(hashed)
+    padded = are_padded([text.strip() for text in column.counts.rows if not is_missing(text)])
+    return padded or crowded or bool(hashed)
 
 
 def _is_flag(column: Column) -> bool:
@@ -178,17 +164,17 @@ SIGNS = [
     INDEX,
     Sign("nested", "text", "ignore", lambda column: column.kind == "nested"),
     EMPTY,
-    Sign(_OWN, "private", "ignore", is_platforms_private),
+    Sign(_OWN, "private", "ignore", lambda column: column.platform == "private"),
     Sign("tick box", "ticks", "cluster", _is_box),
     CONSTANT,
     Sign("date", "date", "profile", _is_worded_date),
     Sign("rating in words", "rating", "cluster", lambda column: column.is_worded and bool(column.scale)),
     Sign("id", "id", "ignore", _never_repeats),
     Sign("names of people", "private", "ignore", _names_people),
-    Sign(_KEYS, "private", "ignore", lambda column: are_identifiers(_texts(column))),
+    Sign(_KEYS, "private", "ignore", lambda column: are_identifiers(column.texts)),
     Sign("tick boxes in one cell", "ticks", "cluster", lambda column: isinstance(column.reader, Ticks)),
     Sign("text", "text", "ignore", _is_free_text),
-    Sign(_OWN, None, "profile", is_platforms_own),
+    Sign(_OWN, None, "profile", lambda column: column.platform == "own"),
     LABEL,
     Sign("category", "category", "cluster", lambda column: column.is_worded and column.n_levels > 2),
     Sign("date", "date", "profile", _is_named_date, doubtful=True),

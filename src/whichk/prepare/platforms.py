@@ -1,9 +1,8 @@
 """The columns that Qualtrics, SurveyMonkey and LimeSurvey add to the answers in their exports."""
 
 import re
-from collections.abc import Iterable
 
-from whichk.prepare.column import Column
+from whichk.io.table import Declared, Table
 from whichk.prepare.names import word_set
 
 _HALLMARKS = word_set(
@@ -25,18 +24,16 @@ _is_timing = re.compile(
 ).fullmatch
 
 
-def is_export(columns: Iterable[Column]) -> bool:
-    return sum(not _HALLMARKS.isdisjoint(_keys(column)) for column in columns) >= 2
+def is_export(table: Table) -> bool:
+    return sum(not _HALLMARKS.isdisjoint(_keys(name, table)) for name in table.kinds) >= 2
 
 
-def is_platforms_own(column: Column) -> bool:
-    return column.on_platform and bool(_OWN & _keys(column) or _is_timing(column.name))
+def platform_role(name: str, table: Table) -> str | None:
+    """Whether a column of an export is "private", otherwise the platform's "own", or neither."""
+    keys = _keys(name, table)
+    return "private" if _PRIVATE & keys else "own" if _OWN & keys or _is_timing(name) else None
 
 
-def is_platforms_private(column: Column) -> bool:
-    return column.on_platform and bool(_PRIVATE & _keys(column))
-
-
-def _keys(column: Column) -> set[str]:
+def _keys(name: str, table: Table) -> set[str]:
     """Older exports name such a column only in its wording."""
-    return {re.sub(r"[\W_]", "", text.lower()) for text in (column.name, column.declared.label)}
+    return {re.sub(r"[\W_]", "", text.lower()) for text in (name, table.declared.get(name, Declared()).label)}
