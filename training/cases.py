@@ -14,9 +14,9 @@ from training.streams import STREAMS
 from whichk.geometry.graph import nearest_rows
 from whichk.prepare.strays import find_strays
 from whichk.select.context import Context, ranges
+from whichk.select.criteria.agreement import adjusted_rand
 from whichk.select.criteria.fits import FitCriteria, sample_labels
 from whichk.select.criteria.partition import Measurer
-from whichk.select.criteria.peaks import agreement
 
 RECOVERED = 0.7  # k-means "recovers" the groups when its adjusted Rand index at the true k reaches this
 MISSED = 0.55
@@ -39,7 +39,7 @@ def needs_other_shapes(X: Any, labels: np.ndarray, sweep: whichk.Sweep, family: 
         return is_figure
     if k not in sweep.fits:
         return None
-    score = agreement(labels[None, members], sweep.labels(k)[members])[0]
+    score = adjusted_rand(labels[None, members], sweep.labels(k)[None, members])[0, 0]
     if score >= RECOVERED:
         return False
     if (is_figure and score < 0.65) or (

@@ -44,7 +44,7 @@ def _originals(random: Generator, labels: np.ndarray) -> np.ndarray:
     return originals
 
 
-def measurements(random: Generator, k: int | None = None) -> Labelled:
+def measurements(random: Generator, k: int | None = None, gaps: tuple[float, float] = (2.8, 7.5)) -> Labelled:
     """A standardised table of related measures, such as those of animals, patients or products."""
     k = k or int(within(random, {(2, 3): 34, (3, 4): 25, (4, 8): 27, (8, 16): 14}))
     d = int(within(random, {(3, 8): 4, (8, 20): 4, (20, 64): 2}))
@@ -52,7 +52,7 @@ def measurements(random: Generator, k: int | None = None) -> Labelled:
     labels = _classes(random, k, n, pick(random, {0: 2, 0.4: 4, 0.9: 3}))
     n, rank = len(labels), int(random.integers(2, min(d, 10) + 1))
 
-    shape = pick(random, {"normal": 5, "heavy": 2, "skewed": 3, "radial": 1})
+    shape = pick(random, {"normal": 5, "heavy": 2, "skewed": 3, "radial": 1, "box": 1})
     severity, unlike = 0.6 * random.random(), random.uniform(0, 0.7)
     scales = np.exp(random.normal(0, pick(random, {0.1: 2, 0.3: 3, 0.5: 1}), k))
     X = np.zeros((n, d))
@@ -68,7 +68,7 @@ def measurements(random: Generator, k: int | None = None) -> Labelled:
         apart = np.linalg.norm(centers[:, None] - centers, axis=2) / ((scales[:, None] + scales) / 2)
         nearest = np.sort(apart, axis=1)[:, 1]
         typical = np.sqrt(nearest.min() * np.median(nearest))
-        X += centers[labels] * log_uniform(random, 2.8, 7.5) / typical
+        X += centers[labels] * log_uniform(random, *gaps) / typical
         if random.random() < 0.45:
             X[:, :rank] += _subclasses(random, labels, 4, rank) * random.uniform(1, 3) * scales[labels, None]
     if random.random() < 0.2:  # a second cause, such as sex, shifts half of every class the same way
@@ -88,12 +88,15 @@ def measurements(random: Generator, k: int | None = None) -> Labelled:
 
 
 def _as_recorded(random: Generator, X: np.ndarray) -> np.ndarray:
-    """With skewed margins, ratings, slips of the pen and rounding, and then standardised."""
+    """With skewed margins, totals, ratings, slips of the pen and rounding, and then standardised."""
     n, d = X.shape
     X = (X - X.mean(axis=0)) / X.std(axis=0)
     if random.random() < 0.55:
         skews = random.uniform(0.01, random.uniform(0.1, 0.7), d)
         X = np.expm1(skews * X.clip(-5, 5)) / skews
+    if d > 3 and random.random() < 0.15:  # which makes the cloud a thin sheet, and perhaps a curved one
+        X[:, -1] = X[:, :2].sum(axis=1) + np.exp(X[:, 2].clip(-4, 4) * random.uniform(0, 0.7))
+        X[:, -1] = (X[:, -1] - X[:, -1].mean()) / X[:, -1].std() + random.normal(0, random.uniform(0, 0.1), n)
     if random.random() < 0.15:
         levels = pick(random, {4: 1, 5: 1, 10: 1})
         X = np.round((X - random.uniform(-2, 0, d)) * levels / random.uniform(2.5, 4.5)).clip(0, levels - 1)
@@ -129,6 +132,24 @@ def fan(random: Generator) -> Labelled:
 
 def one_population(random: Generator) -> Labelled:
     return measurements(random, 1)
+
+
+def blended(random: Generator) -> Labelled:
+    """Classes that differ, as the ill do from the well, but overlap so much that few valleys part them."""
+    return measurements(random, pick(random, {2: 5, 3: 3, 4: 1, 6: 1}), (1.6, 3.4))
+
+
+def traits(random: Generator) -> Labelled:
+    """Scores or ratings that follow a few smooth traits."""
+    n, d = int(log_uniform(random, 60, 2500)), int(log_uniform(random, 3, 60))
+    hidden = random.normal(size=(n, int(random.integers(1, 6))))
+    X = hidden @ random.normal(size=(hidden.shape[1], d)) + log_uniform(random, 0.2, 2) * random.normal(
+        size=(n, d)
+    )
+    X /= X.std(axis=0)
+    if random.random() < 0.3:
+        X = (X * random.uniform(1, 1.6) + random.normal(3, 0.6, d)).round().clip(1, 5)
+    return (X - X.mean(axis=0)) / X.std(axis=0).clip(1e-9), np.zeros(n, int)
 
 
 def topics(random: Generator) -> Labelled:

@@ -16,16 +16,16 @@ from training.learn import descend, untrained
 from whichk.select.context import Context, ranges
 from whichk.select.counts import score_counts, widened
 from whichk.select.criteria.agreement import adjusted_rand
-from whichk.select.criteria.peaks import agreement
 from whichk.select.inputs import partition_inputs
 from whichk.select.measures import can_compete, is_plainly_round
-from whichk.select.network import Inputs, Network, Networks
+from whichk.select.network import Inputs, Network, Networks, sigmoid
 from whichk.select.propose import propose
-from whichk.select.score import NONE, SHARPNESS, Ranking
+from whichk.select.score import NONE, PROMISE, SHARPNESS, Ranking
 
-_NETWORKS = 3  # their mean is steadier than any one
+_RANKINGS, _CALIBRATIONS = 5, 3  # networks of each kind, whose mean is steadier than any one
 _STREAM = 100  # the first number of each seed, which keeps these sets apart from those of the other networks
 _FOUND = {"shallow_valleys": 0.5}  # whose rows overlap, so that no partition agrees with them well
+_NO_VALLEY = 0.5  # two normal classes that no partition follows better than this have one mode
 _RECIPES = (recipes.COMMON,) * 3 + (
     recipes.RAGGED,
     recipes.UNEQUAL,
@@ -61,7 +61,7 @@ FAMILIES = {
     of.discrete_mixture: 100,
     of.embeddings: 100,
     of.documents: 30,
-    lifelike.one_population: 300,
+    lifelike.one_population: 600,
     of.single: 700,
     of.patch: 300,
     of.survey_table: 80,
@@ -77,6 +77,8 @@ FAMILIES = {
     false_gaps.far_specks: 300,
     false_gaps.shallow_valleys: 160,
     _crowd: 60,
+    lifelike.blended: 1200,
+    lifelike.traits: 300,
 }
 
 
@@ -107,19 +109,20 @@ def make_trial(seed: tuple[int, int], networks: Networks) -> Trial | None:
     if is_plainly_round(context, counts) and number % 5:
         return None
     partitions = propose(context)
-    among_them, ks = adjusted_rand(partitions.labels), partitions.ks
-    names, rows = partition_inputs(context, counts, partitions, among_them)
+    ks, (names, rows) = partitions.ks, partition_inputs(context, counts, partitions)
     truth = labels[context.placed.drawn.index[context.placed.source]]
-    scores = agreement(partitions.labels[:, truth >= 0], truth[truth >= 0])
+    scores = adjusted_rand(partitions.labels[:, truth >= 0], truth[None, truth >= 0])[:, 0]
     k = int(ks[np.abs(ks - labels.max() - 1).argmin()]) if labels.max() else 1
     inputs = Inputs(names, rows.astype(np.float32))
-    return Trial(family.__name__.strip("_"), k, ks, among_them.astype(np.float16), inputs, scores)
+    return Trial(family.__name__.strip("_"), k, ks, partitions.agreement.astype(np.float16), inputs, scores)
 
 
 def teach_partitions(trials: list[Trial]) -> dict[str, list[Network]]:
     random = np.random.default_rng(0)
-    networks = [_teach_ranking(trials, each) for each in random.spawn(_NETWORKS)]
-    return {"partitions": networks, "calibration": [_teach_calibration(trials, networks, random)]}
+    networks = [_teach_ranking(trials, each) for each in random.spawn(_RANKINGS)]
+    rankings = [Ranking.of(t.ks, t.agreement, t.inputs, networks, np.ones(len(t.ks), bool)) for t in trials]
+    calibrations = [_teach_calibration(trials, rankings, each) for each in random.spawn(_CALIBRATIONS)]
+    return {"partitions": networks, "calibration": calibrations}
 
 
 def _wanted(trial: Trial) -> np.ndarray:
@@ -131,7 +134,7 @@ def _wanted(trial: Trial) -> np.ndarray:
 
 def _teach_ranking(trials: list[Trial], random: Generator) -> Network:
     """One softmax for each trial, over its partitions."""
-    trials = [each for each in trials if each.k > 1 and each.scores.max() > 0.4]
+    trials = [each for each in trials if each.k > 1 and each.scores.max() > 0.3]
     rows = [each.inputs.rows for each in trials]
     network = untrained(trials[0].inputs.names, np.concatenate(rows[::3]), [48, 16, 1], random)
     scaled, wanted = list(map(network.scaled, rows)), list(map(_wanted, trials))
@@ -155,29 +158,34 @@ def _teach_ranking(trials: list[Trial], random: Generator) -> Network:
     return descend(network, batches(), steps=20 * len(trials) // 16, rate=5e-3, decay=0.1)
 
 
-def _teach_calibration(trials: list[Trial], networks: list[Network], random: Generator) -> Network:
-    """By the log loss of the true count. Groups that no partition finds teach nothing."""
-    # To see clusters where there are none is the worse mistake, so each single group counts twice.
-    found = [each for each in trials if each.k > 1 and each.scores.max() > _FOUND.get(each.family, 0.75)]
-    trials = found + 2 * [each for each in trials if each.k == 1]
-    ks = np.array([each.k for each in trials])
-    asked, merits = [], np.full((len(trials), max(each.ks.max() for each in trials)), -10.0)
-    for trial, merit in zip(trials, merits, strict=True):
-        ranking = Ranking.of(trial.ks, trial.agreement, trial.inputs, networks, np.ones(len(trial.ks), bool))
-        asked.append(ranking.calibration_inputs(trial.inputs))
-        merit[: trial.ks.max()] = ranking.merit_by_k.clip(-10)
-    rows = np.concatenate([each.rows for each in asked])
-    network = untrained(asked[0].names, rows, [48, 2], random)
+def _teach_calibration(trials: list[Trial], rankings: list[Ranking], random: Generator) -> Network:
+    """By the log loss of the true count, and of the best partition's agreement with the true groups.
+
+    Groups that no partition finds teach nothing of the count, but blended ones with one mode count as none.
+    """
+    ks, best = np.array([each.k for each in trials]), np.array([each.scores.max() for each in trials])
+    found = (ks > 1) & (best > [_FOUND.get(each.family, 0.75) for each in trials])
+    single = (ks == 1) | ((best < _NO_VALLEY) & [each.family == "blended" for each in trials])
+    weights = found + 2.0 * single  # to see clusters where there are none is the worse mistake
+    promised = (ks > 1) * np.clip(
+        [t.scores[r.merit.argmax()] for t, r in zip(trials, rankings, strict=True)], 0, 1
+    )
+    merits = np.full((len(trials), max(each.ks.max() for each in trials)), -10.0)
+    for ranking, merit in zip(rankings, merits, strict=True):
+        merit[: ranking.ks.max()] = ranking.merit_by_k.clip(-10)
+    rows = np.concatenate([each.calibration_inputs.rows for each in rankings])
+    network = untrained(rankings[0].calibration_inputs.names, rows, [48, 3], random)
     network.layers[-1][-1, SHARPNESS] = 2
     scaled = network.scaled(rows)
 
     def gradient(drawn: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        slopes, single = np.zeros(outputs.shape), ks[drawn] == 1
-        slopes[:, NONE] = 1 / (1 + np.exp(-outputs[:, NONE])) - single
+        slopes = np.zeros(outputs.shape)
+        slopes[:, NONE] = weights[drawn] * (sigmoid(outputs[:, NONE]) - single[drawn])
+        slopes[:, PROMISE] = sigmoid(outputs[:, PROMISE]) - promised[drawn]
         scores = np.exp(outputs[:, [SHARPNESS]]) * merits[drawn]
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         expected = (odds * scores).sum(axis=1) / odds.sum(axis=1)
-        slopes[:, SHARPNESS] = np.where(single, 0, expected - scores[np.arange(len(drawn)), ks[drawn] - 1])
+        slopes[:, SHARPNESS] = found[drawn] * (expected - scores[np.arange(len(drawn)), ks[drawn] - 1])
         return slopes
 
     def batches() -> Iterator[Any]:
@@ -186,4 +194,4 @@ def _teach_calibration(trials: list[Trial], networks: list[Network], random: Gen
             noise = 0.15 * random.standard_normal((len(drawn), rows.shape[1]), np.float32)
             yield scaled[drawn] + noise, partial(gradient, drawn)
 
-    return descend(network, batches(), steps=60 * len(rows) // 128 + 1, rate=5e-3, decay=0.2)
+    return descend(network, batches(), steps=80 * len(rows) // 128 + 1, rate=5e-3, decay=0.2)

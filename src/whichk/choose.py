@@ -20,8 +20,8 @@ from whichk.rules import reading
 from whichk.rules import table as rules
 from whichk.rules.choice import Choice
 from whichk.select import rule as default
-from whichk.select.smallest import check_share, without_small
-from whichk.select.trials import Request, floor_of
+from whichk.select.smallest import check_share, floor_of, without_small
+from whichk.select.trials import Request
 from whichk.sweeps import sweep as run_sweep
 from whichk.words import suggestion
 

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import whichk
-from benchmarks.columns import IDLE, beside, named, one_population, real_block
+from benchmarks.columns import IDLE, beside, named, one_population
 
 TRUTH = np.arange(600) % 3
 each_kind = pytest.mark.parametrize("idle", IDLE, ids=lambda idle: idle.__name__)
@@ -31,8 +31,7 @@ def test_idle_columns_cost_nothing(idle):
     assert np.array_equal(result.labels, clean.labels) and result.k == 3
 
 
-# Rows of the real table are at times called clustered with no search at all. The benchmark counts those.
-@pytest.mark.parametrize("idle", [each for each in IDLE if each is not real_block])
+@each_kind
 def test_the_search_finds_no_clear_clusters_in_small_wide_tables_of_one_population(idle):
     results = [whichk.choose_k(one_population(np.random.default_rng([7, seed]), idle)) for seed in range(5)]
     assert sum(each.k > 1 for each in results) <= 1 and all(each.verdict != "clear" for each in results)

@@ -59,7 +59,8 @@ def hidden_count(context: Context, networks: Networks) -> int:
     """From afar, a great many touching clusters look like none. Their count if one patch is typical, or 0."""
     sweep, clean = context.sweep, context.clean
     flat = np.average(clean.leading[:, :3] ** 2, axis=0, weights=clean.weights).sum() > _FLAT
-    if sweep.n_rows < _LEAST_PATCH * _PATCHES or sweep.rows.sparse or not flat:
+    copied = clean.n_distinct < len(context.sample.rows) / 2  # heaps of copies would pass for clusters
+    if sweep.n_rows < _LEAST_PATCH * _PATCHES or sweep.rows.sparse or copied or not flat:
         return 0
     sample = sweep.sample(_PATCHED_ROWS)
     distances = ((sample.rows - sweep.centers(len(sweep.fits))[0]) ** 2).sum(axis=1)
@@ -71,5 +72,5 @@ def hidden_count(context: Context, networks: Networks) -> int:
     if close_up.is_a_few_points:
         return 0
     counts = score_counts(close_up, networks)
-    probabilities = np.r_[counts.blobs + counts.shapes, counts.beyond]
-    return _PATCHES * (int(probabilities.argmax()) + 1) if probabilities[:2].sum() < 0.2 else 0
+    probabilities = np.r_[counts.blobs, counts.beyond]
+    return _PATCHES * (int(probabilities.argmax()) + 1) if probabilities[2:].sum() > 0.8 else 0

@@ -10,15 +10,13 @@ from whichk.kmeans.fits import Sweep
 from whichk.prepare.outcome import Outcome
 from whichk.rules.choice import Choice, Verdict
 from whichk.select.criteria.agreement import adjusted_rand
-from whichk.select.evidence import CLEAR, Candidate, Evidence
+from whichk.select.evidence import CLEAR, PROMISING, Candidate, Evidence
 from whichk.select.measures import MOST_SEGMENTS
 from whichk.select.network import log_odds
 from whichk.select.smallest import Floor, without_small
 
 _FEWEST_ROWS = 10  # for a clear answer
 _LEAST_SEGMENT = 0.02  # of the weight
-_SURELY_NONE = 0.99  # below it, the likeliest partition still follows simulated classes that blend
-_DISSOLVED = 0.5  # the stability below which Hennig takes a cluster for no cluster
 _FAIR = 0.1  # the probability from which another count is worth naming
 _DISTINCT = 0.85  # the adjusted Rand index below which two partitions are two levels, and not one
 _NESTED = 3.0  # groups are nested when a coarser level's borders are this many times as wide
@@ -56,7 +54,6 @@ class AutoChoice(Choice):
 
 def decide(evidence: Evidence, sweep: Sweep, limits: Limits) -> AutoChoice:
     """`sweep` is of the rows that were weighed. Segments are tried on its halves."""
-    evidence = _without_a_passing_speck(evidence, sweep)
     allowed, likeliest, top = limits.allowed, evidence.k, limits.allowed[-1]
     one_group = likeliest == 1 and (top > 1 or sweep.total_inertia == 0)
     judged = _by_outcome(evidence, sweep, limits) if likeliest == 1 else None
@@ -102,16 +99,6 @@ def decide(evidence: Evidence, sweep: Sweep, limits: Limits) -> AutoChoice:
     return without_small(choice, sweep, limits.floor)
 
 
-def _without_a_passing_speck(evidence: Evidence, sweep: Sweep) -> Evidence:
-    """One group, beside a few rows that fits to other samples do not set apart, is one group."""
-    if evidence.k != 2 or (best := evidence.best).smallest >= _LEAST_SEGMENT:
-        return evidence
-    if stability(sweep, evidence.geometries[best.variant], 2).min() >= _DISSOLVED:
-        return evidence
-    chances = evidence.probabilities
-    return replace(evidence, probabilities=np.r_[chances[:2].sum(), 0, chances[2:]])
-
-
 def _within(evidence: Evidence, wanted: Candidate, allowed: Sequence[int]) -> Candidate:
     """The same candidate if its k is allowed, else its variant's best that is, else the nearest count."""
     if wanted.k in allowed:
@@ -125,17 +112,16 @@ def _within(evidence: Evidence, wanted: Candidate, allowed: Sequence[int]) -> Ca
 def _segments(evidence: Evidence, sweep: Sweep, limits: Limits) -> Candidate:
     """A practical count where nature gives none: few segments, none tiny, and none loose unless two are.
 
-    Where there is surely nothing to find, the most convenient count in the plainest geometry is taken.
-    Where there may be, it is the likeliest partition with no more segments than that, if it is stable.
+    The likeliest partition is taken if it may be of hidden classes, and else the most convenient count in
+    the plainest geometry.
     """
     if not (usable := _usable(evidence, limits.allowed, limits.finest or MOST_SEGMENTS)):
         return _within(evidence, next(iter(evidence.candidates), evidence.best), limits.allowed)
     plainest = [each for each in usable if each.variant == usable[0].variant]
-    chosen = max(plainest, key=lambda each: each.k if limits.finest else each.convenience)
-    usable, variants = [each for each in usable if each.k <= chosen.k], [chosen]
-    if evidence.probability(1) <= _SURELY_NONE and not limits.finest:
-        variants.insert(0, evidence.best_of(usable))
-    for top in variants:
+    wanted = [max(plainest, key=lambda each: each.k if limits.finest else each.convenience)]
+    if evidence.promise >= PROMISING and not limits.finest:
+        wanted.insert(0, evidence.best_of(usable))
+    for top in wanted:
         fewer = [each for each in usable if each.variant == top.variant and each.k <= top.k]
         if stable := _stable(evidence, sweep, fewer):
             return stable[-1]
@@ -175,7 +161,7 @@ def _levels(evidence: Evidence, chosen: Candidate, allowed: Sequence[int]) -> tu
     lasting = [each.k for each in like if each.solid and np.isnan(each.separation)]
     kept = [chosen]
     for other in sorted(like, key=lambda each: -evidence.probability(each.k)):
-        if chosen.labels is None or evidence.probability(other.k) < _FAIR * (1 - evidence.probability(1)):
+        if chosen.labels is None or evidence.probability(other.k) < _FAIR * evidence.chance:
             break
         if adjusted_rand(np.array([each.labels for each in (other, *kept)]))[0, 1:].max() < _DISTINCT:
             kept.append(other)

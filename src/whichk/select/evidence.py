@@ -1,5 +1,6 @@
 """The table of scored candidates for one preparation of the data. It knows nothing of any range of k."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -8,6 +9,7 @@ import numpy as np
 from whichk.geometry.base import Geometry
 
 CLEAR = 0.85  # the confidence from which an answer is called clear
+PROMISING = 0.1  # the promise from which a partition may be of hidden classes. Few smooth clouds have it
 _NONE_FROM = 1 / 3
 _AS_GOOD = 0.02  # of merit, which a plainer geometry may lack and still be chosen
 
@@ -34,15 +36,21 @@ class Reasons(Protocol):
 
 @dataclass(frozen=True)
 class Evidence:
-    geometries: dict[str, Geometry]  # by variant, the plainest first
+    geometries: Mapping[str, Geometry]  # by variant, the plainest first
     candidates: list[Candidate]  # in the same order
     probabilities: np.ndarray  # of each k from 1
+    promise: float  # the adjusted Rand index that the best is expected to have with any classes, even blended
     reasons: Reasons
     beyond: float = 0.0  # the probability of more clusters than those
     other_shapes: bool = False  # the geometry was held to round, which probably cannot cut the clusters
 
     def probability(self, k: int) -> float:
         return float(self.probabilities[k - 1]) if k <= len(self.probabilities) else 0.0
+
+    @property
+    def chance(self) -> float:
+        """The probability that there are clusters."""
+        return 1 - self.probability(1)
 
     @property
     def k(self) -> int:

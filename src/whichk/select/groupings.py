@@ -10,25 +10,16 @@ from itertools import compress
 
 import numpy as np
 
-from whichk.select.criteria.columns import (
-    are_related,
-    blocks,
-    dependence,
-    differences,
-    has_a_valley,
-    is_beyond_chance,
-)
-from whichk.select.evidence import CLEAR
+from whichk.select.criteria import columns
+from whichk.select.evidence import CLEAR, PROMISING
 from whichk.select.trials import Measures, Preparation, Trials
 
 _MOST_BLOCKS = 4
 _SURE = 0.9  # the probability of clusters that a block needs where the search may have flattered it
 _FEW_ROWS = 100
-_AHEAD = 2  # times the chance of any other block
-_SUSPECT = 0.02  # the chance from which a block is a better ground for segments than all the columns
-_SWAMPED = 0.6  # of the columns: a block with more decides the segments anyway
+_SWAMPED = 0.6  # of the variance: a block that holds more decides the segments anyway
+_NEARLY_ALL = 0.9  # of the variance: the columns outside a block that holds more can hide nothing
 _DIFFERS = 0.06  # the share of its variance that must lie between the clusters, for a block to show them
-_HARMLESS = 0.25  # of the variance: unscaled columns that hold less can hide nothing
 _CERTAIN = 4.0  # standard errors
 
 
@@ -36,157 +27,146 @@ _CERTAIN = 4.0  # standard errors
 class Block:
     preparation: Preparation
     support: int  # the columns that bear each other out
+    share: float = 1.0  # of the variance of all the measures, if it has only measures
 
 
-@dataclass(frozen=True)
-class Found:
-    preparation: Preparation
-    rivals: tuple[Preparation, ...] = ()  # that group the rows in unrelated ways
+def find_columns(trials: Trials) -> tuple[Preparation, list[Preparation]]:
+    """The columns to cluster, and any others that group the rows in unrelated ways."""
+    usual, categories = Preparation(trials.all.measures), trials.all.categories
+    has_classes = len(categories) > 1 and trials.counts_classes
+    blocks = _measure_blocks(trials) if has_classes or len(usual.measures) > 2 else []
+    # More measures than categories would swamp them, and their cloud be cut into classes.
+    mixed = len(usual.measures) <= len(categories) and not any(_has_clusters(trials, each) for each in blocks)
+    if has_classes and (
+        related := _related(trials, trials.all if mixed else Preparation(categories=categories))
+    ):
+        blocks += _category_blocks(trials, related)
+        usual = related if len(related.categories) > len(usual.measures) else usual
 
+    def is_usual(block: Block) -> bool:
+        own = block.preparation
+        return own == usual if own.categories or usual.categories else block.share > _NEARLY_ALL
 
-def find_columns(trials: Trials) -> Found:
-    measures, has_classes = (
-        _all_measures(trials),
-        len(trials.choices.categories) > 1 and trials.counts_classes,
-    )
-    of_measures = _measure_blocks(trials) if has_classes or len(measures.measures) > 2 else []
-    if not has_classes and [each.preparation for each in of_measures] in ([], [measures]):
-        return Found(trials.usual)
-    clustered = [each for each in of_measures if _has_clusters(trials, each)]
-    related = _related(trials, with_measures=not clustered) if has_classes else None
-    if related and trials.of(related).evidence.k > 1:
-        clustered += _category_blocks(trials, related)
-    if clustered:
-        return _around_the_leader(trials, clustered, of_measures)
-    if related and len(related.categories) > len(measures.measures):
-        return Found(related)
-    return Found(_nearest_to_groups(trials, of_measures) or trials.usual)
+    # The usual columns win unless others have clusters, so only then do they need a trial.
+    if any(_has_clusters(trials, each) for each in blocks if not is_usual(each)):
+        return _around_the_leader(trials, blocks)
+    if usual.categories or not usual.measures:
+        return usual if usual.categories else trials.all, []
+    return _nearest_to_groups(
+        trials, [each for each in blocks if not each.preparation.categories]
+    ) or usual, []
 
 
 def _measure_blocks(trials: Trials) -> list[Block]:
     """Columns that depend on no other but have valleys make one block, since they may lay out a grid."""
-    sample, everything = trials.measures, _all_measures(trials)
-    if sample is None or len(sample.names) == 2:
-        return [Block(everything, len(everything.measures))] if everything.measures else []
-    linked = blocks(*dependence(sample.rows, sample.weights))
-    found = [Block(_of(sample, each), len(each)) for each in linked if not _are_dummies(sample.rows[:, each])]
-    alone = np.setdiff1d(np.arange(len(sample.names)), np.concatenate([[], *linked]))
-    if parted := [each for each in alone if has_a_valley(sample.rows[:, each], sample.weights)]:
-        return [*found[:_MOST_BLOCKS], Block(_of(sample, parted), 1)]
-    if len(linked) == len(found) == 1 and _others_are_harmless(sample, found[0].preparation):
-        return [Block(everything, found[0].support)]
-    return found[:_MOST_BLOCKS]
+    sample, names = trials.measures, trials.all.measures
+    if sample is None or len(names) == 2:
+        return [Block(Preparation(names), len(names))] if names else []
+    linked = columns.blocks(*columns.dependence(sample.rows, sample.weights))
+    found = [_block(sample, each, len(each)) for each in linked if not _are_dummies(sample.rows[:, each])]
+    alone = np.setdiff1d(np.arange(len(names)), np.concatenate([[], *linked]))
+    parted = [each for each in alone if columns.has_a_valley(sample.rows[:, each], sample.weights)]
+    return [*found[:_MOST_BLOCKS], _block(sample, parted, 1)] if parted else found[:_MOST_BLOCKS]
 
 
-def _are_dummies(columns: np.ndarray) -> bool:
+def _block(sample: Measures, places: Iterable[int], support: int) -> Block:
+    variances, own = np.nanvar(sample.rows, axis=0, dtype=np.float64), list(places)
+    names = frozenset(sample.names[each] for each in own)
+    return Block(Preparation(names), support, variances[own].sum() / variances.sum())
+
+
+def _are_dummies(flags: np.ndarray) -> bool:
     """The levels of one category, in an array that has no plan to say so."""
-    raised = columns > columns.min(axis=0)
-    return bool((raised == (columns == columns.max(axis=0))).all() and raised.sum(axis=1).max() == 1)
+    raised = flags > flags.min(axis=0)
+    return bool((raised == (flags == flags.max(axis=0))).all() and raised.sum(axis=1).max() == 1)
+
+
+def _related(trials: Trials, offered: Preparation) -> Preparation | None:
+    """The categories that depend on other columns, and the measures that surely depend on one of them."""
+    names, answers = trials.answers(offered)
+    m, categories = answers.n_measures, offered.categories.intersection(compress(names, answers.related))
+    tied = frozenset(compress(names, answers.dependence[0][:m, m:].max(axis=1) > _CERTAIN))
+    if m and not tied:
+        return _related(trials, Preparation(categories=offered.categories))
+    measures = tied if tied <= offered.measures else offered.measures  # a place is not to be parted
+    return Preparation(measures, categories) if len(categories) > 1 else None
+
+
+def _category_blocks(trials: Trials, related: Preparation) -> list[Block]:
+    """Sets of the categories that have classes of their own, or else all of them as one."""
+    names, answers = trials.answers(Preparation(categories=related.categories))
+    ties, explained = answers.dependence
+    linked = columns.blocks(np.where(ties > 2, (explained + explained.T) / 2, 0), ties)
+    parts = [Preparation(categories=frozenset(names[at] for at in each)) for each in linked if len(each) > 2]
+    if len(parts) < 2 or trials.of(related).k == 1:
+        parts = []
+    own = [each for each in parts[:_MOST_BLOCKS] if trials.of(each).k > 1]
+    return [Block(each, len(each.categories)) for each in own or [related]]
 
 
 def _has_clusters(trials: Trials, block: Block) -> bool:
     """Among few rows, or in a column or two, the search itself can make a set of measures look clustered."""
-    trial, preparation = trials.of(block.preparation), block.preparation
-    searched = preparation.measures and preparation != _all_measures(trials)
-    doubtful = searched and (block.support <= 2 or trial.dataset.n_rows < _FEW_ROWS)
-    return trial.evidence.k > 1 and (not doubtful or trial.chance >= _SURE)
+    evidence, few = trials.of(block.preparation), block.support <= 2 or trials.dataset.n_rows < _FEW_ROWS
+    return evidence.k > 1 and (evidence.chance >= _SURE or not few or block.share > _NEARLY_ALL)
 
 
-def _related(trials: Trials, with_measures: bool) -> Preparation | None:
-    """The categories that depend on other columns, and perhaps the measures, if they depend on those.
-
-    More measures than categories would swamp them, and their cloud be cut into classes.
-    """
-    measures, categories = frozenset(trials.choices.measures), frozenset(trials.choices.categories)
-    if not with_measures or len(measures) > len(categories):
-        measures = frozenset()
-    names, answers = trials.answers(Preparation(measures, categories))
-    related = categories.intersection(compress(names, answers.related))
-    if measures and not _tied(trials, Preparation(measures, categories)):
-        return _related(trials, False)
-    return Preparation(measures, related) if len(related) > 1 else None
-
-
-def _tied(trials: Trials, both: Preparation) -> frozenset[str]:
-    """The measures that surely depend on one of the categories."""
-    names, answers = trials.answers(both)
-    m = answers.n_measures
-    tied = frozenset(compress(names, answers.dependence[0][:m, m:].max(axis=1) > _CERTAIN))
-    return tied if tied <= both.measures else both.measures  # a place on the globe is not to be parted
-
-
-def _category_blocks(trials: Trials, related: Preparation) -> list[Block]:
-    """Of categories that have classes: those of their blocks that have, or else all of them as one."""
-    names, answers = trials.answers(Preparation(categories=related.categories))
-    ties, explained = answers.dependence
-    parts = [
-        each for each in blocks(np.where(ties > 2, (explained + explained.T) / 2, 0), ties) if len(each) > 2
-    ]
-    found = [Block(Preparation(categories=frozenset(names[at] for at in each)), len(each)) for each in parts]
-    if len(found) > 1 and (own := [each for each in found[:_MOST_BLOCKS] if _has_clusters(trials, each)]):
-        return own
-    helping = _tied(trials, related) if related.measures else frozenset()
-    return [Block(Preparation(helping, related.categories), len(related.categories))]
-
-
-def _around_the_leader(trials: Trials, clustered: list[Block], of_measures: list[Block]) -> Found:
+def _around_the_leader(trials: Trials, blocks: list[Block]) -> tuple[Preparation, list[Preparation]]:
+    clustered = [each for each in blocks if _has_clusters(trials, each)]
     leader = max(clustered, key=lambda each: each.support * (2 * trials.of(each.preparation).chance - 1) ** 2)
-    chosen, rivals = leader.preparation, []
+    chosen, labels, rivals = leader.preparation, trials.labels(leader.preparation), []
     for other in (each.preparation for each in clustered if each is not leader):
-        if not are_related(trials.labels(leader.preparation), trials.labels(other)):
+        if not columns.are_related(labels, trials.labels(other)):
             if trials.of(other).chance >= _SURE:
                 rivals.append(other)
         elif not other.categories or chosen.categories or _adds_clusters(trials, chosen, other):
             chosen |= other
-    helping = _differing(trials, leader.preparation, of_measures).difference(
-        *(each.measures for each in rivals)
+    sample = trials.measures
+    if sample is None:
+        return chosen, rivals
+    # Columns that share one unit have their say by their variance, so slight ones are a finer level.
+    dwarfs = any(each.share > _NEARLY_ALL for each in clustered if not each.preparation.categories)
+    if dwarfs and not sample.standardised and not chosen.categories:
+        return Preparation(trials.all.measures), [each for each in rivals if each.categories]
+    helping = _differing(sample, labels, blocks).difference(
+        chosen.measures, *(each.measures for each in rivals)
     )
     if not chosen.categories or len(helping) <= len(chosen.categories):
         chosen |= Preparation(helping)
-    if not chosen.categories and any(
-        _others_are_harmless(trials.measures, each) for each in (chosen, *rivals)
-    ):
-        return Found(_all_measures(trials), tuple(each for each in rivals if each.categories))
-    return Found(chosen, tuple(rivals))
+    return chosen, rivals
 
 
-def _nearest_to_groups(trials: Trials, of_measures: list[Block]) -> Preparation | None:
-    """Where no block has clusters, one may come near, and be swamped by more columns that do not.
+def _nearest_to_groups(trials: Trials, blocks: list[Block]) -> Preparation | None:
+    """Where no block has clusters, one may promise groups, and be swamped by more columns that do not.
 
     No other column joins it: to add those that differ between doubtful clusters would make these look real.
     """
-    linked = Preparation(frozenset().union(*(each.preparation.measures for each in of_measures)))
-    swamped = [
-        each
-        for each in (*(block.preparation for block in of_measures), linked)
-        if 2 < len(each.measures) <= _SWAMPED * len(trials.choices.measures)
-        and not _others_are_harmless(trials.measures, each)
-    ]
-    if (best := max(swamped, key=lambda each: trials.of(each).chance, default=None)) is None:
+    linked = Preparation(frozenset().union(*(each.preparation.measures for each in blocks)))
+    together = Block(linked, len(linked.measures), sum(each.share for each in blocks))
+    swamped = [each for each in (*blocks, together) if each.support > 2 and each.share <= _SWAMPED]
+
+    def promise(block: Block) -> float:
+        return trials.of(block.preparation).promise
+
+    if (best := max(swamped, key=promise, default=None)) is None or promise(best) < PROMISING:
         return None
-    trial, others = trials.of(best), [each for each in swamped if each.measures.isdisjoint(best.measures)]
-    if trial.chance < max([_SUSPECT, *(_AHEAD * trials.of(each).chance for each in others)]):
+    if any(promise(each) > promise(best) for each in blocks if each.support > 2):
         return None
-    return best if trial.evidence.k == 1 or _has_clusters(trials, Block(best, len(best.measures))) else None
+    return best.preparation if trials.of(best.preparation).k == 1 or _has_clusters(trials, best) else None
 
 
 def _adds_clusters(trials: Trials, measures: Preparation, categories: Preparation) -> bool:
     """Whether one fit of both clearly tells more groups apart than the measures do."""
-    together = trials.of(measures | categories).evidence
-    return together.k > trials.of(measures).evidence.k and together.probability(together.k) >= CLEAR
+    together = trials.of(measures | categories)
+    return together.k > trials.of(measures).k and together.probability(together.k) >= CLEAR
 
 
-def _differing(trials: Trials, leader: Preparation, of_measures: list[Block]) -> frozenset[str]:
-    """The other measures that differ between the leader's clusters. A block comes whole if its mean does."""
-    sample = trials.measures
-    if sample is None or not (others := [name not in leader.measures for name in sample.names]).count(True):
-        return frozenset()
-    names = list(compress(sample.names, others))
-    shares, deviates = differences(sample.rows[:, others], sample.weights, trials.labels(leader))
-    certain = is_beyond_chance(deviates)
-    joining, alone = certain & (shares >= 2 * _DIFFERS), np.ones(len(names), bool)
-    for block in of_measures:
-        own = np.array([name in block.preparation.measures for name in names])
+def _differing(sample: Measures, labels: np.ndarray, blocks: list[Block]) -> frozenset[str]:
+    """The measures that differ between these clusters. A block comes whole if its mean does."""
+    shares, deviates = columns.differences(sample.rows, sample.weights, labels)
+    certain = columns.is_beyond_chance(deviates)
+    joining, alone = certain & (shares >= 2 * _DIFFERS), np.ones(len(shares), bool)
+    for block in blocks:
+        own = np.array([name in block.preparation.measures for name in sample.names])
         alone &= ~own
         if certain[own].any() and shares[own].mean() >= _DIFFERS:
             joining |= own
@@ -194,21 +174,4 @@ def _differing(trials: Trials, leader: Preparation, of_measures: list[Block]) ->
     # In many columns, each of which tells too little to be sure of, the evidence adds up.
     if (rest := alone & ~joining).any() and deviates[rest].sum() > _CERTAIN * np.sqrt(rest.sum()):
         joining |= rest
-    return frozenset(compress(names, joining))
-
-
-def _others_are_harmless(sample: Measures | None, chosen: Preparation) -> bool:
-    """Whether the other measures share one unit with these, and vary too little to hide anything."""
-    if sample is None or sample.standardised:
-        return False
-    variances = np.nanvar(sample.rows, axis=0, dtype=np.float64)
-    others = [name not in chosen.measures for name in sample.names]
-    return bool(variances[others].sum() < _HARMLESS * variances.sum())
-
-
-def _all_measures(trials: Trials) -> Preparation:
-    return Preparation(frozenset(trials.choices.measures))
-
-
-def _of(sample: Measures, columns: Iterable[int]) -> Preparation:
-    return Preparation(frozenset(sample.names[each] for each in columns))
+    return frozenset(compress(sample.names, joining))

@@ -6,45 +6,51 @@ from whichk.geometry.table import GEOMETRIES
 from whichk.select.context import Context
 from whichk.select.counts import Counts
 from whichk.select.criteria.agreement import along_steps
-from whichk.select.criteria.borders import Facts
 from whichk.select.criteria.graph import on_graph
 from whichk.select.criteria.likelihood import as_ellipses
-from whichk.select.network import Inputs, log_odds
+from whichk.select.network import Facts, Inputs, log_odds
 from whichk.select.propose import ROUND, Partitions
 
+_STEPPED_ROWS = 500
 _GRAPHS = ("plain", "mutual", "whitened")
 _LIKELIHOODS = ("calinski_harabasz", "shared_icl", "own_icl")
-_ON_GRAPHS = [f"{graph}_{name}" for graph in _GRAPHS for name in ("modularity", "persistence", "lifetime")]
+_ON_GRAPHS = [f"{graph}_{name}" for graph in _GRAPHS for name in ("modularity", "persistence")]
 # Each of these names its best partition, and the others are scored by their agreement with that one.
 _VOTERS = (*_LIKELIHOODS, "least_separation", *_ON_GRAPHS, *(f"{each}_coarse_modularity" for each in _GRAPHS))
 _FOLLOWED = (
     *("inertia", "own_icl", "shared_icl", "least_separation", "smallest", "agreement"),
-    *(f"{graph}_{name}" for graph in _GRAPHS for name in ("merging", "cut")),
+    *(f"{graph}_{name}" for graph in _GRAPHS for name in ("ratio_cut", "cut")),
 )
 
 
-def partition_inputs(
-    context: Context, counts: Counts, partitions: Partitions, agreement: np.ndarray
-) -> Inputs:
-    """One row for each partition. `agreement` is the adjusted Rand index of each two."""
-    labels, ks = partitions.labels, partitions.ks
-    columns = as_ellipses(labels, context.placed.places) | along_steps(labels, context.placed.rows)
+def partition_inputs(context: Context, counts: Counts, partitions: Partitions) -> Inputs:
+    """One row for each partition."""
+    labels, ks, agreement = partitions.labels, partitions.ks, partitions.agreement
+    few = np.s_[:: labels.shape[1] // _STEPPED_ROWS + 1]
+    columns = as_ellipses(labels, context.placed.places) | along_steps(
+        labels[:, few], context.placed.rows[few]
+    )
     for graph in _GRAPHS:
-        facts = on_graph(getattr(context.graphs, graph).hierarchy.graph, labels, ks)
+        facts = on_graph(getattr(context.graphs, graph).hierarchy.graph, labels)
         columns |= {f"{graph}_{name}": values for name, values in facts.items()}
     votes = {f"vote_{name}": agreement[columns[name].argmax()] for name in _VOTERS}
-    columns |= votes | {"votes": np.mean(list(votes.values()), axis=0)} | _among_rivals(partitions, agreement)
+    columns |= votes | {"votes": np.mean(list(votes.values()), axis=0)} | _among_rivals(partitions)
     for name in _LIKELIHOODS:
         columns[name] = np.log(columns[name].max() - columns[name] + 0.02)
     for name in ("least_separation", *_ON_GRAPHS, "votes", "agreement"):
         columns[f"{name}_behind"] = columns[name].max() - columns[name]
-    columns |= _along_k(partitions, agreement, columns) | _by_k_means(partitions, agreement, counts)
+    columns |= _along_k(partitions, columns) | _by_k_means(partitions, counts)
     return Inputs.of(columns | _of_data(context, counts), len(ks))
 
 
-def _among_rivals(partitions: Partitions, agreement: np.ndarray) -> Facts:
+def _among_rivals(partitions: Partitions) -> Facts:
     """A partition that other methods also find is likelier to be real."""
-    ks, variants, kinds = partitions.ks, partitions.variants, partitions.kinds
+    ks, variants, kinds, agreement = (
+        partitions.ks,
+        partitions.variants,
+        partitions.kinds,
+        partitions.agreement,
+    )
     names = np.array(list(dict.fromkeys(variants)))
     best = np.array([agreement[variants == name].max(axis=0) for name in names])
     foreign, twins = names[:, None] != variants, (ks[:, None] == ks) & (variants[:, None] != variants)
@@ -63,20 +69,20 @@ def _among_rivals(partitions: Partitions, agreement: np.ndarray) -> Facts:
     }
 
 
-def _along_k(partitions: Partitions, agreement: np.ndarray, columns: Facts) -> Facts:
+def _along_k(partitions: Partitions, columns: Facts) -> Facts:
     """How the criteria change from the variant's previous k, and on to its next: the elbows."""
     own, alike = np.arange(len(partitions.ks)), partitions.variants[1:] == partitions.variants[:-1]
     before, after = own - np.r_[False, alike], own + np.r_[alike, False]
-    facts = {"like_after": agreement[own, after], "like_before": agreement[own, before]}
+    facts = {"like_after": partitions.agreement[own, after], "like_before": partitions.agreement[own, before]}
     for name in _FOLLOWED:
         facts[f"{name}_after"] = np.arcsinh(2 * (columns[name][after] - columns[name]))
         facts[f"{name}_before"] = np.arcsinh(2 * (columns[name] - columns[name][before]))
     return facts
 
 
-def _by_k_means(partitions: Partitions, agreement: np.ndarray, counts: Counts) -> Facts:
+def _by_k_means(partitions: Partitions, counts: Counts) -> Facts:
     """What the fits of k-means say of each partition's k, and of partitions like it."""
-    ks = partitions.ks
+    ks, agreement = partitions.ks, partitions.agreement
     blobs, shapes = (np.r_[0, each, np.zeros(ks.max())] for each in (counts.blobs, counts.shapes))
     odds = np.where(partitions.variants == ROUND, blobs[ks], 0)
     return {

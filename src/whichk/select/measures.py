@@ -7,12 +7,10 @@ import numpy as np
 
 from whichk.compute.blas import one_blas_thread
 from whichk.geometry.round import Round
-from whichk.geometry.sampled.sample import SAMPLE_ROWS
 from whichk.geometry.table import fit_variants
 from whichk.kmeans.fits import Sweep
 from whichk.select.context import RANGES, Context, ranges
 from whichk.select.counts import Counts, hidden_count, score_counts, widened
-from whichk.select.criteria.agreement import adjusted_rand
 from whichk.select.criteria.fits import LOOK_AHEAD
 from whichk.select.evidence import Candidate, Evidence
 from whichk.select.explain import MeasureReasons
@@ -24,7 +22,6 @@ from whichk.select.score import Ranking
 MOST_SEGMENTS = 10
 _SURE = 0.97
 _THIN = 0.25  # of the peak density: at a border thinner than this, few rows could be labelled otherwise
-_SPECK = 5  # rows
 _HEAP = 0.1  # of the weight
 _LEAST_SAMPLE = 30  # distinct rows, for geometries to be told apart
 _MANY = 27  # clusters, from which there may be more than any geometry but round can count
@@ -85,13 +82,12 @@ def can_compete(context: Context) -> bool:
 def is_plainly_round(context: Context, counts: Counts) -> bool:
     """Whether k-means is so surely right, and its borders so empty, that no geometry could do better.
 
-    Nor could one where a cluster is a speck in large data or a heap of copies: a row or two of their sample.
+    Nor could one where a cluster is a heap of copies, which is a single row of their sample.
     """
-    sweep, weights, k = context.sweep, context.clean.weights, int(counts.blobs.argmax()) + 1
+    weights, k = context.clean.weights, int(counts.blobs.argmax()) + 1
     if not 1 < k <= len(counts.blobs) - LOOK_AHEAD or (border := counts.links.weakest[k - 1]) < 0:
         return False
-    share = counts.criteria.smallest[k - 1]
-    if share * SAMPLE_ROWS < _SPECK <= share * sweep.n_rows or weights.max() > _HEAP * weights.sum():
+    if weights.max() > _HEAP * weights.sum():
         return bool(counts.blobs[k - 1] > 0.5)
     return bool(counts.blobs[k - 1] >= _SURE and counts.criteria.valleys[border] < _THIN)
 
@@ -110,7 +106,9 @@ def _of_points(context: Context) -> Evidence:
     probabilities = (sweep.ks == points).astype(float)
     candidates = [Candidate(ROUND, k, k) for k in range(2, min(points, len(sweep.fits)) + 1)]
     reasons = MeasureReasons(sweep, None, points)
-    return Evidence({ROUND: Round(sweep)}, candidates, probabilities, reasons, 1 - probabilities.sum())
+    return Evidence(
+        {ROUND: Round(sweep)}, candidates, probabilities, float(points > 1), reasons, 1 - probabilities.sum()
+    )
 
 
 def _of_k_means(context: Context, counts: Counts, geometry: str) -> Evidence:
@@ -120,7 +118,8 @@ def _of_k_means(context: Context, counts: Counts, geometry: str) -> Evidence:
         _round_candidate(sweep, counts, k) for k, fit in sweep.fits.items() if k > 1 and fit.sizes[-1]
     ]
     reasons = MeasureReasons(sweep, counts, context.clean.n_distinct)
-    return Evidence({ROUND: Round(sweep)}, candidates, probabilities, reasons, counts.beyond, other_shapes)
+    geometries, promise = {ROUND: Round(sweep)}, 1 - probabilities[0]
+    return Evidence(geometries, candidates, probabilities, promise, reasons, counts.beyond, other_shapes)
 
 
 def _round_candidate(sweep: Sweep, counts: Counts, k: int) -> Candidate:
@@ -154,8 +153,7 @@ def _of_all_geometries(context: Context, counts: Counts, geometry: str, networks
     entered, ks = (partitions.kinds == geometry) | (geometry == "auto"), partitions.ks
     if not entered.any():
         return _in_asked_geometry(_of_k_means(context, counts, geometry), context, geometry)
-    agreement = adjusted_rand(partitions.labels)
-    inputs = partition_inputs(context, counts, partitions, agreement)
+    agreement, inputs = partitions.agreement, partition_inputs(context, counts, partitions)
     ranking = Ranking.of(ks, agreement, inputs, networks["partitions"], entered)
     rounds = {int(ks[at]): at for at in np.flatnonzero(partitions.variants == ROUND)}
     of_k_means = {k: _round_candidate(sweep, counts, k) for k in rounds}
@@ -176,4 +174,4 @@ def _of_all_geometries(context: Context, counts: Counts, geometry: str, networks
 
     reasons = MeasureReasons(sweep, counts, context.clean.n_distinct, asked=geometry != "auto")
     candidates = list(map(candidate, np.flatnonzero(entered).tolist()))
-    return Evidence(partitions.geometries, candidates, ranking.probabilities(inputs, networks), reasons)
+    return Evidence(partitions.geometries, candidates, *ranking.calibrated(networks["calibration"]), reasons)

@@ -13,6 +13,8 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 # A larger matrix product wakes OpenBLAS's threads, which would then spin against ours.
 _SMALL_PRODUCT = 2**18
 
+Facts = dict[str, np.ndarray]  # named columns of a network's inputs
+
 
 class Inputs(NamedTuple):
     names: tuple[str, ...]
@@ -70,6 +72,14 @@ def read_networks(path: Path) -> Networks:
         return Network(tuple(stored["inputs"]), np.array(stored["low"]), np.array(stored["high"]), layers)
 
     return {name: list(map(network, each)) for name, each in json.loads(path.read_text())["networks"].items()}
+
+
+def mean_output(networks: list[Network], inputs: Inputs) -> np.ndarray:
+    return np.mean([each(inputs) for each in networks], axis=0)
+
+
+def sigmoid(log_odds: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(log_odds / 2)) / 2
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

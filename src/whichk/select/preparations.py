@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from whichk.select.criteria.columns import has_a_valley
 from whichk.select.evidence import CLEAR, Evidence
-from whichk.select.groupings import Found, find_columns
+from whichk.select.groupings import find_columns
 from whichk.select.trials import Preparation, Trials
 from whichk.words import listing
 
@@ -59,31 +59,28 @@ class Settled:
 
 def settle(trials: Trials) -> Settled:
     choices, required = trials.choices, trials.choices.required
-    measures, categories = frozenset(choices.measures), frozenset(choices.categories)
+    measures, categories = trials.all.measures, trials.all.categories
     if trials.request.geometry == "classes" and not trials.counts_classes:
         raise ValueError(NO_CATEGORIES)
-    if required >= measures | categories:
-        found = Found(Preparation(measures, categories))
-    elif trials.request.geometry == "classes":
-        found = Found(Preparation(categories=categories))
-    elif not trials.has_a_sample:
-        found = Found(trials.usual)
-    else:
-        found = find_columns(trials)
-    chosen = _with_better_logarithms(
-        trials, found.preparation | Preparation(required & measures, required & categories)
-    )
+    found, rivals = trials.all, list[Preparation]()
+    if trials.request.geometry == "classes":
+        found = Preparation(categories=categories)
+    elif not required >= found.features and trials.has_a_sample:
+        found, rivals = find_columns(trials)
+    elif measures:
+        found = Preparation(measures)
+    chosen = _with_better_logarithms(trials, found | Preparation(required & measures, required & categories))
 
     def in_order(names: frozenset[str]) -> list[str]:
         return [name for name in (*choices.measures, *choices.categories) if name in names]
 
-    rivals = [each for each in found.rivals if each.features.isdisjoint(chosen.features)]
+    rivals = [each for each in rivals if each.features.isdisjoint(chosen.features)]
     offered = measures | categories if chosen.categories else measures
     return Settled(
         chosen,
         in_order(chosen.features),
         in_order(offered.difference(chosen.features, *(each.features for each in rivals))),
-        [(trials.of(each).evidence.k, in_order(each.features)) for each in rivals],
+        [(trials.of(each).k, in_order(each.features)) for each in rivals],
         _left_out_on_a_guess(trials, chosen),
     )
 
@@ -96,9 +93,9 @@ def _with_better_logarithms(trials: Trials, logged: Preparation) -> Preparation:
     if logged.categories or logged.measures.isdisjoint(trials.choices.logs) or not trials.has_a_sample:
         return logged
     plain = replace(logged, log=False)
-    if _confidence(trials.of(plain, "round").evidence) <= _LIKELY:
+    if _confidence(trials.of(plain, "round")) <= _LIKELY:
         return logged
-    with_it, without = (_confidence(trials.of(each).evidence) for each in (logged, plain))
+    with_it, without = (_confidence(trials.of(each)) for each in (logged, plain))
     return plain if with_it < CLEAR and without > max(with_it, _LIKELY if with_it else CLEAR) else logged
 
 
@@ -112,8 +109,8 @@ def _left_out_on_a_guess(trials: Trials, chosen: Preparation) -> list[str]:
     doubts = []
     for name in () if chosen.categories else trials.choices.doubtful[:_MOST_DOUBTS]:
         if trials.has_a_sample and has_a_valley(*trials.column(name)):
-            evidence = trials.of(replace(chosen, measures=chosen.measures | {name})).evidence
-            if _confidence(evidence) >= CLEAR and evidence.k != trials.of(chosen).evidence.k:
+            evidence = trials.of(replace(chosen, measures=chosen.measures | {name}), "round")
+            if _confidence(evidence) >= CLEAR and evidence.k != trials.of(chosen, "round").k:
                 doubts.append(
                     f"{name} was left out as a likely {trials.dataset.left_out[name]}. If it is a measure, "
                     f"the answer is k = {evidence.k}: name it in --columns with the other features."

@@ -11,9 +11,11 @@ from whichk.geometry.sampled.hierarchy import COUNTS
 from whichk.geometry.table import fit_variants
 from whichk.kmeans.nearest import nearest
 from whichk.select.context import Context
+from whichk.select.criteria.agreement import adjusted_rand
 
 ROUND = "round"
 _ROWS_EACH = 8  # the least for a mean cluster, other than a round one
+_COMPARED_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Partitions:
     variants: np.ndarray
     ks: np.ndarray
     labels: np.ndarray  # of the context's placed sample
+    agreement: np.ndarray  # the adjusted Rand index of each two
 
     @property
     def kinds(self) -> np.ndarray:
@@ -44,9 +47,7 @@ def propose(context: Context) -> Partitions:
     for each in sample.run.map(partitions, list(variants)):
         found |= each
     found = {key: labels for key, labels in found.items() if labels.min() < labels.max()}
-    return Partitions(
-        {ROUND: Round(sweep), **variants},
-        np.array([name for name, _ in found]),
-        np.array([k for _, k in found]),
-        np.array(list(map(renumbered, found.values())), np.int32).reshape(len(found), len(sample)),
-    )
+    labels = np.array(list(map(renumbered, found.values())), np.int32)
+    variant_names, ks = map(np.array, zip(*found, strict=True))
+    agreement = adjusted_rand(labels[:, :: len(sample) // _COMPARED_ROWS + 1])
+    return Partitions({ROUND: Round(sweep), **variants}, variant_names, ks, labels, agreement)

@@ -16,8 +16,8 @@ from whichk.select.evidence import Evidence
 from whichk.select.measures import explore, weigh
 from whichk.select.network import shipped
 from whichk.select.preparations import NO_CATEGORIES, settle
-from whichk.select.smallest import Floor
-from whichk.select.trials import Request, Trials, floor_of
+from whichk.select.smallest import Floor, floor_of
+from whichk.select.trials import Request, Trials
 
 _CUSTOMER_SEGMENTS = 6  # at most, for a log of events. Finer ones say more about what each will do next
 
@@ -45,7 +45,7 @@ def choose(
     lowered = [] if request.k_max is None else resolve_ks(1, request.k_max, None, (dataset.n_rows, 1))[1]
     settled = None
     if settles and dataset.choices is not None:
-        settled = settle(trials := Trials(dataset, request))
+        settled = settle(trials := Trials(dataset, dataset.choices, request))
         dataset, sweep, evidence = trials.fit(settled.preparation, settled.reasons)
     elif request.geometry == "classes":
         raise ValueError(NO_CATEGORIES)

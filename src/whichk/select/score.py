@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichk.select.network import Inputs, Network, Networks, log_odds, softmax
+from whichk.select.network import Inputs, Network, log_odds, mean_output, sigmoid, softmax
 
-NONE, SHARPNESS = range(2)  # the outputs of the calibration, as logarithms
+NONE, SHARPNESS, PROMISE = range(3)  # the outputs of the calibration: log odds, a logarithm, log odds
 _SAME_K = 0.5  # what the right count is worth, beside an adjusted Rand index of 1
 
 
@@ -15,6 +15,7 @@ class Ranking:
     """Each array has one item for each partition."""
 
     ks: np.ndarray
+    inputs: Inputs
     odds: np.ndarray  # that it is the true partition, if there are clusters
     merit: np.ndarray  # how well it is expected to agree with the true partition, and with its count
 
@@ -28,9 +29,9 @@ class Ranking:
         entered: np.ndarray,
     ) -> "Ranking":
         """Only the `entered` partitions compete."""
-        odds = softmax(np.where(entered, np.mean([each(inputs)[:, 0] for each in networks], axis=0), -np.inf))
+        odds = softmax(np.where(entered, mean_output(networks, inputs)[:, 0], -np.inf))
         merit = np.einsum("ij,j->i", agreement, odds) + _SAME_K * np.bincount(ks, odds)[ks]
-        return cls(ks, odds, np.where(entered, merit, -np.inf))
+        return cls(ks, inputs, odds, np.where(entered, merit, -np.inf))
 
     @property
     def merit_by_k(self) -> np.ndarray:
@@ -39,20 +40,19 @@ class Ranking:
         np.maximum.at(best, self.ks - 1, self.merit)
         return best
 
-    def calibration_inputs(self, inputs: Inputs) -> Inputs:
+    @property
+    def calibration_inputs(self) -> Inputs:
         """The best partition's own criteria, and how clearly it is the best."""
         best, by_k = self.merit.argmax(), np.bincount(self.ks, self.odds)
-        columns = dict(zip(inputs.names, inputs.rows[best], strict=True)) | {
+        columns = dict(zip(self.inputs.names, self.inputs.rows[best], strict=True)) | {
             "odds_of_k": log_odds(by_k[self.ks[best]], 1e-3),
             "spread_of_k": -by_k @ np.log(by_k + 1e-12),
             "shortfall": np.log(1.01 + _SAME_K - self.merit[best]),
         }
         return Inputs.of(columns, 1)
 
-    def probabilities(self, inputs: Inputs, networks: Networks) -> np.ndarray:
-        """Of each k from 1. The calibration gives the odds of no clusters, and what merit is worth."""
-        outputs = np.mean(
-            [each(self.calibration_inputs(inputs))[0] for each in networks["calibration"]], axis=0
-        )
-        none = 1 / (1 + np.exp(-outputs[NONE]))
-        return np.r_[none, (1 - none) * softmax(np.exp(outputs[SHARPNESS]) * self.merit_by_k[1:])]
+    def calibrated(self, networks: list[Network]) -> tuple[np.ndarray, float]:
+        """The probability of each k from 1, and the promise of the best partition."""
+        [outputs] = mean_output(networks, self.calibration_inputs)
+        none, counts = sigmoid(outputs[NONE]), softmax(np.exp(outputs[SHARPNESS]) * self.merit_by_k[1:])
+        return np.r_[none, (1 - none) * counts], float(sigmoid(outputs[PROMISE]))

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from typing import TypeVar
 
 import numpy as np
 
-from whichk.geometry.base import Assigner
+from whichk.geometry.base import Assigner, weights_of
 from whichk.geometry.merged import Merged
 from whichk.geometry.round import Round
 from whichk.kmeans.fits import Sweep
+from whichk.prepare.dataset import Dataset
 from whichk.rules.choice import Choice
 from whichk.words import count
 
@@ -26,6 +28,14 @@ def check_share(share: float | None) -> None:
 class Floor:
     share: float
     weigh: Callable[[Assigner], np.ndarray]  # the weight of all the rows in each cluster
+
+
+def floor_of(dataset: Dataset, share: float | None) -> Floor | None:
+    return Floor(share, partial(_weigh_clusters, dataset)) if share else None
+
+
+def _weigh_clusters(dataset: Dataset, assigner: Assigner) -> np.ndarray:
+    return weights_of(assigner.label(dataset), len(assigner.centers), dataset.run)
 
 
 def without_small(choice: AnyChoice, sweep: Sweep, floor: Floor | None) -> AnyChoice:

@@ -1,13 +1,12 @@
-"""Tries preparations of a table on a sample of its rows. This is the rule's only contact with `prepare`."""
+"""Tries preparations of a table on a sample of its rows, and fits the winner to all of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.geometry.base import Assigner, weights_of
 from whichk.geometry.latent_classes.answers import SAMPLE_ROWS, Answers
 from whichk.geometry.round import Round
 from whichk.kmeans.fits import Sweep
@@ -17,9 +16,9 @@ from whichk.prepare.planned import Choices
 from whichk.prepare.values import Values, joined
 from whichk.rows.base import LARGEST_VALUE, ArrayRows, Rows
 from whichk.select.classes import weigh_classes
+from whichk.select.context import RANGES
 from whichk.select.evidence import Evidence
 from whichk.select.measures import explore
-from whichk.select.smallest import Floor
 
 TRIAL_ROWS = 1500
 _FEWEST_ROWS = 20
@@ -68,31 +67,16 @@ class Trial:
     sweep: Sweep | None  # latent classes need none
     evidence: Evidence
 
-    @property
-    def chance(self) -> float:
-        """The probability that there are clusters."""
-        return 1 - self.evidence.probability(1)
 
-
-@dataclass(eq=False)
 class Trials:
     """Each preparation is tried once. Where the sample is the whole table, the winner's trial is its fit."""
 
-    dataset: Dataset
-    request: Request
-    _done: dict[tuple[Preparation, str], Trial] = field(default_factory=dict)
-    _answers: dict[Preparation, tuple[list[str], Answers]] = field(default_factory=dict)
-
-    @cached_property
-    def choices(self) -> Choices:
-        assert self.dataset.choices is not None
-        return self.dataset.choices
-
-    @property
-    def usual(self) -> Preparation:
-        """The measures, or the categories of a table that has none."""
-        measures, categories = frozenset(self.choices.measures), frozenset(self.choices.categories)
-        return Preparation(measures) if measures else Preparation(categories=categories)
+    def __init__(self, dataset: Dataset, choices: Choices, request: Request) -> None:
+        self.dataset, self.choices, self.request = dataset, choices, request
+        self.all = Preparation(frozenset(choices.measures), frozenset(choices.categories))
+        self._large = dataset.refit(self.all.features, rows=SAMPLE_ROWS)
+        self._small = self._large.refit(rows=TRIAL_ROWS)
+        self._done: dict[tuple[Preparation, str], Trial] = {}
 
     @cached_property
     def has_a_sample(self) -> bool:
@@ -105,23 +89,19 @@ class Trials:
     def counts_classes(self) -> bool:
         if self.request.geometry not in ("auto", "round", "classes") or self.dataset.treatment.angular:
             return False
-        return bool(self.choices.categories) and self._large.draft.encoder.width <= MOST_LEVELS
+        return bool(self.all.categories) and self._large.draft.encoder.width <= MOST_LEVELS
 
     @cached_property
     def measures(self) -> Measures | None:
         """None where they are a vector or hold a place, whose parts mean nothing one by one."""
-        if self.dataset.treatment.angular or not 0 < len(self.choices.measures) <= _MOST_MEASURES:
+        if self.dataset.treatment.angular or not 0 < len(self.all.measures) <= _MOST_MEASURES:
             return None
-        dataset = self._small.refit(self.choices.measures)
+        dataset = self._small.refit(self.all.measures)
         values, weights = _sampled(dataset)
-        if (
-            dataset.draft.is_array
-            and not dataset.treatment.gaps
-            and not (abs(values) < np.float64(LARGEST_VALUE)).all()
-        ):
+        bare = dataset.draft.is_array and not dataset.treatment.gaps
+        if bare and not (abs(values) < np.float64(LARGEST_VALUE)).all():
             return None  # for the sweep to refuse
-        encoder = dataset.encoder
-        rows = encoder.transform(values)
+        encoder, rows = dataset.encoder, dataset.encoder.transform(values)
         if encoder.step(Globe) or np.allclose(np.einsum("ij,ij->i", rows, rows), 1, atol=0.05):
             return None
         return Measures(encoder.measures, rows, weights, encoder.step(Standardise) is not None)
@@ -134,75 +114,51 @@ class Trials:
 
     def answers(self, preparation: Preparation) -> tuple[list[str], Answers]:
         """The names of the measures and then of the categories, and their answers in the larger sample."""
-        if preparation not in self._answers:
-            dataset = self._large.refit(preparation.features, log=preparation.log)
-            names = [*dataset.encoder.column_names[: dataset.encoder.n_measures]]
-            names += [each.name for each in dataset.encoder.categories]
-            self._answers[preparation] = names, _answers(dataset, dataset)
-        return self._answers[preparation]
+        dataset = self._large.refit(preparation.features)
+        encoder = dataset.encoder
+        names = [*encoder.column_names[: encoder.n_measures], *(each.name for each in encoder.categories)]
+        return names, _answers(dataset, dataset)
 
-    def of(self, preparation: Preparation, geometry: str | None = None) -> Trial:
-        key = preparation, geometry or self.request.geometry
-        if key not in self._done:
-            sample = self._large if preparation.categories else self._small
-            dataset = sample.refit(preparation.features, log=preparation.log)
-            self._done[key] = self._weighed(preparation, dataset, dataset, key[1])
-        return self._done[key]
+    def of(self, preparation: Preparation, geometry: str | None = None) -> Evidence:
+        return self._tried(preparation, geometry or self.request.geometry).evidence
 
     def labels(self, preparation: Preparation) -> np.ndarray:
         """Of the sample's rows, in the best of the preparation's candidates."""
-        trial, values = self.of(preparation), _sampled(self._small.refit(preparation.features))[0]
-        best = trial.evidence.best
-        return (
-            trial.evidence.geometries[best.variant].at(best.k).assign(trial.dataset.encoder.encode(values), 1)
-        )
+        trial = self._tried(preparation, self.request.geometry)
+        best, rows = trial.evidence.best, trial.dataset.encoder.encode(_sampled(trial.dataset)[0])
+        return trial.evidence.geometries[best.variant].at(best.k).assign(rows, 1)
 
     def fit(self, preparation: Preparation, reasons: dict[str, str]) -> tuple[Dataset, Sweep, Evidence]:
         """To all the rows. The outcome depends on the preparation alone, and not on what else was tried."""
         request = self.request
         dataset = self.dataset.refit(preparation.features, log=preparation.log, reasons=reasons)
         trial = self._done.get((preparation, request.geometry))
-        whole = trial is not None and trial.dataset.n_rows == dataset.n_rows
-        if trial is None or not (whole or (trial.sweep is None and not preparation.measures)):
-            sample = self._large.refit(preparation.features) if preparation.categories else dataset
-            trial = self._weighed(preparation, dataset, sample, request.geometry)
+        if trial is None or trial.dataset.n_rows < dataset.n_rows:
+            trial = self._weighed(preparation, dataset, self._large, request.geometry)
         if trial.sweep is not None:
             return dataset, trial.sweep, trial.evidence
-        top = max(request.k_max or min(20, max(dataset.n_rows // 3, 2)), request.k_min or 1, trial.evidence.k)
+        usual = min(RANGES[0], max(dataset.n_rows // 3, 2))
+        top = max(request.k_max or usual, request.k_min or 1, trial.evidence.k)
         if request.geometry != "round":
             return dataset, _curve(dataset, request, top), trial.evidence
         sweep = request.sweep(dataset.rows, top)
         return dataset, sweep, replace(trial.evidence, geometries={"classes": Round(sweep)})
 
+    def _tried(self, preparation: Preparation, geometry: str) -> Trial:
+        if (preparation, geometry) not in self._done:
+            dataset = self._small.refit(preparation.features, log=preparation.log)
+            self._done[preparation, geometry] = self._weighed(preparation, dataset, self._small, geometry)
+        return self._done[preparation, geometry]
+
     def _weighed(self, preparation: Preparation, dataset: Dataset, sample: Dataset, geometry: str) -> Trial:
         """Categories are read as latent classes, unless those find none where the measures have clusters."""
         if preparation.categories and self.counts_classes:
-            tried = self._done.get((preparation, geometry))
-            earlier = tried.evidence if tried else None
-            trial = Trial(dataset, None, weigh_classes(_answers(sample, dataset), self.request.run, earlier))
-            if trial.evidence.k > 1 or geometry == "classes" or not preparation.measures:
-                return trial
-            if self.of(replace(preparation, categories=frozenset())).evidence.k == 1:
-                return trial
-        return Trial(
-            dataset, *explore(partial(self.request.sweep, dataset.rows), geometry, self.request.k_max)
-        )
-
-    @cached_property
-    def _large(self) -> Dataset:
-        return self.dataset.refit([*self.choices.measures, *self.choices.categories], rows=SAMPLE_ROWS)
-
-    @cached_property
-    def _small(self) -> Dataset:
-        return self._large.refit(rows=TRIAL_ROWS)
-
-
-def floor_of(dataset: Dataset, share: float | None) -> Floor | None:
-    return Floor(share, partial(_weigh_clusters, dataset)) if share else None
-
-
-def _weigh_clusters(dataset: Dataset, assigner: Assigner) -> np.ndarray:
-    return weights_of(assigner.label(dataset), len(assigner.centers), dataset.run)
+            evidence = weigh_classes(_answers(sample.refit(preparation.features), dataset), self.request.run)
+            stands = evidence.k > 1 or geometry == "classes" or not preparation.measures
+            if stands or self.of(Preparation(preparation.measures)).k == 1:
+                return Trial(dataset, None, evidence)
+        sweep, evidence = explore(partial(self.request.sweep, dataset.rows), geometry, self.request.k_max)
+        return Trial(dataset, sweep, evidence)
 
 
 def _rows_of(sample: Dataset) -> Values:

@@ -10,19 +10,10 @@ import whichk
 from whichk.geometry.graph import nearest_rows
 from whichk.select.criteria.kernels import BINS, climb, find_links
 from whichk.select.criteria.partition import Measurer
-from whichk.select.criteria.peaks import agreement
 from whichk.select.criteria.sample import CleanSample
 from whichk.select.criteria.valleys import lower_peaks, valley_certainty
 
 seeds = pytest.mark.parametrize("seed", range(5))
-
-
-@seeds
-def test_agreement(seed):
-    first, second = np.random.default_rng(seed).integers(2 + seed, size=(2, 3, 60))
-    np.testing.assert_allclose(
-        agreement(first, second), list(map(adjusted_rand_score, first, second)), atol=1e-6
-    )
 
 
 @seeds

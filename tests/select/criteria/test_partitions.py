@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score
 
@@ -9,7 +10,7 @@ import whichk
 from whichk.geometry.graph import Graph, nearest_rows
 from whichk.select.context import Context
 from whichk.select.criteria.agreement import adjusted_rand, along_steps
-from whichk.select.criteria.graph import Cuts
+from whichk.select.criteria.graph import on_graph
 from whichk.select.criteria.likelihood import as_ellipses
 from whichk.select.propose import propose
 
@@ -21,24 +22,18 @@ def test_adjusted_rand(seed):
     labels = np.random.default_rng(seed).integers([[2], [3 + seed], [7]], size=(3, 80))
     expected = [[adjusted_rand_score(first, second) for second in labels] for first in labels]
     np.testing.assert_allclose(adjusted_rand(labels), expected, atol=1e-6)
+    np.testing.assert_allclose(adjusted_rand(labels[1:], labels[:2]), np.array(expected)[1:, :2], atol=1e-6)
 
 
 @seeds
-def test_cuts(seed):
+def test_modularity(seed):
     random = np.random.default_rng(seed)
     graph = Graph.plain(nearest_rows(random.normal(size=(90, 2)), 5)[0])
     labels = random.integers(2 + seed, size=90, dtype=np.int32)
-    links, volumes = graph.links(labels, 2 + seed)
-    across = links - np.diag(links.diagonal())
-    leaving = across.sum(axis=1) / volumes
-    expected = [
-        across.sum(),
-        volumes @ volumes,
-        leaving.mean(),
-        leaving.max(),
-        (across / np.outer(volumes, volumes)).max(),
-    ]
-    np.testing.assert_allclose(np.ravel(Cuts.of(graph, labels[None])), expected)
+    weights = csr_array((graph.weights, graph.ends.astype(int), graph.starts.astype(int))).toarray()
+    together, degrees = labels[:, None] == labels, weights.sum(axis=1)
+    modularity = (weights - np.outer(degrees, degrees))[together].sum()
+    assert on_graph(graph, labels[None])["modularity"] == pytest.approx([modularity])
 
 
 def test_criteria_of_all_candidates_at_once():

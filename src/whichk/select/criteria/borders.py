@@ -6,10 +6,8 @@ import numpy as np
 
 from whichk.select.criteria.kernels import BINS
 from whichk.select.criteria.partition import Partition
-from whichk.select.criteria.peaks import Peaks
 from whichk.select.criteria.valleys import lower_peaks
-
-Facts = dict[str, np.ndarray]
+from whichk.select.network import Facts
 
 
 @dataclass(frozen=True)
@@ -45,8 +43,8 @@ class Pool:
         return self.joined(name)[self.sides]
 
 
-def border_facts(pool: Pool, peaks: Peaks, labels: np.ndarray) -> Facts:
-    """`labels` is [fit, row of the peaks]. The facts that matter most come first."""
+def border_facts(pool: Pool) -> Facts:
+    """The facts that matter most come first."""
     sizes, counts = pool.by_side("sizes"), pool.by_side("counts")
     shares = sizes / sizes.sum(axis=1, keepdims=True)
     smaller = np.where(sizes[:, 0] <= sizes[:, 1], 1, -1)
@@ -54,7 +52,6 @@ def border_facts(pool: Pool, peaks: Peaks, labels: np.ndarray) -> Facts:
     return (
         _along_the_line(pool, shares, smaller)
         | _as_ellipsoids(pool, shares)
-        | _passes(pool, peaks, labels + pool.starts[:, None])
         | _valleys(pool.joined("histograms") / row_weight, smaller)
     )
 
@@ -115,37 +112,6 @@ def _as_ellipsoids(pool: Pool, shares: np.ndarray) -> Facts:
         "slant": np.arcsinh(2 * np.log(apart / along.clip(1e-3))),
         "unlike_shapes": np.log(unlike.clip(0) + 0.01),
         "full_entropy_saved": np.arcsinh(3 * saved),
-    }
-
-
-def _passes(pool: Pool, peaks: Peaks, clusters: np.ndarray) -> Facts:
-    """How many rows have a near neighbour across the border, and how dense it is there."""
-    n_clusters, n_borders = len(pool.log_volumes), len(pool.sides)
-    density = np.broadcast_to(peaks.density - peaks.density.min(), clusters.shape).ravel()
-    counts = np.bincount(clusters.ravel(), minlength=n_clusters)
-    levels, summits = (
-        np.bincount(clusters.ravel(), density, n_clusters) / counts.clip(1),
-        np.zeros(n_clusters),
-    )
-    np.maximum.at(summits, clusters.ravel(), density)
-
-    near = clusters.take(peaks.neighbours, axis=1)
-    crossing = np.flatnonzero(near != clusters[:, :, None])
-    rows = crossing // near.shape[2]
-    here, there = clusters.ravel()[rows], near.ravel()[crossing]
-    keys = np.append(pool.sides[:, 0] * n_clusters + pool.sides[:, 1], n_clusters**2)  # rising
-    wanted = np.minimum(here, there) * n_clusters + np.maximum(here, there)
-    borders = np.searchsorted(keys, wanted)
-    borders[keys[borders] != wanted] = n_borders
-    crossings, sums = (np.bincount(borders, each, n_borders + 1)[:-1] for each in (None, density[rows]))
-    saddles = np.zeros(n_borders + 1)
-    np.maximum.at(saddles, borders, density[rows])
-
-    level, fewest = levels[pool.sides].min(axis=1), counts[pool.sides].min(axis=1)
-    return {
-        "crossings": np.log((crossings + 0.5) / (fewest + 1)),
-        "thinning": np.arcsinh(np.where(crossings, level - sums / crossings.clip(1), 4)),
-        "saddle": np.arcsinh(np.where(crossings, summits[pool.sides].min(axis=1) - saddles[:-1], 6)),
     }
 
 

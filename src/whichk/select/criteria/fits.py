@@ -8,12 +8,13 @@ from whichk.geometry.means import renumbered
 from whichk.kmeans.fits import Sample, Sweep
 from whichk.kmeans.nearest import nearest
 from whichk.kmeans.sampling import POOL_ROWS, draw
-from whichk.select.criteria.borders import Facts, Pool, border_facts, in_plain_terms
+from whichk.select.criteria.agreement import adjusted_rand
+from whichk.select.criteria.borders import Pool, border_facts, in_plain_terms
 from whichk.select.criteria.partition import Measurer, Partition
-from whichk.select.criteria.peaks import CUT_NAMES, Peaks, agreement
+from whichk.select.criteria.peaks import CUT_NAMES, Peaks
 from whichk.select.criteria.sample import CleanSample
 from whichk.select.criteria.valleys import valley_certainty
-from whichk.select.network import Inputs
+from whichk.select.network import Facts, Inputs
 
 LOOK_AHEAD = 3  # each k is scored with this many of the fits after it
 _WORTH_THREADS = 2000  # rows
@@ -28,7 +29,6 @@ class FitCriteria:
     peak_counts: np.ndarray
     inertia: np.ndarray  # as the cleaned sample shows it
     smallest: np.ndarray  # the share of the weight in each fit's smallest cluster
-    straddling: np.ndarray  # [fit, j]: how far its clusters lie across the borders of the fit at k - 1 - j
     fits: Inputs
     borders: Inputs
     border_ks: np.ndarray
@@ -48,7 +48,7 @@ def measure_fits(sweep: Sweep, sample: Sample, clean: CleanSample, peaks: Peaks)
     spread = sweep.run.map if len(clean.rows) >= _WORTH_THREADS else map
     by_fit, partitions = zip(*spread(measured, list(sweep.fits)), strict=True)
     labels, pool = np.array(by_fit), Pool.of(list(partitions))
-    agreements = np.array([agreement(peaks.labels, each) for each in labels])
+    agreements = adjusted_rand(labels, peaks.labels)
     facts = _fit_facts(pool) | {f"agreement_{cut}": agreements[:, at] for at, cut in enumerate(CUT_NAMES)}
     if sweep.rows.sparse:  # nearly all their inertia lies where no cluster explains it, and is left out
         inertia = np.array([each.sizes @ each.variances for each in partitions])
@@ -59,9 +59,8 @@ def measure_fits(sweep: Sweep, sample: Sample, clean: CleanSample, peaks: Peaks)
         peaks.counts,
         inertia,
         np.array([fit.sizes[-1] for fit in sweep.fits.values()]) / sweep.total_weight,
-        np.array([_straddling(labels, k) for k in sweep.fits]),
         Inputs.of(facts, len(labels)),
-        Inputs.of(border_facts(pool, peaks, labels), len(pool.sides)),
+        Inputs.of(border_facts(pool), len(pool.sides)),
         sweep.ks.repeat([len(each.sides) for each in partitions]),
         pool.sides,
         *in_plain_terms(pool),
@@ -143,11 +142,3 @@ def _fit_facts(pool: Pool) -> Facts:
         "worst_closeness": most(pool.joined("closeness")),
         "fewest_rows": np.log(-most(-counts)),
     }
-
-
-def _straddling(labels: np.ndarray, k: int) -> np.ndarray:
-    """Finer fits respect a border that is real. `labels` is [k - 1, row]."""
-    coarser = labels[np.maximum(k - 2 - np.arange(LOOK_AHEAD), 0)]
-    cells = (np.arange(LOOK_AHEAD)[:, None] * k + labels[k - 1]) * k + coarser
-    table = np.bincount(cells.ravel(), minlength=LOOK_AHEAD * k * k).reshape(LOOK_AHEAD, k, k)
-    return np.log(k * (1 - table.max(axis=2).sum(axis=1) / labels.shape[1]) + 0.01)

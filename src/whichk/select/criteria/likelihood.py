@@ -3,7 +3,7 @@
 import numpy as np
 
 from whichk.geometry.means import Summable, covariances, pooled, squared_spans, whitening, with_products
-from whichk.select.criteria.borders import Facts
+from whichk.select.network import Facts
 
 _LEADING = 6  # directions, in which each cluster's own covariance is measured
 

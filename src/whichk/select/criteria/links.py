@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichk.select.criteria.borders import Facts
 from whichk.select.criteria.fits import LOOK_AHEAD, FitCriteria
 from whichk.select.criteria.kernels import find_links
 from whichk.select.criteria.peaks import CUT_NAMES
-from whichk.select.network import Inputs, Network
+from whichk.select.network import Facts, Inputs, Network, sigmoid
 
 _SURE = 10.0  # log odds go no further
 _BORDER_CONTEXT = 10  # how many of the data's facts the network of borders sees
-_WEAKEST_FACTS = 24  # how many facts of the weakest border the network of counts sees
+_WEAKEST_FACTS = 21  # how many facts of the weakest border the network of counts sees
 _STEPS = range(1, LOOK_AHEAD + 1)
 
 
@@ -37,7 +36,7 @@ class Links:
         ranks = np.arange(len(links)) - np.searchsorted(fits, fits)
         falseness, weakest = np.full((top, top + LOOK_AHEAD), -_SURE), np.full(top, -1)
         falseness[fits, ranks], weakest[fits[ranks == 0]] = odds[links], links[ranks == 0]
-        return cls(falseness, np.bincount(fits, 1 / (1 + np.exp(-odds[links])), top), weakest)
+        return cls(falseness, np.bincount(fits, sigmoid(odds[links]), top), weakest)
 
 
 def border_inputs(criteria: FitCriteria) -> Inputs:
@@ -50,7 +49,7 @@ def border_inputs(criteria: FitCriteria) -> Inputs:
 def count_inputs(criteria: FitCriteria, links: Links, top: int) -> Inputs:
     """One row for each k up to `top`. It draws on the fits near its own, so a wider range changes little."""
     ks, names, facts = np.arange(1, top + 1), criteria.fits.names, criteria.fits.rows[:top]
-    straddling, smallest = criteria.straddling[:top], np.log(criteria.smallest[:top] * ks + 1e-6)
+    smallest = np.log(criteria.smallest[:top] * ks + 1e-6)
     scale = 3 * np.sqrt(ks)[:, None]
     columns = {
         "k": np.log(ks),
@@ -62,10 +61,6 @@ def count_inputs(criteria: FitCriteria, links: Links, top: int) -> Inputs:
         **_weakest_columns(criteria.borders, links.weakest[:top]),
         "smallest": smallest,
         "smallest+1": _ahead(smallest, 1),
-        "straddling_1": straddling[:, 0],
-        **{f"straddling_{step}{step:+}": _ahead(straddling[:, step - 1], step) for step in _STEPS},
-        "straddling_1+2": _ahead(straddling[:, 0], 2),
-        "straddling_2+3": _ahead(straddling[:, 1], 3),
         **_named("{}", names, np.arcsinh(facts)),
         **_named("{}_change", names, np.arcsinh(scale * (facts - _at(facts, -1)))),
         **_named("{}_change+1", names, np.arcsinh(scale * (_at(facts, 1) - facts))),
@@ -93,17 +88,6 @@ def _ahead(values: np.ndarray, step: int) -> np.ndarray:
 def _link_columns(falseness: np.ndarray, surplus: np.ndarray) -> Facts:
     """If there are k groups, then the fit at k + j has j false links, and its next weakest is true."""
     ks = np.arange(1, len(surplus) + 1)
-    further = ks[None, :] - ks[:, None]  # [k, a finer fit]
-    window = (further > 0) & (further <= ks[:, None] + 5)
-    seen, excess = window.sum(axis=1), np.arcsinh(further - surplus)
-    last_false, first_true = (falseness[ks - 1, (further - back).clip(0)] for back in (1, 0))
-    finer = {
-        "excess": excess,
-        "error": abs(excess),
-        "last_false": last_false,
-        "first_true": first_true,
-        "agrees": (last_false > 0) & (first_true < 0),
-    }
     return {
         "surplus": np.arcsinh(surplus),
         "surplus_share": surplus / ks,
@@ -113,8 +97,6 @@ def _link_columns(falseness: np.ndarray, surplus: np.ndarray) -> Facts:
         **{f"falseness_{step - 1}{step:+}": _ahead(falseness[:, step - 1], step) for step in _STEPS},
         **{f"falseness_{step}{step:+}": _ahead(falseness[:, step], step) for step in _STEPS},
         **{f"surplus{step:+}": _ahead(np.arcsinh(surplus - step), step) for step in _STEPS},
-        "finer_seen": seen / (ks + 5),
-        **{f"finer_{name}": each.sum(axis=1, where=window) / seen.clip(1) for name, each in finer.items()},
     }
 
 
@@ -131,12 +113,8 @@ def _curve_columns(inertia: np.ndarray) -> Facts:
     pace = np.log(falls * ks + 0.003)
     drops = np.log(-np.expm1(-falls) + 0.001 / ks) + _at(logs, -1)
     bends = np.where(ks > 1, np.arcsinh(2 * (drops - _at(drops, 1))), 0)
-    ratios = np.log(-np.expm1(logs).clip(max=0) / np.maximum(ks - 1, 1) + 1e-9) - logs  # Calinski-Harabasz
     return {
         "inertia": np.arcsinh(logs),
         **{f"pace{step:+}": _ahead(pace, step) for step in range(-1, LOOK_AHEAD + 1)},
         **{f"bend{step:+}": _ahead(bends, step) for step in range(-1, LOOK_AHEAD)},
-        "bend_lead": np.arcsinh(bends - np.maximum.accumulate(_at(bends, -1))),
-        "ratio_lead": np.where(ks > 2, np.arcsinh(5 * (ratios - np.maximum.accumulate(_at(ratios, -1)))), 0),
-        "ratio_change+1": np.where(ks > 1, np.arcsinh(5 * ks * (_at(ratios, 1) - ratios)), 0),
     }
