@@ -17,7 +17,7 @@ import whichk
 from whichk.cli import main
 from whichk.cli.choose import choose
 from whichk.rules.table import RULES
-from whichk.views.chart import column_chart
+from whichk.views.text import column_chart
 
 RANDOM = np.random.default_rng(0)
 TRUTH = np.repeat([0, 1, 2], [60, 40, 20])

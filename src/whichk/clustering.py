@@ -222,9 +222,10 @@ class Clustering(Labelled):
         self.model.save(path)
 
     def _table(self, members: bool) -> "ProfileTable":
+        from whichk.describe.whole_profile import whole_profile
         from whichk.views.profile_table import ProfileTable
 
-        return ProfileTable(self.profile(), self.stability, members)
+        return ProfileTable(self.profile(), whole_profile(self.profile()), self.stability, members)
 
     @property
     def _pairs(self) -> Parts:

@@ -131,14 +131,10 @@ def test_sparse_data_is_described_as_it_is():
     assert sizes_at(result, 3) == result.at(3).sizes.tolist()
 
 
-@pytest.mark.parametrize("weighted", [False, True])
-def test_a_download_from_a_sample_says_so_and_counts_all_rows(weighted):
-    X, weights = RANDOM.normal(size=(12_000, 3)), RANDOM.uniform(1, 9, 12_000) if weighted else None
-    result = whichk.choose_k(X, "chord", sample_weight=weights)
-    download = clusters_at(result, 2)["download"]
-    rows = [int(cell) for cell in download["body"].splitlines()[1].split(",")[4:6]]
-    assert download["file"] == "profile-k2-from-a-sample.csv"
-    np.testing.assert_allclose(rows, result.at(2).sizes, rtol=0.05 * weighted)
+def test_figures_from_a_sample_say_so_and_have_no_download():
+    result = whichk.choose_k(RANDOM.normal(size=(12_000, 3)), "chord")
+    clusters = clusters_at(result, 2)
+    assert clusters["download"] is None and "come from a sample" in clusters["slots"]["table"]
 
 
 def test_the_leading_columns_agree_with_the_whole_profile(result):

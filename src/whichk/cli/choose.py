@@ -34,12 +34,16 @@ _POSITIVE = click.IntRange(min=1)
 
 class _Outputs(NamedTuple):
     labels: Path | None
-    strength: bool
     profile: Path | None
     sql: Path | None
     tree: Path | None
     save: Path | None
-    members: bool
+    report: Path | None
+    plot: Path | None
+    save_plan: Path | None
+
+
+_SUFFIXES = {"save_plan": (".csv",), "profile": (".csv", ".xlsx"), "tree": (".txt", ".sql")}
 
 
 @click.command(cls=Editing, no_args_is_help=True)
@@ -141,17 +145,9 @@ def choose(
     k: int | None,
     option: dict[str, Any],
     no_log: bool,
-    labels: Path | None,
     names: list[str] | None,
     strength: bool,
-    profile: Path | None,
-    sql: Path | None,
-    tree: Path | None,
     edits: list[tuple[str, list[int]]],
-    save: Path | None,
-    save_plan: Path | None,
-    report: Path | None,
-    plot: Path | None,
     as_json: bool,
     members: bool,
     **options: Any,
@@ -161,14 +157,13 @@ def choose(
     FILE is delimited text, a workbook, Parquet, Feather, JSON, ARFF, SPSS, Stata, .h5ad, .npy or .npz. It
     may be gzipped or zipped, a folder of files, or - for standard input.
     """
-    check_outputs([labels, profile, sql, tree, save, save_plan, report, plot], [file])
-    check_outputs([labels, profile, sql, tree, save, report, plot], filter(None, [options["plan"]]))
-    if save_plan and save_plan.suffix.lower() != ".csv":
-        raise ValueError(f"Cannot write a plan to {save_plan}. End its name with .csv.")
-    if profile and profile.suffix.lower() not in (".csv", ".xlsx"):
-        raise ValueError(f"Cannot write a profile to {profile}. End its name with .csv or .xlsx.")
-    if tree and tree.suffix.lower() not in (".txt", ".sql"):
-        raise ValueError(f"Cannot write a tree to {tree}. End its name with .txt or .sql.")
+    out = _Outputs(*map(options.pop, _Outputs._fields))
+    check_outputs(out, [file])
+    check_outputs(out._replace(save_plan=None), filter(None, [options["plan"]]))
+    for name, suffixes in _SUFFIXES.items():
+        if (path := getattr(out, name)) and path.suffix.lower() not in suffixes:
+            what = name.removeprefix("save_")
+            raise ValueError(f"Cannot write a {what} to {path}. End its name with {' or '.join(suffixes)}.")
     if no_log and options["log"]:
         raise ValueError("--log and --no-log contradict each other. Give one of them.")
     every_rule = method.lower() == "all"
@@ -184,11 +179,10 @@ def choose(
         if edits:
             result, k = edited(result, k, edits)
         result = result.named(names, k=k) if names else result
-        written = _write(result, k, _Outputs(labels, strength, profile, sql, tree, save, members))
-        written += _draw(result, k, every_rule, report, plot, members)
-        if save_plan:
-            result.save_plan(save_plan)
-            written.append(f"Wrote {save_plan}: edit it, and give it back with --plan.")
+        written = _write(result, k, out, strength, members) + _draw(result, k, out, every_rule, members)
+        if out.save_plan:
+            result.save_plan(out.save_plan)
+            written.append(f"Wrote {out.save_plan}: edit it, and give it back with --plan.")
         # Last, as a report measures the stability of several counts in one set of refits.
         if as_json:
             document = result.to_dict(k, every_rule=every_rule, members=members)
@@ -199,22 +193,20 @@ def choose(
         tell(message)
 
 
-def _draw(
-    result: "Result", k: int | None, every_rule: bool, report: Path | None, plot: Path | None, members: bool
-) -> list[str]:
-    if report:
+def _draw(result: "Result", k: int | None, out: _Outputs, every_rule: bool, members: bool) -> list[str]:
+    if out.report:
         from whichk.views.report import write_report
 
         program = click.get_current_context().info_name
-        write_report(result, report, k, program if program == "whichk demo" else None, members=members)
-    if plot:
-        result.plot(k=k, every_rule=every_rule, path=plot)
-    return [f"Wrote {path}." for path in (report, plot) if path]
+        write_report(result, out.report, k, program if program == "whichk demo" else None, members=members)
+    if out.plot:
+        result.plot(k=k, every_rule=every_rule, path=out.plot)
+    return [f"Wrote {path}." for path in (out.report, out.plot) if path]
 
 
-def _write(result: "Result", k: int | None, outputs: _Outputs) -> list[str]:
+def _write(result: "Result", k: int | None, out: _Outputs, strength: bool, members: bool) -> list[str]:
     """Writes the outputs that were asked for, and says what each holds."""
-    labels, strength, profile, sql, tree, save, members = outputs
+    labels, profile, sql, tree, save, *_ = out
     if not (labels or profile or sql or tree or save):
         return []
     if not (k or result.segments):

@@ -25,7 +25,7 @@ def screen_width() -> int:
 def show(screen: str) -> None:
     encoding = sys.stdout.encoding or "ascii"
     if not encoding.lower().startswith("utf"):
-        from whichk.views.chart import ASCII_BLOCKS
+        from whichk.views.text import ASCII_BLOCKS
 
         screen = screen.translate(ASCII_BLOCKS).encode(encoding, "backslashreplace").decode(encoding)
     click.echo(screen, color=False if os.environ.get("NO_COLOR") else None)

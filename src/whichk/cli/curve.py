@@ -42,7 +42,7 @@ def curve(
     from whichk.io.table import ReadOptions
     from whichk.rules.elbow import curve_rule
     from whichk.stored import plain
-    from whichk.views.terminal import elbow_screen
+    from whichk.views.text import elbow_screen
 
     check_outputs([plot], [file])
     check_options(curve_rule(method), option)

@@ -50,7 +50,7 @@ def predict(
     from whichk.io.writers.labels import write_labels
     from whichk.model import load
     from whichk.prepare.names import noun_of
-    from whichk.views.terminal import bullets, wrap
+    from whichk.views.text import bullets, wrap
 
     check_outputs([labels], [model_file, file])
     model, width = load(model_file), screen_width()
@@ -97,7 +97,7 @@ def predict(
 
 
 def _moves_table(moves: list[dict[str, Any]], names: Sequence[str]) -> list[str]:
-    from whichk.views.terminal import grid
+    from whichk.views.text import grid
 
     counts = {(each["from"], each["to"]): each["count"] for each in moves}
     rows = [

@@ -14,7 +14,6 @@ from whichk.describe.dots import number_spots, spread_out
 from whichk.describe.findings import Findings
 from whichk.describe.plane import Plane, fair_sample, lay_out
 from whichk.describe.profile import Profile
-from whichk.geometry.base import cluster_weights
 from whichk.geometry.edited import Edited
 from whichk.geometry.stability import overlap
 from whichk.kmeans.fits import Sample
@@ -175,25 +174,17 @@ class Description:
     def profile(self, k: int) -> Profile:
         if self.is_whole(k):
             return self.result.profile_at(k)
-        result, (stand_ins, rows_each) = self.result, self._stand_ins
-        assigner, names = result.assigner(k), result.names_at(k)
-        labelled = stand_ins.labelled(assigner.assign)
+        result, assigner = self.result, self.result.assigner(k)
+        labelled = self._stand_ins.labelled(assigner.assign)
         weights = result.fitted.weights(k) if self.is_counted(k) else None
-        profile = Profile(result.dataset, assigner, labelled, result.is_series, names, weights)
-        rows = profile.tally.weights
-        if self.sweep.weighted:
-            rows = cluster_weights(labelled.sources[0][1], rows_each, k)
-        profile.sizes = rows.round().astype(int)
-        return profile
+        return Profile(result.dataset, assigner, labelled, result.is_series, result.names_at(k), weights)
 
     @cached_property
-    def _stand_ins(self) -> tuple[Dataset, np.ndarray]:
-        """Some rows with weights that stand for all, and how many rows each stands for."""
-        tally, dataset = self.result.profile_at(self.shown).tally, self.result.dataset
-        rows = encoded(dataset.encoder, tally.stand_ins(_STAND_INS))
-        labels = self.result.assigner(self.shown).assign(rows.encoded)
-        rows_each = (tally.sizes / cluster_weights(labels, None, self.shown).clip(1))[labels]
-        return dataset.with_parts(HeldParts([rows], [len(rows)])), rows_each
+    def _stand_ins(self) -> Dataset:
+        """Some rows with weights that stand for all."""
+        dataset = self.result.dataset
+        rows = encoded(dataset.encoder, self.result.profile_at(self.shown).tally.stand_ins(_STAND_INS))
+        return dataset.with_parts(HeldParts([rows], [len(rows)]))
 
     def outliers(self, k: int) -> np.ndarray:
         """Whether each of the sample's rows is far from every cluster."""

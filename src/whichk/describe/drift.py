@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.geometry.base import Assigner
+from whichk.geometry.base import Assigner, cluster_weights
 from whichk.prepare.dataset import Dataset, encoded
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.steps import Globe, Standardise, UnitLength
@@ -36,9 +36,8 @@ class Baseline:
     def of(cls, rows: Any, assigner: Assigner) -> "Baseline":
         """From a sample of encoded rows. Sparse ones have no figures by column."""
         labels = assigner.assign(rows)
-        shares = np.bincount(labels + 1, minlength=len(assigner.centers) + 1)[1:] / max(
-            int(np.sum(labels >= 0)), 1
-        )
+        sizes = cluster_weights(labels, None, len(assigner.centers))
+        shares = sizes / max(sizes.sum(), 1)
         outliers = float(assigner.membership(rows, labels)[1].mean())
         if not isinstance(rows, np.ndarray):
             return cls(np.empty(0), np.empty(0), np.empty(0), shares, outliers, rows.shape[0])

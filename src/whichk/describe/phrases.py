@@ -109,8 +109,8 @@ def ranges(name: str, order: np.ndarray, breaks: np.ndarray) -> list[str]:
     return [found[rank] for rank in np.argsort(order)]
 
 
-def told_apart(phrases: list[str], scores: np.ndarray, detail: Callable[[int, int], str]) -> list[str]:
-    """Clusters with the same words each get the `detail` of the column in whose `scores` they differ most."""
+def told_apart(phrases: list[str], scores: np.ndarray, details: Callable[[int], list[str]]) -> list[str]:
+    """Clusters with the same words get the `details` of the column in whose `scores` they differ most."""
     phrases = list(phrases)
     used: dict[int, list[int]] = defaultdict(list)
     for attempt in range(_TRAITS):
@@ -124,7 +124,7 @@ def told_apart(phrases: list[str], scores: np.ndarray, detail: Callable[[int, in
             for cluster in group:
                 used[cluster].append(column)
                 last = attempt == _TRAITS - 1 or spreads[column] <= 0
-                phrases[cluster] += f" (cluster {cluster})" if last else f"; {detail(cluster, column)}"
+                phrases[cluster] += f" (cluster {cluster})" if last else f"; {details(column)[cluster]}"
     return phrases
 
 

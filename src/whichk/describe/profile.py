@@ -1,8 +1,8 @@
 """What each cluster is like, in the input's own units. Every view reads this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -12,18 +12,16 @@ from whichk.describe.keywords import keywords
 from whichk.describe.markers import marker_genes
 from whichk.describe.medians import grouped_medians
 from whichk.describe.tally import Tally
-from whichk.describe.traits import Trait, find_traits, short_title
+from whichk.describe.traits import Trait, find_traits, lifts, short_title
 from whichk.geometry.base import Assigner
 from whichk.io.levels import FEWEST_ROWS
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.steps import Globe
-from whichk.prepare.values import Values
 from whichk.rows.parts import Parts
 from whichk.words import count, figure, shorten
 
 TOO_FEW = "too few rows to describe"
 _NAMED_ROWS = 50_000  # the members of a larger table are not named
-_OVERALL_ROWS = 20_000  # for the medians of a table whose clusters were sampled
 _RADIUS_ROWS = 200  # of each cluster
 _READ_TEXTS = 6000  # for keywords
 
@@ -67,7 +65,6 @@ class Profile(Sequence[ClusterProfile]):
         self.tally = self.tally if weights is None else replace(self.tally, weights=weights)
         self.features, self.sizes = dataset.encoder.measures, self.tally.sizes
         self.described = dataset.described
-        self._detailed: dict[int, np.ndarray] = {}  # the medians of the columns that tell phrases apart
         self.shares = self.tally.weights / self.tally.weights.sum()
 
     def __len__(self) -> int:
@@ -101,10 +98,9 @@ class Profile(Sequence[ClusterProfile]):
     @cached_property
     def order(self) -> list[int]:
         """The order to show the clusters in: by value where there is one column, and otherwise by size."""
-        one_column = self._centers.shape[1] == 1
-        return (
-            np.argsort(self._centers[:, 0], kind="stable").tolist() if one_column else list(range(len(self)))
-        )
+        if self._centers.shape[1] == 1:
+            return np.argsort(self._centers[:, 0], kind="stable").tolist()
+        return list(range(len(self)))
 
     @cached_property
     def breaks(self) -> np.ndarray:
@@ -134,20 +130,15 @@ class Profile(Sequence[ClusterProfile]):
         return offsets / np.where(spread > 0, spread, np.inf)
 
     @cached_property
-    def lifts(self) -> np.ndarray:
-        """The same for each level of the categories that are clustered. A rare level counts for less."""
-        shares = self.dataset.encoder.level_shares(self._centers)
-        overall = self.shares @ shares
-        return (shares - overall) / np.sqrt(overall * (1 - overall) + 0.02)
-
-    @cached_property
     def phrases(self) -> list[str]:
         if len(self) == 1:
             return ["all the rows"]
         found = self._summaries or [phrases.joined([each.words for each in own]) for own in self.traits]
         if not self.dataset.sparse and found.count(phrases.AVERAGE) > 1:
             found = phrases.rings(found, self._radii())
-        return phrases.told_apart(found, np.hstack([self.deviations, self.lifts]), self._detail)
+        shares = self.dataset.encoder.level_shares(self._centers)
+        scores = np.hstack([self.deviations, lifts(shares, self.shares @ shares)])
+        return phrases.told_apart(found, scores, cache(self._details))
 
     @cached_property
     def traits(self) -> list[list[Trait]]:
@@ -164,26 +155,16 @@ class Profile(Sequence[ClusterProfile]):
         known = np.bincount(self.tally.labels, minlength=len(self))[:, None] > np.zeros(len(self.features))
         if globe := encoder.step(Globe):  # longitudes on the date line have no median
             known[:, [globe.latitude, globe.longitude]] = False
-        medians = self._medians(self._values[:, columns])
+        medians = self.member_medians(self._values[:, columns])
         return np.where(known[:, columns], medians, encoder.restore_measures(self._centers)[:, columns])
 
     @cached_property
     def _values(self) -> np.ndarray:
         return self.dataset.encoder.blanked(self.tally.members.features)
 
-    @cached_property
-    def other_medians(self) -> np.ndarray:
-        """Of the left-out columns of numbers."""
-        members, names = self.tally.members, self.described.measures
-        return self._medians(
-            np.array([members.others[name] for name in names]).reshape(len(names), len(members)).T
-        )
-
-    def overall_medians(self, columns: Callable[[Values], np.ndarray]) -> np.ndarray:
-        """Over all clusters, of the columns that the function picks."""
-        tally = self.tally
-        rows = tally.members if len(tally.labels) == self.sizes.sum() else tally.stand_ins(_OVERALL_ROWS)
-        return grouped_medians(columns(rows), np.zeros(len(rows), int), rows.weights, 1)[0]
+    def member_medians(self, values: np.ndarray) -> np.ndarray:
+        """Of columns that have a row for each of the tally's members."""
+        return grouped_medians(values, self.tally.labels, self.tally.members.weights, len(self))
 
     def telling_features(self, limit: int) -> np.ndarray:
         """The places of the features that differ most between the clusters, in the input's order."""
@@ -193,9 +174,7 @@ class Profile(Sequence[ClusterProfile]):
         """The columns of few values whose value the cluster helps most to guess."""
         tables = {name: table for name, table in self.tally.levels.items() if name not in self.features}
         gains = {name: table.max(axis=1).sum() - table.sum(axis=0).max() for name, table in tables.items()}
-        return sorted((name for name in gains if gains[name] > 0), key=gains.__getitem__, reverse=True)[
-            :limit
-        ]
+        return [name for name in sorted(gains, key=lambda name: -gains[name]) if gains[name] > 0][:limit]
 
     def level_texts(self, name: str) -> list[str]:
         """What the columns of `tally.levels[name]` stand for."""
@@ -209,10 +188,8 @@ class Profile(Sequence[ClusterProfile]):
 
     def levels(self, name: str, cluster: int) -> dict[str, float]:
         """The rows of a cluster at each level of a column, most first."""
-        ranked = sorted(
-            zip((-self.tally.levels[name][cluster]).tolist(), self.level_texts(name), strict=True)
-        )
-        return {text: -rows for rows, text in ranked if rows}
+        pairs = zip(self.level_texts(name), self.tally.levels[name][cluster].tolist(), strict=True)
+        return {text: rows for text, rows in sorted(pairs, key=lambda pair: (-pair[1], pair[0])) if rows}
 
     def commonest(self, name: str, cluster: int) -> str:
         levels = self.levels(name, cluster)
@@ -226,12 +203,9 @@ class Profile(Sequence[ClusterProfile]):
         described, members, labels = self.described, self.tally.members, self.tally.labels
         if described.text:
             few, texts = self._texts
-            rows = self.dataset.encoder.encode(few.members.features)
-            costs = (
-                np.nansum((rows - self._centers[few.labels]) ** 2, axis=1)
-                if not self.dataset.sparse
-                else few.keys
-            )
+            rows, costs = self.dataset.encoder.encode(few.members.features), few.keys
+            if not self.dataset.sparse:
+                costs = np.nansum((rows - self._centers[few.labels]) ** 2, axis=1)
             nearest = np.argsort(costs, kind="stable")
             return [
                 list(dict.fromkeys(texts[j] for j in nearest[few.labels[nearest] == i]))[:3]
@@ -259,7 +233,8 @@ class Profile(Sequence[ClusterProfile]):
         if self.dataset.sparse and self.dataset.draft.named:
             return phrases.terms(self.features, self.deviations)
         if self.is_series:
-            return phrases.shapes(encoder.restore_measures(self._centers), self.shares, self._titles)
+            titles = [short_title(self.dataset, name) for name in self.features]
+            return phrases.shapes(encoder.restore_measures(self._centers), self.shares, titles)
         if (globe := encoder.step(Globe)) and len(encoder.features) == 2:
             return phrases.places(*self.medians([globe.latitude, globe.longitude]).T)
         if self._centers.shape[1] == len(self.features) == 1:
@@ -274,29 +249,28 @@ class Profile(Sequence[ClusterProfile]):
         """The median distance of each cluster's rows from the middle of all."""
         few = self.tally.thinned(_RADIUS_ROWS)
         offsets = self.dataset.encoder.encode(few.members.features) - self.shares @ self._centers
-        return grouped_medians(np.linalg.norm(offsets, axis=1, keepdims=True), few.labels, None, len(self))[
-            :, 0
-        ]
+        radii = np.linalg.norm(offsets, axis=1, keepdims=True)
+        return grouped_medians(radii, few.labels, None, len(self))[:, 0]
 
-    @property
-    def _titles(self) -> list[str]:
-        return [short_title(self.dataset, name) for name in self.features]
-
-    def _detail(self, cluster: int, column: int) -> str:
-        if self.described.vector or (self.dataset.sparse and self.dataset.draft.named):
-            return f"{self.shares[cluster]:.0%} of the rows"
+    def _details(self, column: int) -> list[str]:
+        """What each cluster has in a measure or, past those, in a level."""
+        dataset = self.dataset
+        if self.described.vector or (dataset.sparse and dataset.draft.named):
+            return [f"{share:.0%} of the rows" for share in self.shares]
         if (level := column - len(self.features)) >= 0:
-            name, text = [(c.name, text) for c in self.dataset.encoder.categories for text in c.texts][level]
-            share = self.dataset.encoder.level_shares(self._centers)[cluster, level]
-            return f"{short_title(self.dataset, name)}: {text} in {share:.0%}"
-        if column not in self._detailed:
-            self._detailed[column] = self.medians([column])[:, 0]
-        name, median = self.features[column], float(f"{self._detailed[column][cluster]:.3g}")
-        return f"{short_title(self.dataset, name)} about {self.spelled(name, median)}"
+            name, text = [(c.name, text) for c in dataset.encoder.categories for text in c.texts][level]
+            shares = dataset.encoder.level_shares(self._centers)[:, level]
+            return [f"{short_title(dataset, name)}: {text} in {share:.0%}" for share in shares]
+        name, medians = self.features[column], [float(f"{own:.3g}") for own in self.medians([column])[:, 0]]
+        return [f"{short_title(dataset, name)} about {self.spelled(name, median)}" for median in medians]
 
     @cached_property
     def _entries(self) -> list[ClusterProfile]:
         medians = np.empty((len(self), 0)) if self.dataset.sparse else self.medians()
+        members, names = self.tally.members, self.described.measures
+        others = self.member_medians(
+            np.reshape([members.others[name] for name in names], (len(names), len(members))).T
+        )
         return [
             ClusterProfile(
                 i,
@@ -306,12 +280,9 @@ class Profile(Sequence[ClusterProfile]):
                 dict(zip(self.features, medians[i].tolist(), strict=False)),
                 dict(zip(self.features, self.deviations[i].tolist(), strict=True)),
                 {name: self.levels(name, i) for name in self.tally.levels},
-                dict(zip(self.described.measures, self.other_medians[i].tolist(), strict=True)),
+                dict(zip(names, others[i].tolist(), strict=True)),
                 self.examples[i],
                 self.names[i] if self.names else None,
             )
             for i in range(len(self))
         ]
-
-    def _medians(self, values: np.ndarray) -> np.ndarray:
-        return grouped_medians(values, self.tally.labels, self.tally.members.weights, len(self))

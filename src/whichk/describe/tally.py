@@ -32,6 +32,11 @@ class Tally:
         parts = labelled.then(partial(_tally, k=k, questions=dataset.described.questions, each=each))
         return parts.fold(partial(_merged, each=each), dataset.run, "Counting")
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether every labelled row is a member."""
+        return len(self.labels) == self.sizes.sum()
+
     def thinned(self, each: int) -> "Tally":
         """With about so many members of each cluster, or all of a smaller one."""
         rates = np.append(each / self.sizes.clip(1), 0)  # the last is for the label -1

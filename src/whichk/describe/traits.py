@@ -10,7 +10,7 @@ from whichk.prepare.dataset import Dataset
 from whichk.rows.base import dense
 from whichk.words import abridge, figure
 
-MOST_TRAITS = 3
+_MOST_TRAITS = 3
 _LEAD = 0.2  # of a cluster's share over that of the other rows: half a standard deviation, in a normal cloud
 _CANDIDATES = 12  # measures, for each cluster
 _ROWS, _FEWEST_ROWS = 6000, 200  # of all clusters, and of each
@@ -25,17 +25,18 @@ class Trait(NamedTuple):
 
 def find_traits(dataset: Dataset, tally: Tally, deviations: np.ndarray) -> list[list[Trait]]:
     """For each cluster the strongest few, each of another column."""
-    found = []
-    for measures, levels in zip(
-        _of_measures(dataset, tally, deviations), _of_levels(dataset, tally), strict=True
-    ):
-        ranked = sorted(measures + levels, key=lambda each: (-round(each[0], 9), each[1].column))
-        found.append([trait for _, trait in ranked[:MOST_TRAITS]])
-    return found
+    pairs = zip(_of_measures(dataset, tally, deviations), _of_levels(dataset, tally), strict=True)
+    ranked = (sorted(a + b, key=lambda each: (-round(each[0], 9), each[1].column)) for a, b in pairs)
+    return [[trait for _, trait in own[:_MOST_TRAITS]] for own in ranked]
 
 
 def short_title(dataset: Dataset, name: str) -> str:
     return abridge(dataset.described.title(name), _LONGEST_NAME)
+
+
+def lifts(shares: np.ndarray, overall: np.ndarray | float) -> np.ndarray:
+    """A level's shares as deviations from that in all rows. A rare level counts for less."""
+    return (shares - overall) / np.sqrt(overall * (1 - overall) + 0.02)
 
 
 def _is_true(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -91,14 +92,12 @@ def span(answers: Sequence[str]) -> str:
 
 
 def _of_levels(dataset: Dataset, tally: Tally) -> list[list[tuple[float, Trait]]]:
-    """On the scale of the measures' deviations. A rare level counts for less."""
     found: list[list[tuple[float, Trait]]] = [[] for _ in tally.sizes]
     for name in (each.name for each in dataset.encoder.categories if each.name in tally.levels):
         weights, texts = tally.levels[name][:, :-1], dataset.described.categories[name].texts
         shares = weights / weights.sum(axis=1, keepdims=True).clip(1e-300)
-        overall = weights.sum(axis=0) / max(weights.sum(), 1e-300)
-        lifts = (shares - overall) / np.sqrt(overall * (1 - overall) + 0.02)
+        leads = lifts(shares, weights.sum(axis=0) / max(weights.sum(), 1e-300))
         for cluster, level in np.argwhere(_is_true(weights, tally.weights)).tolist():
             words = f"{short_title(dataset, name)}: {texts[level]}"
-            found[cluster].append((lifts[cluster, level], Trait(name, (texts[level],), words)))
+            found[cluster].append((leads[cluster, level], Trait(name, (texts[level],), words)))
     return found

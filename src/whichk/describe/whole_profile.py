@@ -1,5 +1,6 @@
 """Every column of the input by cluster and for all rows, ranked by how much it separates the clusters."""
 
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import add
@@ -18,6 +19,7 @@ from whichk.prepare.values import Values
 
 _BLOCK_CELLS = 1 << 17
 _SPARSE_COLUMNS = 200
+_OVERALL_ROWS = 20_000  # for the medians of a table whose clusters were sampled
 
 
 @dataclass(frozen=True)
@@ -46,30 +48,36 @@ class ColumnProfile:
 
 def whole_profile(profile: Profile) -> list[ColumnProfile]:
     """The elements of a vector say nothing one by one, so they are left out."""
-    described = profile.described
-    words = _words(profile) if profile.dataset.sparse else []
-    clustered = not (described.vector or profile.dataset.sparse)
-    measures = {each.name: each for each in (*words, *_measures(profile, clustered))}
-    found = dict(measures)
-    for each in (category_profile(profile, name) for name in described.categories):
-        found[each.name] = (
-            _with_answers(measures[each.name], each, described) if each.name in measures else each
-        )
-    found |= {each.name: each for each in _dates(profile)}
-    shown = {*found, *(name for each in described.questions for name in each.columns)}
-    left_out = profile.dataset.left_out
-    rest = [ColumnProfile(name, left_out[name], np.nan, []) for name in left_out if name not in shown]
+    described, left_out = profile.described, profile.dataset.left_out
+    own = [] if described.vector else profile.features
+    if profile.dataset.sparse:
+        own = [profile.features[place] for place in profile.telling_features(_SPARSE_COLUMNS)]
+    found = some_columns(profile, {*own, *described.measures, *described.categories, *described.dates}, True)
+    shown = {*(each.name for each in found), *(name for each in described.questions for name in each.columns)}
+    return found + [ColumnProfile(name, left_out[name], np.nan, []) for name in left_out if name not in shown]
+
+
+def some_columns(profile: Profile, names: Set[str], exact: bool = False) -> list[ColumnProfile]:
+    """Ranked, or in a series' order. `exact` means cost a pass; otherwise they are the members'."""
+    described, sparse = profile.described, profile.dataset.sparse
+    places = [place for place, name in enumerate(profile.features) if name in names]
+    others = [name for name in described.measures if name in names]
+    words = _words(profile, places) if sparse and places else []
+    found = {each.name: each for each in words + _measures(profile, [] if sparse else places, others, exact)}
+    for each in (_category(profile, name) for name in described.categories if name in names):
+        found[each.name] = _with_answers(found[each.name], each, described) if each.name in found else each
+    found |= {
+        each.name: each for each in _dates(profile, [name for name in described.dates if name in names])
+    }
     steps = [found.pop(name) for name in profile.features if name in found] if profile.is_series else []
-    ranked = sorted(found.values(), key=lambda each: (each.use != OUTCOME, -np.nan_to_num(each.separation)))
-    return steps + ranked + rest
+    return steps + sorted(found.values(), key=lambda c: (c.use != OUTCOME, -np.nan_to_num(c.separation)))
 
 
 def outcome_profile(profile: Profile) -> ColumnProfile | None:
     described = profile.described
-    if described.outcome in described.measures:
-        return next(each for each in _measures(profile, False) if each.name == described.outcome)
     names = (name for name, column in described.columns.items() if column == described.outcome)
-    return next((category_profile(profile, name) for name in names), None)
+    name = described.outcome if described.outcome in described.measures else next(names, None)
+    return some_columns(profile, {name}, True)[0] if name else None
 
 
 def _use(profile: Profile, name: str) -> str:
@@ -88,7 +96,7 @@ def _with_answers(rating: ColumnProfile, answers: ColumnProfile, described: Desc
     return replace(rating, figures=[*(each for each in rating.figures if not each.is_share), *shares])
 
 
-def category_profile(profile: Profile, name: str) -> ColumnProfile:
+def _category(profile: Profile, name: str) -> ColumnProfile:
     weights, totals = profile.tally.levels[name], profile.tally.levels[name].sum(axis=1, keepdims=True)
     shares, overall = weights / np.where(totals > 0, totals, np.nan), weights.sum(axis=0) / totals.sum()
     between = profile.shares @ np.nansum((shares - overall) ** 2, axis=1)
@@ -97,11 +105,11 @@ def category_profile(profile: Profile, name: str) -> ColumnProfile:
     return ColumnProfile(name, _use(profile, name), between / (1 - overall @ overall or np.nan), figures)
 
 
-def _dates(profile: Profile) -> list[ColumnProfile]:
+def _dates(profile: Profile, names: list[str]) -> list[ColumnProfile]:
     """The median days. The dates are read only now, so the table must be at hand and keep its order."""
     dataset, tally, k = profile.dataset, profile.tally, len(profile)
     table = dataset.table
-    names = [name for name in profile.described.dates if name not in profile.described.categories]
+    names = [name for name in names if name not in profile.described.categories]
     if not names or table is None or getattr(table.parts, "shuffled", False):
         return []
     from whichk.io.joining import as_sql
@@ -120,7 +128,7 @@ def _dates(profile: Profile) -> list[ColumnProfile]:
         days, labels, own = (each[~np.isnan(days)] for each in (days, tally.labels, weights))
         offsets, totals = days - np.average(days, weights=own), np.bincount(labels, own, k)
         between = (np.bincount(labels, own * offsets, k) ** 2 / np.where(totals > 0, totals, 1)).sum()
-        texts = np.array([as_date(day) if day == day else None for day in medians], object)
+        texts = np.array([None if np.isnan(day) else as_date(day) for day in medians], object)
         figures = [Figure("median", False, texts, as_date(overall))]
         found.append(
             ColumnProfile(name, _use(profile, name), between / (own @ offsets**2 or np.nan), figures)
@@ -128,71 +136,58 @@ def _dates(profile: Profile) -> list[ColumnProfile]:
     return found
 
 
-def _measures(profile: Profile, clustered: bool) -> list[ColumnProfile]:
-    """Those that are left out, and perhaps those that are `clustered`."""
-    dataset, k, members = profile.dataset, len(profile), profile.tally.members
-    own, others = profile.features if clustered else [], list(dataset.described.measures)
-    if not (names := [*own, *others]):
+def _measures(profile: Profile, places: list[int], others: list[str], exact: bool) -> list[ColumnProfile]:
+    """The clustered ones at these places, and some `others` that are left out."""
+    dataset, tally = profile.dataset, profile.tally
+    if not (names := [*(profile.features[place] for place in places), *others]):
         return []
-    pick = partial(_numbers, dataset.encoder if own else None, others)
-    origin = np.nan_to_num(
-        np.fmax.reduce(pick(members)[:200], initial=np.nan)
-    )  # squares of offsets do not cancel
+    pick = partial(_numbers, dataset.encoder, places, others)
+    values = pick(tally.members)
+    origin = np.nan_to_num(np.fmax.reduce(values[:200], initial=np.nan))  # squares of offsets do not cancel
     run = Run(n_jobs=1 if profile.labelled.streamed else dataset.run.n_jobs)
-    counts, sums, squares = profile.labelled.then(
-        partial(_sums, pick=pick, origin=origin, k=k, run=run)
-    ).fold(add, dataset.run, "Summing")
+    summed = partial(_sums, pick=pick, origin=origin, k=len(profile), run=run)
+    if exact and not tally.is_whole:
+        counts, sums, squares = profile.labelled.then(summed).fold(add, dataset.run, "Summing")
+    else:
+        counts, sums, squares = summed((replace(tally.members, weights=tally.member_weights()), tally.labels))
     counted, counts, sums, squares = counts[:, -1], counts[:, :-1], sums[:, :-1], squares[:, :-1]
     with np.errstate(all="ignore"):
         means, mean = sums / counts, sums.sum(axis=0) / counts.sum(axis=0)
         variances = squares.sum(axis=0) / counts.sum(axis=0) - mean**2
         separations = np.nansum(counts * (means - mean) ** 2, axis=0) / counts.sum(axis=0) / variances
         gaps = (1 - counts / counted[:, None]).round(9).clip(0)
-    medians = np.hstack([profile.medians(slice(len(own))), profile.other_medians])
-    median = profile.overall_medians(pick)
+    medians = np.hstack([profile.medians(places), profile.member_medians(values[:, len(places) :])])
+    rows = tally.members if tally.is_whole else tally.stand_ins(_OVERALL_ROWS)
+    median = grouped_medians(pick(rows), np.zeros(len(rows), int), rows.weights, 1)[0]
     # A mean needs as many rows as a median.
     means, mean = np.where(np.isnan(medians), np.nan, means), np.where(np.isnan(median), np.nan, mean)
+    found = []
+    for j, name in enumerate(names):
+        figures = [
+            Figure("mean", False, means[:, j] + origin[j], mean[j] + origin[j]),
+            Figure("median", False, medians[:, j], median[j]),
+        ]
+        if gaps[:, j].any():
+            figures.append(Figure("(missing)", True, gaps[:, j], profile.shares @ gaps[:, j]))
+        found.append(ColumnProfile(name, _use(profile, name), separations[j], figures))
+    return found
+
+
+def _words(profile: Profile, places: list[int]) -> list[ColumnProfile]:
+    """The means of some columns of a sparse matrix."""
+    members = profile.dataset.encoder.encode(profile.tally.members.features)[:, places]
+    means, variances = profile.medians(places), members.toarray().var(axis=0)
+    overall, names = profile.shares @ means, [profile.features[place] for place in places]
+    between = profile.shares @ (means - overall) ** 2 / np.where(variances > 0, variances, np.inf)
     return [
-        ColumnProfile(
-            name,
-            _use(profile, name),
-            separations[j],
-            [
-                Figure("mean", False, means[:, j] + origin[j], mean[j] + origin[j]),
-                Figure("median", False, medians[:, j], median[j]),
-                *(
-                    [Figure("(missing)", True, gaps[:, j], profile.shares @ gaps[:, j])]
-                    if gaps[:, j].any()
-                    else []
-                ),
-            ],
-        )
+        ColumnProfile(name, "clustered", min(between[j], 1), [Figure("mean", False, means[:, j], overall[j])])
         for j, name in enumerate(names)
     ]
 
 
-def _words(profile: Profile) -> list[ColumnProfile]:
-    """Of a sparse matrix, the means of the columns that differ most."""
-    columns = profile.telling_features(_SPARSE_COLUMNS)
-    means, members = (
-        profile.medians(columns),
-        profile.dataset.encoder.encode(profile.tally.members.features)[:, columns],
-    )
-    overall, variances = profile.shares @ means, members.toarray().var(axis=0)
-    between = profile.shares @ (means - overall) ** 2
-    return [
-        ColumnProfile(
-            profile.features[i],
-            "clustered",
-            min(between[j] / (variances[j] or np.inf), 1),
-            [Figure("mean", False, means[:, j], overall[j])],
-        )
-        for j, i in enumerate(columns)
-    ]
-
-
-def _numbers(encoder: Encoder | None, others: list[str], part: Values) -> np.ndarray:
-    own = encoder.blanked(part.features) if encoder else np.empty((len(part), 0))
+def _numbers(encoder: Encoder, places: list[int], others: list[str], part: Values) -> np.ndarray:
+    own = encoder.blanked(part.features) if places else np.empty((len(part), 0))
+    own = own if len(places) == own.shape[1] else own[:, places]
     return np.column_stack([own, *(part.others[name] for name in others)]) if others else own
 
 

@@ -96,8 +96,9 @@ def _grid(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> 
     lines = in_turns(figures.lines(columns), k, _MOST_LINES)
     shown = len({line.column for line in lines})
     which = f", {shown} of {len(view.features):,} features" if shown < len(view.features) else ""
-    kinds = sorted({"shares" if line.is_share else "medians" for line in lines})
-    what = " and ".join(kinds).capitalize()
+    what = ", ".join(
+        sorted({"shares" if line.is_share else f"{line.figure}s" for line in lines})
+    ).capitalize()
     dress(ax, what + which, f"green is above all {view.noun}s, purple below")
     tone, tints = tones(ax), np.reshape([line.tints[order] for line in lines], (-1, k))
     shades = LinearSegmentedColormap.from_list("low_to_high", tone.low_to_high)
@@ -220,12 +221,6 @@ def _ribbons(
 
 
 def _badge(ax: Axes, x: float, y: float, title: str, size: int) -> None:
-    look: dict[str, Any] = {
-        "ha": "center",
-        "va": "center",
-        "size": size,
-        "weight": "bold",
-        "zorder": 4,
-    } | LITERAL
-    text = ax.text(x, y, title, color=tones(ax).ink, **look)
+    look: dict[str, Any] = {"ha": "center", "va": "center", "weight": "bold", "zorder": 4} | LITERAL
+    text = ax.text(x, y, title, size=size, color=tones(ax).ink, **look)
     text.set_path_effects([withStroke(linewidth=2.5, foreground=tones(ax).paper)])

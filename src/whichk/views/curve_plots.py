@@ -38,34 +38,30 @@ def elbow(ax: Axes, view: Description, k: int | None, log: bool) -> None:
 
 def evidence(ax: Axes, view: Description, k: int | None) -> None:
     """The probability of each k, or the score of a rule that has no probabilities."""
-    answer, chosen = view.answer, k or view.result.k
+    answer, chosen, tone = view.answer, k or view.result.k, tones(ax)
     dress(ax, answer.evidence_name, _K_AXIS, grid="y")
     ks, values = _finite(answer.evidence)
     if answer.probable:
-        bars = ax.bar(
-            ks, values, 0.7, color=[tones(ax).accent if each == chosen else tones(ax).faint for each in ks]
-        )
+        bars = ax.bar(ks, values, 0.7, color=[tone.accent if each == chosen else tone.faint for each in ks])
         least = 0.1 if len(ks) <= 25 else values.max()  # no room for more than one label
         texts = [f"{min(value, 0.99):.0%}" if value >= least else "" for value in values]
-        ax.bar_label(bars, texts, fontsize=7.5, color=tones(ax).ink, padding=2)
+        ax.bar_label(bars, texts, fontsize=7.5, color=tone.ink, padding=2)
         ax.set(ylim=(0, 1.25), yticks=[0, 0.5, 1])
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     elif len(ks):
-        ax.plot(ks, values, ".-", color=tones(ax).faint, linewidth=1.4)
-        ax.plot(ks[ks == chosen], values[ks == chosen], "o", color=tones(ax).accent)
+        ax.plot(ks, values, ".-", color=tone.faint, linewidth=1.4)
+        ax.plot(ks[ks == chosen], values[ks == chosen], "o", color=tone.accent)
         ax.yaxis.set(major_locator=MaxNLocator(4), major_formatter=_FIGURES)
         ax.margins(y=0.12)
     else:
-        ax.text(
-            0.5, 0.5, "This rule gave no scores.", ha="center", color=tones(ax).muted, transform=ax.transAxes
-        )
+        ax.text(0.5, 0.5, "This rule gave no scores.", ha="center", color=tone.muted, transform=ax.transAxes)
         ax.set_yticks([])
     _whole_numbers(ax, view.result.sweep.ks)
 
 
 def votes(ax: Axes, view: Description, k: int | None, every_rule: bool) -> None:
     result = view.result
-    chosen, ks = k or result.k, result.sweep.ks
+    chosen, ks, tone = k or result.k, result.sweep.ks, tones(ax)
     ranked = sorted(
         (result.all_votes if every_rule else result.votes).items(), key=lambda vote: vote[1] or np.inf
     )
@@ -73,22 +69,16 @@ def votes(ax: Axes, view: Description, k: int | None, every_rule: bool) -> None:
     for row, (_, vote) in enumerate(ranked):
         if vote is None:
             ax.text(
-                ks[0],
-                row,
-                "no answer",
-                va="center",
-                fontsize=8,
-                color=tones(ax).faint,
-                backgroundcolor=tones(ax).paper,
+                ks[0], row, "no answer", va="center", fontsize=8, color=tone.faint, backgroundcolor=tone.paper
             )
             continue
-        colour = tones(ax).accent if vote == chosen else tones(ax).muted
+        colour = tone.accent if vote == chosen else tone.muted
         ax.plot(vote, row, "o", color=colour, markersize=6, clip_on=False)
         ax.annotate(
             str(vote), (vote, row), (6, 0), textcoords="offset points", va="center", fontsize=8, color=colour
         )
     if chosen:
-        ax.axvline(chosen, color=tones(ax).accent, linewidth=0.9, linestyle=":")
+        ax.axvline(chosen, color=tone.accent, linewidth=0.9, linestyle=":")
     ax.set_yticks(range(len(ranked)), [printable(name) for name, _ in ranked], fontsize=8.5, **LITERAL)
     ax.set_ylim(len(ranked) - 0.4, -0.8)
     _whole_numbers(ax, np.array([min(ks[0], chosen or ks[0]), max(ks[-1], chosen or 0)]))
@@ -112,8 +102,8 @@ def any_curve(ax: Axes, found: Bend, names: tuple[str, str], log: bool) -> None:
 def _curve(
     ax: Axes, xs: np.ndarray, ys: np.ndarray, chosen: float | None, label: str, log: bool, shape: str = ""
 ) -> None:
-    size = 3.5 if len(xs) <= 30 else 2 if len(xs) <= 100 else 0
-    ax.plot(xs, ys, "o-", color=tones(ax).ink, linewidth=1.6, markersize=size, clip_on=False)
+    size, tone = 3.5 if len(xs) <= 30 else 2 if len(xs) <= 100 else 0, tones(ax)
+    ax.plot(xs, ys, "o-", color=tone.ink, linewidth=1.6, markersize=size, clip_on=False)
     if log and ys.max() > 0:
         ax.set_yscale("log")
         reach = ys.max() / ys[ys > 0].min()
@@ -124,17 +114,8 @@ def _curve(
     if log or np.ptp(ys) > 0.01 * np.abs(ys).max():  # else four digits would not tell the ticks apart
         ax.yaxis.set_major_formatter(_FIGURES)
     for x, y in zip(xs[xs == chosen], ys[xs == chosen], strict=True):
-        ax.axvline(x, color=tones(ax).accent, linewidth=0.9, linestyle=":")
-        ax.plot(
-            x,
-            y,
-            "o",
-            color=tones(ax).accent,
-            markersize=10,
-            markeredgecolor=tones(ax).paper,
-            clip_on=False,
-            zorder=4,
-        )
+        ax.axvline(x, color=tone.accent, linewidth=0.9, linestyle=":")
+        ax.plot(x, y, "o", color=tone.accent, markersize=10, mec=tone.paper, clip_on=False, zorder=4)
         # The label goes inside the bend, where the curve is not.
         left = shape in ("convex_increasing", "concave_decreasing") or x > xs[0] + 0.85 * np.ptp(xs)
         below = shape.startswith("concave")
@@ -144,7 +125,7 @@ def _curve(
             (-8 if left else 8, -16 if below else -3 if y == ys.max() else 7),
             textcoords="offset points",
             ha="right" if left else "left",
-            color=tones(ax).accent,
+            color=tone.accent,
             fontweight="bold",
             **LITERAL,
         )

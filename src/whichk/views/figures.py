@@ -9,8 +9,8 @@ import numpy as np
 
 from whichk.describe.description import Description
 from whichk.describe.profile import Profile
-from whichk.describe.traits import Trait, short_title
-from whichk.describe.whole_profile import ColumnProfile, Figure, category_profile, outcome_profile
+from whichk.describe.traits import Trait, lifts, short_title
+from whichk.describe.whole_profile import ColumnProfile, Figure, outcome_profile, some_columns
 from whichk.views.wording import aside, percent
 from whichk.words import figure, printable
 
@@ -53,7 +53,7 @@ class Figures:
         return [self._line(column, each) for column in columns for each in self._telling(column)]
 
     def fact(self, profile: Profile, cluster: int, trait: Trait, columns: list[ColumnProfile]) -> Fact:
-        """The figure that bears a trait out. It is from `columns`, as the table's are, if they have it."""
+        """The figure that bears a trait out. That of a measure is from `columns`, as the table's are."""
         title = profile.described.title(trait.column)  # a card has room for all of it
         words = printable(trait.words.replace(short_title(profile.dataset, trait.column), title, 1))
         if trait.levels:
@@ -61,9 +61,7 @@ class Figures:
             meant = weights[:, np.isin(profile.level_texts(trait.column), trait.levels)]
             own, overall = meant[cluster].sum() / weights[cluster].sum(), meant.sum() / weights.sum()
             return Fact(words, "", percent(own), percent(overall))
-        place = profile.features.index(trait.column)
-        column = next((each for each in columns if each.name == trait.column), None)
-        column = column or self._median(profile, place, profile.medians([place])[:, 0])
+        column = next(each for each in columns if each.name == trait.column)
         # A cluster that holds most rows has their median too, and then only the mean shows how it differs.
         middles = self._middles(column)
         line = self._line(column, next((each for each in middles if _differs(each, cluster)), middles[0]))
@@ -72,15 +70,12 @@ class Figures:
     def leading(self, profile: Profile, limit: int, left_out: bool = True) -> list[ColumnProfile]:
         """A few columns of the whole profile, at a small part of its cost."""
         names = [each.name for each in profile.dataset.encoder.categories][: 5 * limit]
-        names += [name for name in profile.telling_categories(limit // 2) if left_out and name not in names]
-        found = [category_profile(profile, name) for name in names]
+        names += profile.telling_categories(limit // 2) if left_out else []
         if profile.features and not (profile.described.vector and left_out):
             every = np.arange(len(profile.features))
             places = _evenly(every, limit) if profile.is_series else profile.telling_features(limit)
-            found += [
-                self._median(profile, *pair) for pair in zip(places, profile.medians(places).T, strict=True)
-            ]
-        return self.foremost(sorted(found, key=lambda each: -np.nan_to_num(each.separation)), limit)
+            names += [profile.features[place] for place in places]
+        return self.foremost(some_columns(profile, set(names)), limit)
 
     def foremost(self, columns: list[ColumnProfile], limit: int) -> list[ColumnProfile]:
         """The first of these ranked columns, or for a series some from all along it, in its order."""
@@ -89,17 +84,6 @@ class Figures:
         others = {each.name: each for each in columns}
         steps = [others.pop(name) for name in self._profile.features if name in others]
         return [steps[i] for i in _evenly(np.arange(len(steps)), limit)] + list(others.values())[:limit]
-
-    def _median(self, profile: Profile, place: int, values: np.ndarray) -> ColumnProfile:
-        name, between = profile.features[place], profile.shares @ profile.deviations[:, place] ** 2
-        if profile.dataset.sparse:
-            middle = Figure("mean", False, values, profile.shares @ values)
-        else:
-            known, _, below = self._ranked(name)
-            middle = Figure("median", False, values, known[min(np.searchsorted(below, 0.5), len(known) - 1)])
-        return ColumnProfile(
-            name, "clustered", np.nan if profile.dataset.sparse else min(between, 1), [middle]
-        )
 
     def _telling(self, column: ColumnProfile) -> list[Figure]:
         """The mean or the median, and every share but a flag's no. A long rating or a series has none."""
@@ -147,21 +131,21 @@ class Figures:
 
     def _tints(self, name: str, is_share: bool, values: np.ndarray, overall: float) -> np.ndarray:
         if is_share:
-            return (values - overall) / np.sqrt(overall * (1 - overall) + 0.02) / 1.6
+            return lifts(values, overall) / 1.6
         if self._profile.dataset.sparse:
             return (values - overall) / (np.abs(values - overall).max() or 1)
-        ranked = self._ranked(name)[:2]
+        ranked = self._ranked(name)
         return 2 * (np.interp(values, *ranked) - np.interp(overall, *ranked))
 
     def _ranked(self, name: str) -> np.ndarray:
-        """A column's distinct values, and the shares of the rows below the middle and the end of each."""
+        """A column's distinct values, and the share of the rows below the middle of each."""
         if name not in self._ranks:
             columns, weights = self._rows
             known = ~np.isnan(columns[name])
             values, places = np.unique(columns[name][known], return_inverse=True)
             shares = np.bincount(places, weights[known]) / (weights[known].sum() or 1)
-            ranks = [values, shares.cumsum() - shares / 2, shares.cumsum()]
-            self._ranks[name] = np.array(ranks) if len(values) else np.full((3, 1), np.nan)
+            ranks = [values, shares.cumsum() - shares / 2]
+            self._ranks[name] = np.array(ranks) if len(values) else np.full((2, 1), np.nan)
         return self._ranks[name]
 
     @cached_property
@@ -179,14 +163,12 @@ def outcome_line(profile: Profile) -> tuple[str, str, list[str]] | None:
     if (column := outcome_profile(profile)) is None or not column.figures:
         return None
     title, line = printable(profile.described.title(column.name)), column.figures[0]
-    if not line.is_share:
-        return title, line.name, list(map(_spelling(line, False), np.append(line.by_cluster, line.overall)))
-    line = max(column.figures, key=lambda each: (np.nanstd(each.by_cluster).round(9), -float(each.overall)))
-    return (
-        f"{title}: {printable(line.name)}",
-        "",
-        list(map(percent, np.append(line.by_cluster, line.overall))),
-    )
+    if line.is_share:
+        line = max(column.figures, key=lambda own: (np.nanstd(own.by_cluster).round(9), -float(own.overall)))
+    figures = np.append(line.by_cluster, line.overall)
+    if line.is_share:
+        return f"{title}: {printable(line.name)}", "", list(map(percent, figures))
+    return title, line.name, list(map(_spelling(line, False), figures))
 
 
 def facts(lines: list[Line], k: int, limit: int) -> list[list[Fact]]:

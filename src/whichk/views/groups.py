@@ -14,7 +14,7 @@ from whichk.describe.branches import grow
 from whichk.describe.description import Description
 from whichk.describe.profile import TOO_FEW, Profile
 from whichk.describe.refits import firmness
-from whichk.describe.whole_profile import ColumnProfile
+from whichk.describe.whole_profile import ColumnProfile, some_columns, whole_profile
 from whichk.io.levels import FEWEST_ROWS
 from whichk.views import wording
 from whichk.views.figures import Fact, Figures, Line, facts, outcome_line
@@ -80,7 +80,7 @@ class Groups:
     figures: Figures
     k: int
     members: bool
-    whole: bool  # every column is profiled, and can be downloaded
+    whole: bool  # every column is profiled
     measured: bool  # so is the stability, which costs ten refits
 
     @cached_property
@@ -101,7 +101,7 @@ class Groups:
         shown = len({line.column for line in self._lines})
         own = [] if described.vector else self.profile.features
         total = len({*own, *described.measures, *described.categories})
-        note = wording.profile_note(self.view, shown, total, not self.view.is_whole(self.k), self.whole)
+        note = wording.profile_note(self.view, shown, total, not self.view.is_whole(self.k), self._exported)
         hidden = [not card.described for card in self.cards]
         starts = [
             f'<td data-n="{card.number}"' + (f' data-title="{escape(card.name)}"' if card.name else "")
@@ -122,11 +122,9 @@ class Groups:
             notes.append(wording.explained(1 - sweep.fits[self.k].inertia / sweep.total_inertia))
         if self.measured and self.k + 1 in sweep.fits and sweep.fits[self.k].inertia > 0:
             notes.append(printable(str(result.split_at(self.k) or "")))
-        lead = (
-            otherwise
-            if self._stability is None
-            else wording.firmness_note(self._stability.tolist(), arbitrary)
-        )
+        lead = otherwise
+        if self._stability is not None:
+            lead = wording.firmness_note(self._stability.tolist(), arbitrary)
         return macros("groups.html").firmness([card for card in self.cards if card.firmness], lead, notes)
 
     def tree_html(self, otherwise: str | None) -> str:
@@ -144,10 +142,17 @@ class Groups:
 
     def download(self) -> dict[str, Any] | None:
         """The file that --profile writes. The script heads it with the clusters' names."""
-        if not self.whole:
+        if not self._exported:
             return None
-        name = f"profile-k{self.k}{'' if self.view.is_whole(self.k) else '-from-a-sample'}.csv"
-        return {"file": name, "header": self._table.header, "body": self._table.as_csv().partition("\n")[2]}
+        unnamed = copy(self.profile)
+        unnamed.names = ()
+        stability = np.full(self.k, np.nan) if self._stability is None else self._stability
+        table = ProfileTable(unnamed, self._columns, stability, self.members)
+        return {
+            "file": f"profile-k{self.k}.csv",
+            "header": table.header,
+            "body": table.as_csv().partition("\n")[2],
+        }
 
     def series(self, steps: np.ndarray) -> list[list[float | None] | None]:
         """Each cluster's medians at these places."""
@@ -166,7 +171,7 @@ class Groups:
             return card.phrase, []
         if not traits:
             return card.phrase, self._other_facts[card.number]
-        return "", [self.figures.fact(self.profile, card.number, each, self._columns) for each in traits]
+        return "", [self.figures.fact(self.profile, card.number, each, self._for_traits) for each in traits]
 
     def _outcome(self, card: Card) -> Fact | None:
         if not (self._outcome_line and card.described):
@@ -186,16 +191,22 @@ class Groups:
     def _stability(self) -> np.ndarray | None:
         return self.view.result.stability_at(self.k) if self.measured or self.k == 1 else None
 
-    @cached_property
-    def _table(self) -> ProfileTable:
-        unnamed = copy(self.profile)
-        unnamed.names = ()
-        stability = np.full(self.k, np.nan) if self._stability is None else self._stability
-        return ProfileTable(unnamed, stability, self.members)
+    @property
+    def _exported(self) -> bool:
+        return self.whole and self.view.is_whole(self.k)
 
     @cached_property
     def _columns(self) -> list[ColumnProfile]:
-        return self._table.columns if self.whole else self.figures.leading(self.profile, _LEADING_COLUMNS)
+        return (
+            whole_profile(self.profile)
+            if self.whole
+            else self.figures.leading(self.profile, _LEADING_COLUMNS)
+        )
+
+    @cached_property
+    def _for_traits(self) -> list[ColumnProfile]:
+        named = {each.column for own in self.profile.traits for each in own if not each.levels}
+        return self._columns + some_columns(self.profile, named - {each.name for each in self._columns})
 
     @cached_property
     def _lines(self) -> list[Line]:

@@ -10,10 +10,7 @@ from whichk.geometry.edited import Edit
 from whichk.rules.table import DEFAULT
 from whichk.words import count
 
-_SURE, _PROBABLE = (
-    0.85,
-    0.65,
-)  # the probabilities from which "no clusters" is said flatly, and with "probably"
+_SURE, _PROBABLE = 0.85, 0.65  # from which "no clusters" is said flatly, and with "probably"
 _LIKELY = 0.8  # what the counts that are called likely hold between them
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whichk.describe.profile import TOO_FEW, Profile
-from whichk.describe.whole_profile import whole_profile
+from whichk.describe.whole_profile import ColumnProfile
 from whichk.io.formulas import defused
 from whichk.io.levels import FEWEST_ROWS
 from whichk.io.output import PathLike, atomically
@@ -28,7 +28,9 @@ class _Line(NamedTuple):
 class ProfileTable:
     """Without `members`, a cluster of a few rows has only its size."""
 
-    def __init__(self, profile: Profile, stability: np.ndarray, members: bool) -> None:
+    def __init__(
+        self, profile: Profile, columns: list[ColumnProfile], stability: np.ndarray, members: bool
+    ) -> None:
         order = self._order = profile.order
         shown = (profile.tally.sizes >= FEWEST_ROWS) | members
         titles = [profile.names[i] if profile.names else f"cluster {i}" for i in order]
@@ -43,7 +45,6 @@ class ProfileTable:
             "stability": (stability.tolist(), None),
             "what sets it apart": (phrases, None),
         }
-        self.columns = whole_profile(profile)
         self.lines: list[_Line] = []
 
         def add(cells: list[Any], is_share: bool = False) -> None:
@@ -54,7 +55,7 @@ class ProfileTable:
 
         for name, (values, overall) in about.items():
             add(["(cluster)", name, None, None, *(values[i] for i in order), overall], name == "share")
-        for column in self.columns:
+        for column in columns:
             for each in column.figures:
                 own, index = np.where(shown, [each.by_cluster, each.index], np.nan)[:, order].tolist()
                 lead = [column.name, each.name, column.use, float(column.separation)]
