@@ -196,6 +196,10 @@ def test_python_and_the_controls_keep_in_step(lab):
     lab.python("setattr(chooser, 'k', 5)")
     expect(widget.locator(".card")).to_have_count(5)
     expect(widget.locator(".card .firmness")).to_have_count(5)  # measured on demand
+    lab.python("setattr(chooser, 'k', 33)")
+    expect(widget.locator(".card")).to_have_count(33)  # and described on demand
+    expect(widget.locator(".scatter-chart")).to_be_visible()
+    expect(widget.locator(".dots")).to_have_count(33)
     lab.python("setattr(chooser, 'k', None)")
     expect(widget.get_by_label("Elbow (Auto)")).to_be_checked()
     assert lab.python("chooser.mode, chooser.k") == "('auto', 3)" and widget.locator(".card").count() == 3

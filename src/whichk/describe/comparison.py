@@ -14,9 +14,9 @@ _ROWS = 3000  # a larger table is judged on so many
 
 def compare(findings: Findings) -> list[dict[str, Any]]:
     findings = findings.without_edits()
-    geometry, top = findings.fitted, max(findings.reach, int(findings.sweep.ks[-1]))
-    wanted = {*(k for k in COMPARED if k <= top), *findings.levels, findings.segments or 1} - {1}
     if not findings.compared:
+        geometry, top = findings.fitted, max(findings.reach, int(findings.sweep.ks[-1]))
+        wanted = {*(k for k in COMPARED if k <= top), *findings.levels, findings.segments or 1} - {1}
         ks, part = sorted(filter(geometry.holds, wanted)), findings.dataset.drawn(_ROWS)
         pairs = zip(ks, stabilities(findings.sweep, geometry, ks), strict=True)
         findings.compared[:] = [_record(findings, part, k, stability) for k, stability in pairs]

@@ -11,7 +11,7 @@ from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset
 from whichk.words import abridge
 
-_MOST_ROWS = 6000
+_MOST_ROWS = 3000
 
 
 def firmness(value: float) -> str:

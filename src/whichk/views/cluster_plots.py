@@ -1,6 +1,7 @@
 """Plots of the clusters at one k, and of how they arise."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,6 +12,7 @@ from matplotlib.patheffects import withStroke
 
 from whichk.describe.description import Description
 from whichk.describe.profile import Profile
+from whichk.describe.whole_profile import ColumnProfile
 from whichk.kmeans.fits import Sample
 from whichk.views.canvas import LITERAL, dress, tones
 from whichk.views.figures import Figures, Line, in_turns
@@ -92,14 +94,13 @@ def _lines(ax: Axes, view: Description, profile: Profile, colours: list[str]) ->
 
 def _grid(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> None:
     k, order, figures = len(profile), profile.order, Figures(view)
-    columns = figures.leading(profile, _MOST_FEATURES, left_out=False)
-    lines = in_turns(figures.lines(columns), k, _MOST_LINES)
+    columns = map(_plainest, figures.leading(profile, _MOST_FEATURES, left_out=False))
+    lines = figures.lines(columns)
+    lines = in_turns(lines, k, _MOST_LINES // (2 if any(line.key for line in lines) else 1))  # keys need room
     shown = len({line.column for line in lines})
-    which = f", {shown} of {len(view.features):,} features" if shown < len(view.features) else ""
-    what = ", ".join(
-        sorted({"shares" if line.is_share else f"{line.figure}s" for line in lines})
-    ).capitalize()
-    dress(ax, what + which, f"green is above all {view.noun}s, purple below")
+    which = f"{shown} of {len(view.features):,} features" if shown < len(view.features) else ""
+    kinds = sorted({"shares" if line.is_share else "medians" for line in lines})
+    dress(ax, " and ".join(kinds).capitalize(), "green is high, purple low", which)
     tone, tints = tones(ax), np.reshape([line.tints[order] for line in lines], (-1, k))
     shades = LinearSegmentedColormap.from_list("low_to_high", tone.low_to_high)
     edges = np.arange(k + 1) - 0.5, np.arange(len(lines) + 1) - 0.5
@@ -116,6 +117,12 @@ def _grid(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> 
     ax.set_xticks(range(0, k, step), titles[::step], **LITERAL)
     ax.set_yticks(range(len(lines)), list(map(_line_name, lines)), **LITERAL)
     ax.set(xlim=(-0.5, k - 0.5), ylim=(len(lines) - 0.5 + 1.4 * band, -0.5))
+
+
+def _plainest(column: ColumnProfile) -> ColumnProfile:
+    """A measure has room only for its median."""
+    middles = [each for each in column.figures if not each.is_share]
+    return replace(column, figures=middles[-1:] or column.figures)
 
 
 def _line_name(line: Line) -> str:

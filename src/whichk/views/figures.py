@@ -1,6 +1,6 @@
 """The profile as a page shows it: one figure for each column or level, and how far it is from the usual."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -49,7 +49,7 @@ class Figures:
         self._profile = view.profile(view.shown)
         self._ranks: dict[str, np.ndarray] = {}
 
-    def lines(self, columns: list[ColumnProfile]) -> list[Line]:
+    def lines(self, columns: Iterable[ColumnProfile]) -> list[Line]:
         return [self._line(column, each) for column in columns for each in self._telling(column)]
 
     def fact(self, profile: Profile, cluster: int, trait: Trait, columns: list[ColumnProfile]) -> Fact:

@@ -155,8 +155,9 @@ class Page:
 
     def _lacking(self, k: int) -> dict[str, Any]:
         """In place of groups that the page does not hold."""
-        note = self._parts.paragraphs([wording.lacking(k, self._live)])
-        return self._framed(self.view, k, dict.fromkeys(("cards", "table", "tree", "firmness"), note))
+        later = self._parts.paragraphs([wording.unmeasured(self._live)])
+        cards = later if self._live else self._parts.paragraphs([wording.lacking(k)])
+        return self._framed(self.view, k, {"cards": cards, "table": later, "tree": later, "firmness": later})
 
     def _framed(self, view: Description, k: int, slots: dict[str, str]) -> dict[str, Any]:
         """With what can be said of a k without a look at its groups."""

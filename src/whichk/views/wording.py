@@ -9,6 +9,7 @@ from whichk.describe.command import Command
 from whichk.describe.description import Description
 from whichk.describe.phrases import joined
 from whichk.describe.profile import Profile
+from whichk.describe.refits import firmness
 from whichk.geometry.stability import FAIR, FIRM
 from whichk.prepare.plan import OUTCOME, ColumnPlan
 from whichk.rules.table import RULES
@@ -189,14 +190,11 @@ def profile_note(view: Description, n_shown: int, n_columns: int, sampled: bool,
 def firmness_note(stability: Sequence[float], arbitrary: bool) -> str:
     if len(stability) == 1:
         return ONE_GROUP
-    loose = sum(value < FAIR for value in stability)
-    verdict = (
-        "Every group is firm."
-        if min(stability) >= FIRM
-        else f"{loose} of the {len(stability)} groups {'is' if loose == 1 else 'are'} loose."
-        if loose
-        else "Every group comes back, though some borders shift."
-    )
+    words, verdict = list(map(firmness, stability)), "Every group is firm."
+    if loose := words.count("loose"):
+        verdict = f"{loose} of the {len(words)} groups {'is' if loose == 1 else 'are'} loose."
+    elif "fair" in words:
+        verdict = "Every group comes back, though some borders shift."
     how = (
         " The rows were clustered again on random halves. A bar shows how much of a group comes back: "
         f"from {FIRM:.0%} it is firm, and under {FAIR:.0%} loose."
@@ -210,8 +208,8 @@ def unmeasured(live: bool) -> str:
     return "Measuring these groups…" if live else "To get this here, make the report with this k."
 
 
-def lacking(k: int, live: bool) -> str:
-    return unmeasured(live) if live else f"To see these {k} groups, make the report with this k."
+def lacking(k: int) -> str:
+    return f"This file does not hold the groups at k = {k}. To see them, make the report with this k."
 
 
 def counts_note(view: Description) -> str:
