@@ -132,7 +132,9 @@ class SqlTable(LocalTable):
         self.types = list(types)
         self.encoding = "utf-8"  # of a text file
         self.sheet: Sheet | None = None
-        self.lines: tuple[Path, int] | None = None  # a text file that is read in place, and its lines to skip
+        self.lines: tuple[Path, int] | None = (
+            None  # a text file whose rows are all whole, and its lines to skip
+        )
         self.parquet: Path | None = None
         self.batches: Callable[[], Iterable[Any]] | None = None  # Arrow's, where DuckDB would change a type
         columns = [(i, *column) for i in range(len(headers)) for column in self._columns(i)]

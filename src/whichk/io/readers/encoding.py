@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -63,8 +64,9 @@ def utf8_copy(database: Database, path: Path, encoding: str | None) -> Decoded:
 
 
 def encoding_of(content: bytes, source: str) -> str:
-    if content.isascii() and b"\0" not in content:  # this spares most runs the 0.05 s of loading chardet
-        return "utf-8"
+    with suppress(UnicodeDecodeError):  # this spares most runs the 0.05 s of loading chardet
+        if "\0" not in content.decode():
+            return "utf-8"
     import chardet
 
     found = chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"]

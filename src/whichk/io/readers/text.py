@@ -80,17 +80,22 @@ def view_csv(database: Database, path: Path, delimiter: str, layout: Layout) -> 
 def load_csv(database: Database, copy: Path, delimiter: str, layout: Layout) -> SqlTable:
     """A table that holds the cells of a scratch file, with short rows padded and empty ones dropped."""
     # While it pads, DuckDB says nothing when an open quotation mark swallows the rest of the file.
+    size = copy.stat().st_size
     with copy.open("r+b") as raw:
-        raw.seek(max(0, copy.stat().st_size - 1))
+        raw.seek(max(0, size - 1))
         raw.write((b"" if raw.read() in b"\n" else _line_end(copy)) + _LAST_ROW.encode())
     database.rows(f"CREATE TABLE cells AS FROM {_scan(copy, delimiter, layout, padded=True)}")
-    copy.unlink()
+    os.truncate(copy, size)
     table = _table(database, layout)
     if database.rows(f"DELETE FROM cells WHERE c0 = {literal(_LAST_ROW)}") == [(0,)]:
         [(row,)] = database.rows("SELECT count(*) FROM cells")
         raise ValueError(f"{database.source} has an open quotation mark near row {max(row, 1)}. Close it.")
     [(empty,)] = database.rows(f"DELETE FROM cells WHERE {_is_empty(layout.width)}")
-    table.notes += [f"Skipped {count(empty, 'empty row')}."] if empty else []
+    [(table.n_rows, whole)] = database.rows(f"SELECT count(*), count(c{layout.width - 1}) FROM cells")
+    if empty:
+        table.notes.append(f"Skipped {count(empty, 'empty row')}.")
+    elif whole == table.n_rows:
+        table.lines = copy, layout.skip
     return table
 
 
@@ -120,13 +125,8 @@ def _line_end(path: Path) -> bytes:
 
 def _table(database: Database, layout: Layout) -> SqlTable:
     headers = layout.headers or [f"col{i + 1}" for i in range(layout.width)]
-    table = SqlTable(
-        database,
-        database.new_name("cells"),
-        headers,
-        ["VARCHAR"] * layout.width,
-        named=layout.headers is not None,
-    )
+    types, named = ["VARCHAR"] * layout.width, layout.headers is not None
+    table = SqlTable(database, database.new_name("cells"), headers, types, named=named)
     table.notes += layout.notes
     worded = zip(table.kinds, layout.wording, strict=False)
     table.declared = {name: Declared(label=label) for name, label in worded if label not in ("", name)}
@@ -165,13 +165,11 @@ def _ends_short(rows: Sequence[Row], width: int) -> bool:
 
 
 def _delimiter(head: Sequence[str]) -> str:
-    whole = _QUOTED.sub('"x"', "".join(head).replace("\0", "")).split("\n")
+    whole = _QUOTED.sub('"x"', "".join(head[:HEAD_ROWS]).replace("\0", "")).split("\n")
     lines = [line[:2000].strip(" ") for line in whole[:60] if line.strip()] or [""]
     # The sniffer splits at any mark that it is offered, even in a column of sentences or of numbers like 1,5.
-    worded = [line for line in lines if " " in line or not (is_number(line) or is_missing(line))] or [
-        min(lines, key=len)
-    ]
-    later = worded[len(worded) // 2 :]
+    worded = [line for line in lines if " " in line or not (is_number(line) or is_missing(line))]
+    later = worded[len(worded) // 2 :] or [min(lines, key=len)]
     marks = [
         m for m, use in _DELIMITERS.items() if 2 * sum(bool(re.search(use, x)) for x in later) >= len(later)
     ]

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from whichk.compute.blas import one_blas_thread
 from whichk.io.sums import rounding
 from whichk.prepare.column import Column
 
 _COMPARED_COLUMNS = 300  # a wider table is not searched
 
 
+@one_blas_thread()
 def repeats(measures: Sequence[Column]) -> dict[str, str]:
     """Each copy with its original: the one with more rows, finer values, or the shorter name."""
     if not 2 <= len(measures) <= _COMPARED_COLUMNS or len(measures[0].sample) < 20:
@@ -21,9 +23,9 @@ def repeats(measures: Sequence[Column]) -> dict[str, str]:
         means = np.nansum(rows, axis=1, keepdims=True) / present.sum(axis=1, keepdims=True)
         rows = np.nan_to_num(rows - means)
         # Each pair is compared on the rows that both have.
-        squares = np.square(rows) @ present.T
+        squares = np.square(rows) @ present.astype(float).T
         norms = np.sqrt(squares) * np.sqrt(squares.T)
-        pairs = np.argwhere(np.triu(np.abs(np.einsum("in,jn->ij", rows, rows)) > 0.995 * norms, 1))
+        pairs = np.argwhere(np.triu(np.abs(rows @ rows.T) > 0.995 * norms, 1))
     found: dict[str, str] = {}
     for first, second in ((measures[i], measures[j]) for i, j in pairs[:200]):
         if first.name not in found and second.name not in found and _is_repeat(first, second):
