@@ -12,7 +12,6 @@ from whichk.io.table import ReadOptions
 from whichk.kmeans.fits import Sweep
 from whichk.kmeans.ranges import is_whole
 from whichk.prepare.dataset import Dataset, prepare, untouched
-from whichk.prepare.outcome import Outcome
 from whichk.prepare.selection import Names, Selection
 from whichk.prepare.treatment import Treatment
 from whichk.result import Result
@@ -154,7 +153,7 @@ def choose_k(
         floor = floor_of(dataset, min_share)
         if is_default:
             sweep = sweep if top is None else sweep.cut(top)
-            choice: Choice = default.read(sweep, geometry, k_min, floor, Outcome.of(dataset))
+            choice: Choice = default.read(sweep, geometry, k_min, floor, dataset.outcome)
             return Result(choice, sweep, dataset, name, given)
         sweep, choice = reading.read_range(method, sweep, k_min, top, options)
         return Result(without_small(choice, sweep, floor), sweep, dataset, name, given)

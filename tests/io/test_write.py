@@ -169,3 +169,10 @@ def test_digits_that_a_double_would_lose_stay_text(save, tmp_path):
     write_labels(open_file(save(content), ReadOptions()), LABELS, tmp_path / "out.parquet")
     written = pd.read_parquet(tmp_path / "out.parquet")
     assert (written.time.tolist(), written.x[0]) == (times, 0.00030000000000000003)
+
+
+def test_a_short_row_is_padded_though_a_quoted_comma_makes_up_for_it(save, prepared, tmp_path):
+    lines = [f"{i},{i % 7},Ayr" for i in range(600)]
+    lines[300:302] = ["300,6", '301,0,"Ely, Cambs"']
+    write_labels(prepared(save("\n".join(["a,b,c", *lines]))).table, [np.ones(600, int)], tmp_path / "o.csv")
+    assert (tmp_path / "o.csv").read_text().splitlines()[301:303] == ["300,6,,1", '301,0,"Ely, Cambs",1']

@@ -387,3 +387,9 @@ def test_a_few_customers_who_spent_nothing_are_not_the_only_other_cluster():
         pd.DataFrame({"customer": ids, "date": days, "amount": amounts.round(2)}), per="customer"
     )
     assert result.geometry == "round" and result.at(result.segments).sizes.min() > 80
+
+
+def test_a_pattern_overrules_the_defaults_of_the_new_columns(prepared):
+    assert (
+        "amount_mean" in prepared(orders(), per="customer_id", plan={"*_mean": {"use": "cluster"}}).features
+    )

@@ -145,3 +145,9 @@ def test_a_total_gets_no_label_from_predict(rng, save):
     frame = shops(rng)
     path = save(with_rows(frame, ["All", *frame[["a", "b", "c"]].sum()]).to_csv(index=False))
     assert np.flatnonzero(whichk.choose_k(frame).at(2).predict(path) < 0).tolist() == [300]
+
+
+def test_a_column_of_totals_stays_out_of_a_transposed_fit(rng, prepared):
+    table = pd.DataFrame(rng.lognormal(5, 1, (9, 20)).round(2)).add_prefix("shop ")
+    dataset = prepared(table.assign(all=table.sum(axis=1)), transpose=True)
+    assert blanked(dataset) == [False] * 20 + [True]

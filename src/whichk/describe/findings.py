@@ -171,7 +171,7 @@ class Findings:
 
     @cached_property
     def outcome(self) -> Outcome | None:
-        return Outcome.of(self.dataset)
+        return self.dataset.outcome
 
     @property
     def geometry(self) -> str:

@@ -94,7 +94,7 @@ def _unzipped(database: Database, path: Path, name: str) -> tuple[Path, str, lis
     except (zipfile.BadZipFile, lzma.LZMAError, RuntimeError) as error:  # the last for a password or a method
         raise unreadable(database.source, "a workbook or a zip archive", error) from None
     name, *others = (PurePosixPath(each).name for each in dict.fromkeys(tables + members))
-    return path, name, [f"Read {name} from the archive, and not {listing(others)}."] * bool(others)
+    return path, name, [f"Read {name} from the archive, and not {listing(others)}."] if others else []
 
 
 def _is_hidden(member: str) -> bool:

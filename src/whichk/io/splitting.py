@@ -41,15 +41,16 @@ def folder_files(folder: Path) -> tuple[list[Path], list[str]]:
         hidden = any(name.startswith((".", "~$")) for name in below.parts)
         if hidden or (path.is_dir() and not path.is_symlink() and os.access(path, os.R_OK | os.X_OK)):
             continue
-        if path.is_file() and data_format(path) and not any(name.startswith("_") for name in below.parts):
-            files += [path] * bool(path.stat().st_size)
-            others += [below.as_posix()] * (not path.stat().st_size)
-        elif not (path.name.startswith("_") and path.is_file() and not path.stat().st_size):  # _SUCCESS
+        is_empty = path.is_file() and not path.stat().st_size
+        is_skipped = is_empty or any(name.startswith("_") for name in below.parts)
+        if path.is_file() and data_format(path) and not is_skipped:
+            files.append(path)
+        elif not (is_empty and path.name.startswith("_")):  # _SUCCESS
             others.append(below.as_posix())
     kinds = {str(data_format(path)): path.name for path in reversed(files)}
     if not kinds:
         raise ValueError(
-            f"The folder {folder} holds no table to join{f', only {listing(others)}' * bool(others)}. "
+            f"The folder {folder} holds no table to join{f', only {listing(others)}' if others else ''}. "
             "Name a file, or a folder of CSV, Parquet or JSON Lines files."
         )
     if len(kinds) > 1:

@@ -77,7 +77,7 @@ class Database:
     def new_name(self, stem: str) -> str:
         """A name that no table or view here has: the stem itself, the first time."""
         self._names[stem] += 1
-        return stem + str(self._names[stem]) * (self._names[stem] > 1)
+        return f"{stem}{self._names[stem]}" if self._names[stem] > 1 else stem
 
     def register(self, cells: Any) -> str:
         """The name of a new view of an Arrow table."""
@@ -213,7 +213,9 @@ class SqlTable(LocalTable):
         groups: dict[tuple[Kind, Reader], list[int]] = {}
         for i, (name, reader) in enumerate(readers.items()):
             groups.setdefault((self.kinds[name], reader), []).append(i)
-        cells = [self._cells[name] + "::DOUBLE" * (self.kinds[name] == "number") for name in readers]
+        cells = [
+            f"{self._cells[n]}::DOUBLE" if self.kinds[n] == "number" else self._cells[n] for n in readers
+        ]
         lists = ", ".join(
             f"list_transform([{', '.join(cells[i] for i in members)}], lambda x: {self._number('x', *how)})"
             for how, members in groups.items()

@@ -61,11 +61,8 @@ def from_collection(data: Any, run: Run) -> StreamedTable:
 
 def from_folder(folder: Path, options: ReadOptions, run: Run, scheduler: Any) -> StreamedTable:
     folder = folder.resolve()
-    (files, others), opened, database = (
-        splitting.folder_files(folder),
-        list[LocalTable](),
-        Database(folder.name),
-    )
+    files, others = splitting.folder_files(folder)
+    opened, database = list[LocalTable](), Database(folder.name)
     split = [(file, part) for file in files for part in splitting.split_file(file, options, database, opened)]
     origins, found = map(list, zip(*split, strict=True))
     first = next((opener for opener, n_rows in found if n_rows > 1), found[0][0])()
@@ -80,7 +77,8 @@ def from_folder(folder: Path, options: ReadOptions, run: Run, scheduler: Any) ->
         )
         notes |= {origins[number].resolve(): own for number, own in zip(whole, found_notes, strict=True)}
     table.notes = _folder_notes({f.relative_to(folder).as_posix(): notes.get(f.resolve(), []) for f in files})
-    table.notes += [f"Did not read {listing(others)} in the folder."] * bool(others)
+    if others:
+        table.notes.append(f"Did not read {listing(others)} in the folder.")
     return table
 
 

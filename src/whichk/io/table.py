@@ -10,11 +10,13 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from heapq import nsmallest
 from itertools import count, takewhile
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
+from whichk.compute.threads import Run
 from whichk.io.levels import Reader
 from whichk.rows.parts import HeldParts, Parts
 from whichk.words import shorten, suggestion
@@ -91,6 +93,11 @@ class Table(ABC):
     @abstractmethod
     def examples(self, names: Sequence[str]) -> dict[str, list[str]]:
         """The leading cells of text columns, without the empty ones."""
+
+    def all_texts(self, name: str, run: Run) -> list[str]:
+        """Every cell of one column, from all the parts."""
+        parts = self.parts.then(methodcaller("texts", name))
+        return [text or "" for cells in parts.outcomes(run, "Reading") for text in cells]
 
     def match(self, name: str) -> str | None:
         """The column of this name, in any letter case and with any word separators."""

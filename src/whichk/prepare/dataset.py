@@ -10,17 +10,20 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io.memory import ArrayTable, array_names
+from whichk.io.readers.cells import CellTable
 from whichk.io.sources import open_table
 from whichk.io.table import ReadOptions, Table
 from whichk.prepare.arrays import array_draft, array_plan, as_array, fit_sparse, narrowed, sampled
+from whichk.prepare.cells import takes_expression
 from whichk.prepare.described import Described
 from whichk.prepare.draft import Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.fitting import Fitted, RowFilter, fit_encoder
-from whichk.prepare.given import plan_rows
+from whichk.prepare.given import with_checked_plan
 from whichk.prepare.logs.hint import log_hint
 from whichk.prepare.names import noun_of
-from whichk.prepare.plan import Plan
+from whichk.prepare.outcome import Outcome
+from whichk.prepare.plan import OUTCOME, Plan
 from whichk.prepare.planned import Choices, Planned
 from whichk.prepare.planning import plan_table
 from whichk.prepare.selection import Selection
@@ -28,13 +31,13 @@ from whichk.prepare.summary import Summary, summary_size
 from whichk.prepare.transpose import transposed
 from whichk.prepare.treatment import Treatment
 from whichk.prepare.values import Values, drawn, sample_of
-from whichk.prepare.vectors import all_texts, beside_vectors, lies_beside_vectors, planned_text
 from whichk.rows.base import Chunk, Rows, is_sparse
 from whichk.rows.parts import Parts
 from whichk.rows.sources import as_rows, chunks_of
 from whichk.rows.streamed import StreamedRows
 
 Assign = Callable[[Any, int | None], np.ndarray]
+_OUTCOME_ROWS, _OUTCOME_CELLS = 60_000, 3_000_000
 
 
 @dataclass
@@ -189,6 +192,13 @@ class Dataset:
         return part if part.encoded is not None else encoded(self.encoder, part)
 
     @cached_property
+    def outcome(self) -> Outcome | None:
+        if (record := next((each for each in self.plan if each.reason == OUTCOME), None)) is None:
+            return None
+        part = self.drawn(min(_OUTCOME_ROWS, max(4000, _OUTCOME_CELLS // self.encoder.width)))
+        return Outcome.of(record, part, self.described, self.run)
+
+    @cached_property
     def medians(self) -> np.ndarray:
         """Of each measure of dense rows in its own units, from the sample."""
         sample = self.sample or sample_of(self.draft.values, len(self.features), self.run)
@@ -202,7 +212,7 @@ class Dataset:
         """Every cell of a column of text. Those that describe the clusters outlast the file."""
         if name not in self._texts:
             assert self.table is not None
-            self._texts[name] = all_texts(self.table, name, self.run)
+            self._texts[name] = self.table.all_texts(name, self.run)
         return self._texts[name]
 
     def labelled(self, assign: Assign, fitted_labels: np.ndarray | None = None) -> Parts:
@@ -230,12 +240,14 @@ def prepare(
     scheduler: Any = None,
 ) -> Dataset:
     """Open the data, and decide its plan."""
-    if selection.plan is not None:
-        selection = planned_text(replace(selection, plan=plan_rows(selection.plan)))
+    selection = with_checked_plan(selection)
     table = open_table(data, reading, run, whole=selection.transpose, scheduler=scheduler)
     array, source = as_array(data, table), table.source if table else "the array"
     frame = None if table is None or table.path or hasattr(data, "obs") else data
-    if table and lies_beside_vectors(table, selection):
+    has_genes = isinstance(table, CellTable) and takes_expression(table, selection)
+    if table and (has_genes or selection.text is not None):
+        from whichk.prepare.vectors import beside_vectors
+
         draft = beside_vectors(table, selection, weights, reading.decimal, run)
         return Dataset(draft, treatment, run, table, None, source, frame)
     if array is not None and not isinstance(weights, str) and selection.takes_all:

@@ -144,7 +144,8 @@ def _first_number(text: str) -> float:
     found = re.search(r"\d[\d,]*", text)
     if not found:
         return np.inf
-    return int(found[0].replace(",", "")) - 0.5 * bool(re.match(r"<|less|under|up to", text, re.IGNORECASE))
+    number = int(found[0].replace(",", ""))
+    return number - 0.5 if re.match(r"<|less|under|up to", text, re.IGNORECASE) else number
 
 
 def _labels(plan: Plan, questions: Sequence[Question]) -> dict[str, str]:

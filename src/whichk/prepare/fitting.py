@@ -1,6 +1,6 @@
 """Fits the encoder. A sample decides its steps; one pass finds strays, gaps and exact moments."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,16 @@ from whichk.prepare.draft import Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.steps import Blank, CenterRows, Globe, Standardise, UnitLength, Weigh
 from whichk.prepare.gaps import count_gaps, filled, pick_donors
-from whichk.prepare.strays import TINY, beyond_gap, find_strays, middle_and_factors, squared_distances
+from whichk.prepare.strays import (
+    TINY,
+    beyond_gap,
+    find_strays,
+    largest,
+    middle_and_factors,
+    squared_distances,
+)
 from whichk.prepare.summary import Moments, Summary
-from whichk.prepare.treatment import FirstSteps, Treatment, first_steps
+from whichk.prepare.treatment import Treatment, first_steps
 from whichk.prepare.values import Values, joined
 from whichk.rows.base import Chunk, check_total_weight, check_weight_values
 from whichk.words import count, listing
@@ -20,6 +27,10 @@ from whichk.words import count, listing
 _FEWEST_DONORS, _DONOR_WORK = 64, 2**30  # many rows with gaps are each compared with fewer donors
 _USUAL_SHARE = 0.1
 _FAR_ROWS = 64  # more than the search for strays looks at
+_ANGULAR_NOTES = {
+    "cosine": "Scaled each row to length one, for cosine distance.",
+    "correlation": "Compared the rows by their correlation, so that only their shapes count.",
+}
 
 
 @dataclass(frozen=True)
@@ -66,48 +77,43 @@ class Fitted:
 
 
 def fit_encoder(draft: Draft, sample: Values, treatment: Treatment, run: Run) -> Fitted:
-    first, parts = first_steps(draft, sample.features, treatment), draft.values
+    encoder, standardise, notes = first_steps(draft, sample.features, treatment)
     # An array's NaN is left for the sweep to refuse, unless the user has said what to do with gaps.
-    expects_gaps = bool(treatment.gaps or draft.encoder.step(Blank) or draft.encoder.embedder)
-    measurer = _Measurer(first, treatment, sample, mend_gaps=expects_gaps or not draft.is_array)
+    mend_gaps = bool(treatment.gaps or encoder.step(Blank) or encoder.embedder or not draft.is_array)
+    measurer, parts = _Measurer(encoder, standardise, mend_gaps, treatment, sample), draft.values
     found: _Measured = parts.then(measurer.measure).fold(measurer.merged, run, "Measuring")
     check_total_weight(found.weight)
     strays, others = measurer.strays(found.far, found.squares, sample)
-    encoder, notes = first.encoder, [*first.notes, *_stray_notes(strays)]
+    notes += _stray_notes(strays)
     if found.moments:
-        ordinary = found.far.take(np.flatnonzero(~np.isin(found.far.positions, strays)))
+        ordinary = found.far.without(strays)
         moments = found.moments.merged(Moments.of(encoder.transform(ordinary.features), ordinary.weights))
         scales = moments.scales * _damping(others)
         if encoder.step(Globe):  # one scale keeps distances on the globe, and a place counts as two columns
             scales[-3:] = np.linalg.norm(moments.spreads[-3:]) / np.sqrt(2) or 1
         encoder = encoder.then(Standardise(moments.means, scales))
         notes.insert(0, "Standardised each column, so that none outweighs the others by its unit.")
-    elif treatment.metric == "cosine":
-        notes.insert(0, "Scaled each row to length one, for cosine distance.")
-    elif treatment.metric == "correlation":
-        notes.insert(0, "Compared the rows by their correlation, so that only their shapes count.")
+    elif treatment.angular:
+        notes.insert(0, _ANGULAR_NOTES[treatment.metric])
     elif not encoder.step(Globe):
         notes += _dominance(encoder.measures, others)
     encoder = _weighted(encoder, draft)
     encoder = encoder.then(CenterRows()) if treatment.metric == "correlation" else encoder
     encoder = encoder.then(UnitLength()) if treatment.angular else encoder
 
-    most, (partial, _, thin, empty) = measurer.most_gaps, np.array(found.gaps).T
-    totals = np.sum(found.gaps, axis=0).tolist()
-    notes += _gap_notes(*totals, categories=bool(encoder.categories))
-    if not (partial.any() or thin.any() or empty.any()):
-        sizes = np.array(parts.sizes) - [len(own) for own in parts.within(strays)]
-        return Fitted(encoder, RowFilter(strays), sizes.tolist(), notes)
-    # A stray with gaps may have been counted out already.
-    counted = encoder.leading_columns
-    left_out = found.far.positions[count_gaps(encoder.encode(found.far.features)[:, counted]) > most]
-    lone = parts.within(np.setdiff1d(strays, left_out))
-    sizes = np.array(parts.sizes) - empty - thin - [len(own) for own in lone]
-    donors = None
+    partial, cells, thin, empty = np.array(found.gaps).T
+    notes += _gap_notes(partial.sum(), cells.sum(), thin.sum(), empty.sum(), bool(encoder.categories))
+    row_filter, whole_strays = RowFilter(strays), strays
+    if partial.any() or thin.any() or empty.any():
+        row_filter = RowFilter(strays, measurer.most_gaps, None, encoder.leading_columns)
+        gaps = count_gaps(encoder.encode(found.far.features)[:, encoder.leading_columns])
+        whole_strays = np.setdiff1d(strays, found.far.positions[gaps > measurer.most_gaps])
     if partial.any():
         wanted = max(_FEWEST_DONORS, _DONOR_WORK // (int(partial.sum()) * encoder.width))
-        donors = pick_donors(encoder.encode(sample.features[~np.isin(sample.positions, strays)]))[:wanted]
-    return Fitted(encoder, RowFilter(strays, most, donors, counted), sizes.tolist(), notes)
+        donors = pick_donors(encoder.encode(sample.without(strays).features))[:wanted]
+        row_filter = replace(row_filter, donors=donors)
+    sizes = np.array(parts.sizes) - empty - thin - [len(own) for own in parts.within(whole_strays)]
+    return Fitted(encoder, row_filter, sizes.tolist(), notes)
 
 
 def _damping(rows: np.ndarray) -> np.ndarray:
@@ -144,50 +150,52 @@ class _Measured:
 class _Measurer:
     """Measures each part against the middle of the sample, and merges what it finds."""
 
-    def __init__(self, first: FirstSteps, treatment: Treatment, sample: Values, mend_gaps: bool) -> None:
-        self.first, self.treatment, self.mend_gaps = first, treatment, mend_gaps
-        rows = first.encoder.transform(sample.features)
+    def __init__(
+        self, encoder: Encoder, standardise: bool, mend_gaps: bool, treatment: Treatment, sample: Values
+    ) -> None:
+        self.encoder, self.mend_gaps, self.most_gaps = encoder, mend_gaps, 0
+        rows = encoder.transform(sample.features)
         self.wants_strays = not treatment.keep_strays and not treatment.angular and rows.shape[1] > 0
-        self.width = rows.shape[1] + len(first.encoder.categories)
+        self.width = rows.shape[1] + len(encoder.categories)
         with np.errstate(all="ignore"):
-            self.most_gaps = self._most_gaps(sample, rows)
-            self.units = Summary(rows).spread if first.standardise else None
+            if mend_gaps and treatment.gaps != "skip":
+                # A row with under half of the usual values would be mostly made up, and could make a cluster.
+                answered = self.width - self._gaps(sample, rows)
+                usual = np.median(answered[answered > 0]) if answered.any() else self.width
+                self.most_gaps = self.width - int(np.ceil(usual / 2))
+            self.units = Summary(rows).spread if standardise else None
             if self.wants_strays:
                 self.middle, self.factors = middle_and_factors(rows, self.units)
 
-    def _most_gaps(self, sample: Values, rows: np.ndarray) -> int:
-        """A row with under half of the usual values would be mostly made up, and could make a cluster."""
-        if self.treatment.gaps == "skip" or not self.mend_gaps:
-            return 0
-        gaps = _count_gaps(self.first.encoder, sample.features, rows)
-        answered = self.width - gaps[gaps < self.width]
-        return self.width - int(np.ceil((np.median(answered) if len(answered) else self.width) / 2))
+    def _gaps(self, part: Values, measures: np.ndarray) -> np.ndarray:
+        """The features that each row lacks. The array may be empty where none is to be mended."""
+        if not self.mend_gaps or not (self.encoder.categories or np.isnan(measures.sum())):
+            return np.empty(0, int)
+        return count_gaps(measures) + np.count_nonzero(self.encoder.level_codes(part.features) < 0, axis=1)
 
     def measure(self, part: Values) -> _Measured:
         check_weight_values(part.weights, part.start)
-        rows, squares = self.first.encoder.transform(part.features), np.empty(0)
+        rows, squares = self.encoder.transform(part.features), np.empty(0)
         with np.errstate(all="ignore"):
-            gaps = (
-                _count_gaps(self.first.encoder, part.features, rows) if self.mend_gaps else np.empty(0, int)
-            )
+            gaps = self._gaps(part, rows)
             if self.wants_strays and len(rows):
                 squares = squared_distances(rows, self.middle, self.factors)
                 squares = squares if part.weights is None else np.where(part.weights > 0, squares, 0)
-        far, partial = _largest(squares), gaps[(gaps > 0) & (gaps <= self.most_gaps)]
+        far, partial = largest(squares, _FAR_ROWS), gaps[(gaps > 0) & (gaps <= self.most_gaps)]
         empty = np.count_nonzero(gaps == self.width)
         return _Measured(
             part.take(far),
             squares[far],
-            Moments.of(rows, part.weights, without=far) if self.first.standardise else None,
+            Moments.of(rows, part.weights, without=far) if self.units is not None else None,
             float(len(rows) if part.weights is None else part.weights.sum()),
             [[len(partial), partial.sum(), np.count_nonzero(gaps > self.most_gaps) - empty, empty]],
         )
 
     def merged(self, one: _Measured, other: _Measured) -> _Measured:
         far, squares = joined([one.far, other.far]), np.concatenate([one.squares, other.squares])
-        kept, moments = _largest(squares), None
+        kept, moments = largest(squares, _FAR_ROWS), None
         if one.moments and other.moments:
-            nearer = Moments.of(self.first.encoder.transform(far.features), far.weights, without=kept)
+            nearer = Moments.of(self.encoder.transform(far.features), far.weights, without=kept)
             moments = one.moments.merged(other.moments).merged(nearer)
         return _Measured(
             far.take(kept), squares[kept], moments, one.weight + other.weight, one.gaps + other.gaps
@@ -195,36 +203,16 @@ class _Measurer:
 
     def strays(self, far: Values, squares: np.ndarray, sample: Values) -> tuple[np.ndarray, np.ndarray]:
         """Judge the farthest rows among the sample. Gives the strays' positions, and the other rows."""
-        unseen = np.flatnonzero(~np.isin(far.positions, sample.positions, assume_unique=True))
-        both = joined([sample, far.take(unseen)]) if len(unseen) else sample
-        rows = self.first.encoder.transform(both.features)
+        unseen = far.without(sample.positions)
+        both = joined([sample, unseen]) if len(unseen) else sample
+        rows = self.encoder.transform(both.features)
         with np.errstate(all="ignore"):  # most data shows no gap, and is spared a second look
             gap = len(squares) >= 5 and (len(both) < TINY or len(beyond_gap(squares, len(both))))
-        found = find_strays(rows, both.weights, self.units) if gap else unseen[:0]
-        # What is not a number is for the sweep to refuse.
-        if (
-            not len(found)
-            or np.isinf(rows[found]).any()
-            or (np.isnan(rows[found]).any() and not self.mend_gaps)
-        ):
+        found = find_strays(rows, both.weights, self.units) if gap else np.empty(0, int)
+        is_refused = np.isinf(rows[found]).any() if self.mend_gaps else not np.isfinite(rows[found]).all()
+        if is_refused or not len(found):  # what is not a number is for the sweep to refuse
             return found[:0], rows
         return np.sort(both.positions[found]), np.delete(rows, found, axis=0)
-
-
-def _count_gaps(encoder: Encoder, values: np.ndarray, measures: np.ndarray) -> np.ndarray:
-    """The features that each row lacks. Where no row lacks any, the array is empty."""
-    if not encoder.categories and not np.isnan(measures.sum()):
-        return np.empty(0, int)
-    return count_gaps(measures) + np.count_nonzero(encoder.level_codes(values) < 0, axis=1)
-
-
-def _largest(squares: np.ndarray) -> np.ndarray:
-    if len(squares) <= _FAR_ROWS:
-        return np.arange(len(squares))
-    # The far rows of a sample set a bar that few others pass, which is quicker than ranking them all.
-    sample = squares[:: len(squares) // 4096 + 1]
-    candidates = np.flatnonzero(~(squares < np.partition(sample, -_FAR_ROWS)[-_FAR_ROWS]))
-    return np.sort(candidates[np.argpartition(squares[candidates], -_FAR_ROWS)[-_FAR_ROWS:]])
 
 
 def _stray_notes(strays: np.ndarray) -> list[str]:
@@ -236,7 +224,7 @@ def _stray_notes(strays: np.ndarray) -> list[str]:
     return [note] if len(strays) else []
 
 
-def _gap_notes(partial: int, cells: int, thin: int, empty: int, *, categories: bool) -> list[str]:
+def _gap_notes(partial: int, cells: int, thin: int, empty: int, categories: bool) -> list[str]:
     """For so many rows that are filled in, gaps in those, rows that have too many gaps, and empty rows."""
     notes = []
     if partial and categories:
@@ -255,14 +243,11 @@ def _gap_notes(partial: int, cells: int, thin: int, empty: int, *, categories: b
 
 def _dominance(features: list[str], rows: np.ndarray) -> list[str]:
     """A warning if one unscaled column holds nearly all the variance."""
-    picked = np.arange(0, len(rows), len(rows) // 200 | 1)
-    if len(features) < 2 or len(picked) < 10:
+    sample = rows[:: len(rows) // 200 | 1].astype(np.float64)
+    if len(features) < 2 or len(sample) < 10:
         return []
     with np.errstate(all="ignore"):
-        sample = rows[picked].astype(np.float64)
-        variances = np.nan_to_num(
-            np.square(sample - sample[0]).mean(axis=0) - (sample - sample[0]).mean(axis=0) ** 2
-        )
+        variances = np.nan_to_num(sample.var(axis=0))
         share = variances.max() / variances.sum()
     if not share > (0.99 if len(features) == 2 else 0.9):
         return []

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from math import isfinite, isnan
 from typing import Any
 
@@ -58,6 +59,15 @@ def plan_rows(plan: Any) -> list[tuple[str, Given]]:
     else:
         raise TypeError("The plan must be a dict by column, a list of records, or the path of a saved plan.")
     return [_checked(where, cells) for where, cells in rows]
+
+
+def with_checked_plan(selection: Selection) -> Selection:
+    """A column of texts that the plan says to cluster is embedded."""
+    if selection.plan is None:
+        return selection
+    rows = plan_rows(selection.plan)
+    texts = (name for name, row in rows if row.get("role") == "text" and row.get("use") == "cluster")
+    return replace(selection, plan=rows, text=selection.text or next(texts, None))
 
 
 def given_fields(table: Table, selection: Selection) -> dict[str, Given]:

@@ -21,7 +21,6 @@ from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.roles.readings import YES_NO
 from whichk.prepare.totals import blank_totals
 from whichk.prepare.transpose import transposed
-from whichk.prepare.vectors import embedded
 from whichk.rows.base import is_sparse
 from whichk.rows.parts import Parts
 from whichk.words import count, listing
@@ -65,6 +64,8 @@ def read_rows(
     elif as_of is not None:
         raise ValueError("as_of is the day to which a log is summed up, and this is no log for this model.")
     if table and (own := encoder.embedder) and not isinstance(table, ArrayTable):
+        from whichk.prepare.vectors import embedded
+
         own = replace(own, column=text or own.column, model=str(embedder or own.model))
         _, matrix, notes = embedded(table, own, text is not None, run)
         notes += table.notes

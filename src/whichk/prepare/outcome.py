@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from whichk.prepare.dataset import Dataset
+from whichk.compute.threads import Run
+from whichk.prepare.described import Described
 from whichk.prepare.encoding.questions import level_codes
+from whichk.prepare.plan import ColumnPlan
 from whichk.prepare.roles.table import CATEGORIES
+from whichk.prepare.values import Values
+from whichk.rows.base import is_sparse
 
-_ROWS, _CELLS = 60_000, 3_000_000
 _NEARLY = 0.9  # of the most that any count explains, from which a smaller one will do
 _BY_CHANCE = 4  # standard errors
 
@@ -43,27 +46,24 @@ class Outcome:
     judging: Half
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Outcome | None":
-        if (name := dataset.described.outcome) is None:
-            return None
-        part = dataset.drawn(min(_ROWS, max(4000, _CELLS // dataset.encoder.width)))
+    def of(cls, record: ColumnPlan, part: Values, described: Described, run: Run) -> "Outcome":
+        """From some encoded rows."""
+        name = record.column
         weights = np.ones(len(part)) if part.weights is None else part.weights
         values = part.others[name][:, None].astype(np.float64)
-        if dataset.plan[name].role in CATEGORIES:
-            question = next(each for each in dataset.described.questions if name in each.columns)
+        if record.role in CATEGORIES:
+            question = next(each for each in described.questions if name in each.columns)
             codes = level_codes(question, np.array([part.others[each] for each in question.columns]))
             codes = codes[[question.columns.index(name)]] if question.form == "boxes" else codes
             levels = np.hstack([own[:, None] == np.arange(own.max() + 1) for own in codes])
             values = np.where(codes.min(axis=0)[:, None] < 0, np.nan, levels)
         # The halves are drawn by the rows' values, so that their order has no say.
-        sums = part.encoded.sum(axis=1) if dataset.sparse else np.nansum(part.encoded, axis=1)
+        sums = part.encoded.sum(axis=1) if is_sparse(part.encoded) else np.nansum(part.encoded, axis=1)
         order = np.lexsort((values @ np.arange(1, values.shape[1] + 1), np.ravel(sums).astype(np.float32)))
         usable = order[~np.isnan(values[order, 0]) & (weights[order] > 0)]
-        halves = np.array_split(dataset.run.random(31).permutation(usable), 2)
-        return cls(
-            dataset.described.title(name),
-            *(Half(part.encoded[own], values[own], weights[own]) for own in halves),
-        )
+        halves = np.array_split(run.random(31).permutation(usable), 2)
+        picking, judging = (Half(part.encoded[own], values[own], weights[own]) for own in halves)
+        return cls(described.title(name), picking, judging)
 
     def best(self, labels: dict[int, np.ndarray]) -> int | None:
         """From the labels of the picking rows at each k, the smallest that explains nearly as much as any.

@@ -67,9 +67,8 @@ def beyond_gap(squares: np.ndarray, n_rows: int) -> np.ndarray:
     """The farthest rows, if a gap parts them from the rest that the tail's own steps do not explain."""
     most = min(n_rows // 5, max(2, min(_MAX_STRAYS, n_rows // 50)))
     top = min(n_rows, most + _TAIL)
-    sample = squares[:: len(squares) // 4096 + 1]
-    candidates = np.flatnonzero(squares >= np.partition(sample, -top)[-top])
-    farthest = candidates[np.argsort(-squares[candidates], kind="stable")[:top]]
+    candidates = largest(squares, top)
+    farthest = candidates[np.argsort(-squares[candidates], kind="stable")]
     steps = -0.5 * np.diff(np.log(squares[farthest].astype(float).clip(max=1e308)))
     steps[~np.isfinite(steps)] = 0  # rows at the very middle give no yardstick
     least = np.log(_GAP * max(1, TINY / n_rows) ** 2)  # few rows say little about what is ordinary
@@ -83,6 +82,16 @@ def beyond_gap(squares: np.ndarray, n_rows: int) -> np.ndarray:
     surprise = np.clip(16 * tail, 4, 7) if n_rows >= _MANY_ROWS else 7
     gaps = np.flatnonzero(((steps > least) & (scaled > surprise * tail))[:most])
     return farthest[: np.r_[gaps, wild].max(initial=-1) + 1]
+
+
+def largest(squares: np.ndarray, count: int) -> np.ndarray:
+    """The rising places of so many of the largest."""
+    if len(squares) <= count:
+        return np.arange(len(squares))
+    # The far rows of a sample set a bar that few others pass, which is quicker than ranking them all.
+    sample = squares[:: len(squares) // 4096 + 1]
+    candidates = np.flatnonzero(~(squares < np.partition(sample, -count)[-count]))
+    return np.sort(candidates[np.argpartition(squares[candidates], -count)[-count:]])
 
 
 def _lone(offsets: np.ndarray, squares: np.ndarray) -> np.ndarray:

@@ -32,8 +32,7 @@ class Summary:
     """Each attribute has one figure for each column. NaN is a missing value."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self.rows = some_rows(values)
-        self.sorted = np.sort(self.rows, axis=0)  # NaN goes last
+        self.sorted = np.sort(some_rows(values), axis=0)  # NaN goes last
         self.counts = np.count_nonzero(~np.isnan(self.sorted), axis=0)
 
     def quantile(self, share: float) -> np.ndarray:

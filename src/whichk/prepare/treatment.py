@@ -37,41 +37,31 @@ class Treatment:
         return self.metric in ("cosine", "correlation")
 
 
-@dataclass(frozen=True)
-class FirstSteps:
-    encoder: Encoder  # without its scaling, which needs every row
-    standardise: bool
-    notes: tuple[str, ...] = ()
+def first_steps(draft: Draft, sample: np.ndarray, treatment: Treatment) -> tuple[Encoder, bool, list[str]]:
+    """The encoder with the steps that come before scaling, whether to standardise, and notes.
 
-
-def first_steps(draft: Draft, sample: np.ndarray, treatment: Treatment) -> FirstSteps:
-    """An array is taken as it is, unless the user says otherwise."""
+    An array is taken as it is, unless the user says otherwise.
+    """
     encoder, measures = draft.encoder, draft.encoder.measures
     if not measures:
-        return FirstSteps(encoder, False)
+        return encoder, False, []
     values, standardise, notes = encoder.blanked(sample), treatment.scale == "standard", []
     globe = _globe(measures, draft.named, values, treatment)
+    place = [measures[globe.latitude], measures[globe.longitude]] if globe else []
     if globe and len(measures) == 2:
         note = "Took the rows for places on the globe, with distances in kilometres."
-        return FirstSteps(encoder.then(globe), False, (note,))
-    logs = {each.column for each in draft.plan if each.log}
-    guessing = not draft.is_array and treatment.scale == "auto" and not treatment.angular
-    summary = Summary(values) if guessing or logs else None
-    if summary and guessing:
-        unit = shared_unit(measures, draft.named, summary)
+        return encoder.then(globe), False, [note]
+    if not draft.is_array and treatment.scale == "auto" and not treatment.angular:
+        unit = _shared_unit(measures, draft.named, values)
         standardise = unit is None
         if unit:
             notes.append(f"Did not standardise, as the columns are {unit}; --scale standard does.")
-    if summary and logs:
-        logged = np.array([name in logs for name in measures])
-        logged[[globe.latitude, globe.longitude] if globe else []] = False
-        encoder = encoder.then(Log(log_offsets(summary, logged)))
+    if logs := [each.column for each in draft.plan if each.log and each.column not in place]:
+        encoder = encoder.then(Log(np.where(np.isin(measures, logs), _log_offsets(Summary(values)), np.nan)))
     if globe:
         encoder = encoder.then(globe)
-        notes.append(
-            f"Took {measures[globe.latitude]} and {measures[globe.longitude]} for a place on the globe."
-        )
-    return FirstSteps(encoder, standardise, tuple(notes))
+        notes.append(f"Took {' and '.join(place)} for a place on the globe.")
+    return encoder, standardise, notes
 
 
 def skewed_amounts(
@@ -80,9 +70,8 @@ def skewed_amounts(
     """The measures to take the logarithm of. Unless `asked`, none but those that `auto` standardises."""
     if not asked and (treatment.scale != "auto" or treatment.angular):
         return []
-    summary = Summary(sample)
-    skewed = are_skewed(summary)
-    if not skewed.any() or (not asked and shared_unit(measures, named, summary)):
+    skewed = _are_skewed(Summary(sample))
+    if not skewed.any() or (not asked and _shared_unit(measures, named, sample)):
         return []
     if globe := _globe(measures, named, sample, treatment):
         skewed[[globe.latitude, globe.longitude]] = False
@@ -116,7 +105,7 @@ def _globe(measures: Sequence[str], named: bool, sample: np.ndarray, treatment: 
     return Globe(0, 1) if treatment.metric == "haversine" else None
 
 
-def are_skewed(summary: Summary) -> np.ndarray:
+def _are_skewed(summary: Summary) -> np.ndarray:
     """Amounts with a long right tail. A far cluster skews a column too, but not the bulk of its values."""
     low, median, high = (summary.quantile(share) for share in (0.1, 0.5, 0.9))
     amounts = (summary.quantile(0.001) >= 0) & (median > 0) & (summary.counts >= 20) & (summary.levels > 10)
@@ -125,20 +114,21 @@ def are_skewed(summary: Summary) -> np.ndarray:
     return amounts & steady & (summary.skew > 1)
 
 
-def log_offsets(summary: Summary, logged: np.ndarray) -> np.ndarray:
+def _log_offsets(summary: Summary) -> np.ndarray:
     """Offsets in each column's own unit. They grow with its zeros, lest the log make those a cluster."""
     zeros = np.count_nonzero(summary.sorted <= 0, axis=0) / summary.counts.clip(1)
     typical = np.where(summary.quantile(0.5) > 0, summary.quantile(0.5), summary.spread)
-    return np.where(logged, typical * np.maximum(0.02, 2 * zeros), np.nan)
+    return typical * np.maximum(0.02, 2 * zeros)
 
 
-def shared_unit(features: Sequence[str], named: bool, summary: Summary) -> str | None:
+def _shared_unit(features: Sequence[str], named: bool, sample: np.ndarray) -> str | None:
     """What the columns are, if they share a unit that standardising would spoil."""
     width = len(features)
-    if width >= 8 and np.allclose(np.einsum("ij,ij->i", summary.rows, summary.rows), 1, atol=0.02):
+    if width >= 8 and np.allclose(np.einsum("ij,ij->i", sample, sample), 1, atol=0.02):
         return "unit-length vectors"
     if width < (2 if named else 16) or not are_one_series(features):
         return None
+    summary = Summary(sample)
     if summary.span.max() <= 5 * np.quantile(summary.span, 0.2, method="lower"):
         return "one series with comparable ranges"
     centred = np.abs(summary.quantile(0.5)) < 2 * summary.spread

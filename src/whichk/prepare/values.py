@@ -64,6 +64,10 @@ class Values:
         picked = self.start + rows if self.picked is None else self.picked[rows]
         return Values(self.features[rows], weights, 0, others, picked)
 
+    def without(self, positions: np.ndarray) -> "Values":
+        """All but the rows that have these numbers in the input."""
+        return self.take(np.flatnonzero(~np.isin(self.positions, positions)))
+
 
 def joined(parts: Sequence[Values]) -> Values:
     if len(parts) == 1:

@@ -1,9 +1,6 @@
 """Tables whose rows are clustered by a matrix beside them: embedded texts, or the genes of cells."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
-from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -12,25 +9,13 @@ from whichk.compute.threads import Run
 from whichk.io.embedding import DEFAULT_MODEL, MOST_TEXTS, Embedder
 from whichk.io.readers.cells import EXPRESSION, CellTable
 from whichk.io.table import Table
-from whichk.prepare.cells import fit_genes, takes_expression
+from whichk.prepare.cells import fit_genes
 from whichk.prepare.draft import Draft
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.planning import plan_table
 from whichk.prepare.selection import Selection, as_names
 from whichk.prepare.treatment import Treatment
 from whichk.words import listing
-
-
-def planned_text(selection: Selection) -> Selection:
-    """A column of texts that the plan says to cluster is embedded."""
-    for name, given in selection.plan or ():
-        if selection.text is None and given.get("role") == "text" and given.get("use") == "cluster":
-            return replace(selection, text=name)
-    return selection
-
-
-def lies_beside_vectors(table: Table, selection: Selection) -> bool:
-    return selection.text is not None or (isinstance(table, CellTable) and takes_expression(table, selection))
 
 
 def beside_vectors(table: Table, selection: Selection, weights: Any, decimal: str | None, run: Run) -> Draft:
@@ -64,15 +49,10 @@ def embedded(
     _require_texts(table, name)
     if getattr(table.parts, "shuffled", False):
         raise ValueError("After a merge or shuffle, persist the Dask frame before its texts are embedded.")
-    texts = all_texts(table, name, run)
+    texts = table.all_texts(name, run)
     if len(texts) > MOST_TEXTS or not any(map(str.strip, texts)):
         raise ValueError(f"Column {name!r} of {table.source} must hold from 1 to {MOST_TEXTS:,} texts.")
     return embedder.embed(texts, download, run)
-
-
-def all_texts(table: Table, name: str, run: Run) -> list[str]:
-    cells: Sequence[Any] = list(table.parts.then(methodcaller("texts", name)).outcomes(run, "Reading"))
-    return [text or "" for text in chain(*cells)]
 
 
 def _require_texts(table: Table, name: str) -> None:

@@ -62,7 +62,7 @@ def choose(
         floor_of(dataset, min_share),
         rivalled=settled is not None and bool(settled.rivals),
         finest=_CUSTOMER_SEGMENTS if events else None,
-        outcome=Outcome.of(dataset),
+        outcome=dataset.outcome,
     )
     choice = decide(evidence, sweep, limits)
     if settled is None:

@@ -60,11 +60,9 @@ class CellTable(FrameTable):
             raise ValueError(f"{self.source} has no X. Name one of its embeddings with --columns.")
         if rows is None:
             return self._whole
-        return (
-            self._whole[rows]
-            if "_whole" in vars(self)
-            else csr_array(_loaded(self.matrices[EXPRESSION], rows))
-        )
+        if "_whole" in vars(self):
+            return self._whole[rows]
+        return csr_array(_loaded(self.matrices[EXPRESSION], rows))
 
     @cached_property
     def _whole(self) -> Any:
@@ -132,13 +130,9 @@ def _loaded(matrix: Any, rows: np.ndarray | None) -> Any:
         return matrix.read(rows)
     if rows is not None:
         matrix = matrix[rows]
-    return (
-        matrix.to_memory()
-        if hasattr(matrix, "to_memory")
-        else matrix
-        if is_sparse(matrix)
-        else np.asarray(matrix)
-    )
+    if hasattr(matrix, "to_memory"):
+        return matrix.to_memory()
+    return matrix if is_sparse(matrix) else np.asarray(matrix)
 
 
 @contextmanager

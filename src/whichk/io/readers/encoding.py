@@ -60,7 +60,7 @@ def utf8_copy(database: Database, path: Path, encoding: str | None) -> Decoded:
     if marked:
         encoding = "utf-8-sig" if encoding.startswith("utf-8") else encoding[:6]
     note = "Took the text for Western European. If letters look wrong, name their code page with --encoding."
-    return Decoded(copy, encoding, [note] * (guessed and not encoding.startswith("utf")))
+    return Decoded(copy, encoding, [note] if guessed and not encoding.startswith("utf") else [])
 
 
 def encoding_of(content: bytes, source: str) -> str:

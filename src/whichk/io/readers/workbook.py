@@ -90,7 +90,7 @@ def _pick_sheet(
             str(c).strip() for row in cells[:HEAD_ROWS] for c in row
         ):
             note = f"Read sheet {sheet.name!r} of {listing(names)}; --sheet picks another."
-            return sheet.name, sheet.start or (0, 0), cells, [note] * (wanted is None and len(names) > 1)
+            return sheet.name, sheet.start or (0, 0), cells, [note] if wanted is None and names[1:] else []
     raise empty_source(source)
 
 

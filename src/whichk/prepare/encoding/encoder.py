@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from whichk.io.embedding import Embedder
 from whichk.io.events import Events
 from whichk.io.levels import MOST_OPTIONS, Levels, Ticks
 from whichk.io.memory import array_names
@@ -16,6 +15,9 @@ from whichk.prepare.encoding.questions import Category, Question, level_codes, o
 from whichk.prepare.encoding.steps import STEPS, Blank, Globe, KeepColumns, Step
 from whichk.rows.base import is_sparse
 from whichk.stored import read_array, read_texts, require
+
+if TYPE_CHECKING:
+    from whichk.io.embedding import Embedder
 
 _BLOCK_CELLS, _FEWEST_ROWS = 24_000, 32
 S = TypeVar("S", bound=Step)
@@ -32,7 +34,7 @@ class Encoder:
     questions: tuple[Question, ...] = ()  # the features that are no measures
     words: Mapping[str, Levels | Ticks] = field(default_factory=dict)  # how words become numbers
     events: Events | None = None  # how a log becomes the rows, if the input was one
-    embedder: Embedder | None = None  # how a text becomes the features, if it does
+    embedder: "Embedder | None" = None  # how a text becomes the features, if it does
     genes: Genes | None = None  # how a cell's expression does
 
     @classmethod
@@ -53,6 +55,8 @@ class Encoder:
         events = document.get("events") and Events.from_dict(document["events"])
         encoder = cls(features, document["named"], document["decimal"], (), questions, words, events or None)
         if document.get("embedder") is not None:
+            from whichk.io.embedding import Embedder
+
             encoder = replace(encoder, embedder=Embedder.from_dict(document["embedder"]))
         if document.get("genes") is not None:
             encoder = replace(encoder, genes=Genes.from_dict(document["genes"], len(features)))
@@ -88,9 +92,8 @@ class Encoder:
     @cached_property
     def measure_places(self) -> np.ndarray:
         """Of the features that belong to no question."""
-        return np.delete(
-            np.arange(len(self.features)), [each for own in self.question_places for each in own]
-        )
+        asked = [place for own in self.question_places for place in own]
+        return np.delete(np.arange(len(self.features)), asked)
 
     @cached_property
     def n_measures(self) -> int:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from whichk.compute.jit import lean_kernel
 from whichk.prepare.encoding.steps import FARTHEST, Range, within
-from whichk.rows.base import kernel_input
 from whichk.stored import read_array, read_texts, require
 
 POOLED = "(other)"
@@ -54,10 +53,8 @@ class Question:
     @classmethod
     def from_dict(cls, document: Any, features: Sequence[str]) -> "Question":
         require(isinstance(document, dict) and document.get("form") in list(FORMS), "questions")
-        require(
-            isinstance(document.get("categories"), list) and document.get("skips") in (True, False),
-            "questions",
-        )
+        require(isinstance(document.get("categories"), list), "questions")
+        require(document.get("skips") in (True, False), "questions")
         form, columns = document["form"], read_texts(document, "columns")
         categories = tuple(map(Category.from_dict, document["categories"]))
         shapes = {"column": (1, 1), "one_hot": (len(columns), 1), "boxes": (len(columns),) * 2}
@@ -140,18 +137,10 @@ def level_codes(question: Question, cells: np.ndarray) -> np.ndarray:
 def one_hot(codes: np.ndarray, categories: Sequence[Category], measures: np.ndarray) -> np.ndarray:
     """The measures, and then a block for each category. A gap is NaN throughout its block."""
     starts = np.cumsum([measures.shape[1], *(len(each.texts) for each in categories)])
-    rows = np.zeros((len(codes), starts[-1]), np.float64 if measures.shape[1] else np.float32)
+    rows = np.empty((len(codes), starts[-1]), np.float64 if measures.shape[1] else np.float32)
     rows[:, : starts[0]] = measures
-    _mark_levels(kernel_input(codes.T), starts, np.array([each.weight for each in categories]), rows)
+    for own, category, (start, stop) in zip(codes.T, categories, pairwise(starts), strict=True):
+        blocks = (category.weight * np.eye(stop - start + 1, stop - start)).astype(rows.dtype)
+        blocks[-1] = np.nan
+        rows[:, start:stop] = blocks.take(own, axis=0)
     return rows
-
-
-@lean_kernel
-def _mark_levels(codes: np.ndarray, starts: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> None:
-    for i in range(codes.shape[1]):
-        for j in range(codes.shape[0]):
-            if codes[j, i] >= 0:
-                rows[i, starts[j] + codes[j, i]] = weights[j]
-            else:
-                for at in range(starts[j], starts[j + 1]):
-                    rows[i, at] = np.nan

@@ -163,9 +163,8 @@ class CenterRows(Step):
     kind = "center_rows"
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
-        return rows - np.nansum(rows, axis=1, keepdims=True) / (~np.isnan(rows)).sum(
-            axis=1, keepdims=True, dtype=rows.dtype
-        ).clip(1)
+        counts = (~np.isnan(rows)).sum(axis=1, keepdims=True, dtype=rows.dtype)
+        return rows - np.nansum(rows, axis=1, keepdims=True) / counts.clip(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,12 +177,10 @@ class Globe(Step):
 
     @classmethod
     def from_dict(cls, document: dict[str, Any], width: int) -> Step:
-        places = [document.get("latitude"), document.get("longitude")]
-        require(
-            all(type(place) is int and 0 <= place < width for place in places) and places[0] != places[1],
-            "latitude",
-        )
-        return cls(document["latitude"], document["longitude"])
+        pair: list[Any] = [document.get("latitude"), document.get("longitude")]
+        require(all(type(each) is int and 0 <= each < width for each in pair), "latitude")
+        require(pair[0] != pair[1], "latitude")
+        return cls(*pair)
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
         if (np.abs(rows[:, self.latitude]) > 90).any() or (np.abs(rows[:, self.longitude]) > 360).any():

@@ -60,9 +60,8 @@ def _span(column: Column) -> Span | None:
     if not len(run) or run[-1] < 1 or run[-1] + 1 in levels:
         return None
     low, high = min(int(run[0]), 1), int(run[-1])
-    return (
-        (0, high) if low < 0 and high > 1 - low else (low, high)
-    )  # a scale is even about 0, or has no minus
+    is_uneven = low < 0 and high > 1 - low  # a scale is even about 0, or has no minus
+    return (0 if is_uneven else low), high
 
 
 def _on_scale(column: Column, own: Span, shared: list[Span], usual: Sequence[float]) -> Coded | None:
