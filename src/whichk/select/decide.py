@@ -10,13 +10,14 @@ from whichk.kmeans.fits import Sweep
 from whichk.prepare.outcome import Outcome
 from whichk.rules.choice import Choice, Verdict
 from whichk.select.criteria.agreement import adjusted_rand
-from whichk.select.evidence import CLEAR, PROMISING, Candidate, Evidence
+from whichk.select.evidence import CLEAR, Candidate, Evidence
 from whichk.select.measures import MOST_SEGMENTS
 from whichk.select.network import log_odds
 from whichk.select.smallest import Floor, without_small
 
 _FEWEST_ROWS = 10  # for a clear answer
 _LEAST_SEGMENT = 0.02  # of the weight
+_PROMISING = 0.1  # the promise from which a partition may be of blended classes. Few smooth clouds have it
 _FAIR = 0.1  # the probability from which another count is worth naming
 _DISTINCT = 0.85  # the adjusted Rand index below which two partitions are two levels, and not one
 _NESTED = 3.0  # groups are nested when a coarser level's borders are this many times as wide
@@ -112,15 +113,15 @@ def _within(evidence: Evidence, wanted: Candidate, allowed: Sequence[int]) -> Ca
 def _segments(evidence: Evidence, sweep: Sweep, limits: Limits) -> Candidate:
     """A practical count where nature gives none: few segments, none tiny, and none loose unless two are.
 
-    The likeliest partition is taken if it may be of hidden classes, and else the most convenient count in
-    the plainest geometry.
+    It is the most convenient count in the plainest geometry, unless there may be blended classes. Then the
+    likeliest partition with no more segments than that comes first.
     """
     if not (usable := _usable(evidence, limits.allowed, limits.finest or MOST_SEGMENTS)):
         return _within(evidence, next(iter(evidence.candidates), evidence.best), limits.allowed)
     plainest = [each for each in usable if each.variant == usable[0].variant]
     wanted = [max(plainest, key=lambda each: each.k if limits.finest else each.convenience)]
-    if evidence.promise >= PROMISING and not limits.finest:
-        wanted.insert(0, evidence.best_of(usable))
+    if evidence.promise >= _PROMISING and not limits.finest:
+        wanted.insert(0, evidence.best_of([each for each in usable if each.k <= wanted[0].k]))
     for top in wanted:
         fewer = [each for each in usable if each.variant == top.variant and each.k <= top.k]
         if stable := _stable(evidence, sweep, fewer):

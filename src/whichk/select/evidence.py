@@ -9,7 +9,6 @@ import numpy as np
 from whichk.geometry.base import Geometry
 
 CLEAR = 0.85  # the confidence from which an answer is called clear
-PROMISING = 0.1  # the promise from which a partition may be of hidden classes. Few smooth clouds have it
 _NONE_FROM = 1 / 3
 _AS_GOOD = 0.02  # of merit, which a plainer geometry may lack and still be chosen
 

@@ -11,12 +11,13 @@ from itertools import compress
 import numpy as np
 
 from whichk.select.criteria import columns
-from whichk.select.evidence import CLEAR, PROMISING
+from whichk.select.evidence import CLEAR
 from whichk.select.trials import Measures, Preparation, Trials
 
 _MOST_BLOCKS = 4
 _SURE = 0.9  # the probability of clusters that a block needs where the search may have flattered it
 _FEW_ROWS = 100
+_PROMISING = 0.25  # the promise that a block without clusters needs, to give the segments alone
 _SWAMPED = 0.6  # of the variance: a block that holds more decides the segments anyway
 _NEARLY_ALL = 0.9  # of the variance: the columns outside a block that holds more can hide nothing
 _DIFFERS = 0.06  # the share of its variance that must lie between the clusters, for a block to show them
@@ -50,8 +51,8 @@ def find_columns(trials: Trials) -> tuple[Preparation, list[Preparation]]:
     # The usual columns win unless others have clusters, so only then do they need a trial.
     if any(_has_clusters(trials, each) for each in blocks if not is_usual(each)):
         return _around_the_leader(trials, blocks)
-    if usual.categories or not usual.measures:
-        return usual if usual.categories else trials.all, []
+    if not usual.measures or usual.categories:
+        return usual if usual.features else trials.all, []
     return _nearest_to_groups(
         trials, [each for each in blocks if not each.preparation.categories]
     ) or usual, []
@@ -147,7 +148,7 @@ def _nearest_to_groups(trials: Trials, blocks: list[Block]) -> Preparation | Non
     def promise(block: Block) -> float:
         return trials.of(block.preparation).promise
 
-    if (best := max(swamped, key=promise, default=None)) is None or promise(best) < PROMISING:
+    if (best := max(swamped, key=promise, default=None)) is None or promise(best) < _PROMISING:
         return None
     if any(promise(each) > promise(best) for each in blocks if each.support > 2):
         return None
