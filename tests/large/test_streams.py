@@ -95,7 +95,7 @@ def test_pictures_take_the_fits_sizes(customers, held, stream, tmp_path):
     stream()
     result = whichk.choose_k(save(customers, tmp_path, "t.parquet"), **RULE)
     view = Description(result, [])
-    assert view.approximate
+    assert not view.is_counted(5)
     np.testing.assert_allclose(view.profile(5).tally.weights, result.at(5).sizes, atol=30)
 
 

@@ -65,12 +65,13 @@ def test_sizes_are_exact_in_a_large_table_with_gaps_and_a_stray(gaps):
     np.testing.assert_allclose(Description(result).profile(11).tally.weights, counted)
 
 
-def test_sizes_that_are_estimates_say_so():
+@pytest.mark.parametrize("gaps", ["impute", "skip"])
+def test_sizes_that_are_estimates_say_so(gaps):
     X = RANDOM.normal(size=(12_000, 3))
-    X[::50, 0] = np.nan
-    result = whichk.choose_k(X, "chord", gaps="impute")
+    X[::5, 0] = np.nan
+    result = whichk.choose_k(X, "chord", gaps=gaps)
     found = re.findall(r'class="size">about ([\d,]+) row', clusters_at(result, 2)["slots"]["cards"])
-    assert [int(text.replace(",", "")) for text in found] == pytest.approx(result.at(2).sizes, rel=0.05)
+    assert [int(text.replace(",", "")) for text in found] == pytest.approx(result.at(2).sizes, rel=0.08)
 
 
 def test_the_sample_shows_equal_clusters_alike_and_keeps_a_tiny_one():

@@ -176,7 +176,8 @@ class Description:
             return self.result.profile_at(k)
         result, assigner = self.result, self.result.assigner(k)
         labelled = self._stand_ins.labelled(assigner.assign)
-        weights = result.fitted.weights(k) if self.is_counted(k) else None
+        # Unless the fit skipped many rows, its sizes are nearer the truth than the stand-ins'.
+        weights = result.fitted.weights(k) if self.sweep.n_rows > 0.98 * result.n_rows else None
         return Profile(result.dataset, assigner, labelled, result.is_series, result.names_at(k), weights)
 
     @cached_property
