@@ -179,3 +179,18 @@ def test_a_near_constant_column_does_not_become_huge(prepared, rng):
     rows = prepared(table, keep_strays=True).even.X
     assert rows[errors > 0, 0].mean() == pytest.approx(10**0.5, rel=0.03)
     assert rows[:, 1].std() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("is_array", [False, True])
+@pytest.mark.parametrize("levels", [2, 5, 1000])
+def test_the_sample_of_a_small_table_ignores_the_order_of_rows_and_columns(levels, is_array, prepared, rng):
+    # Every column holds the same values, so only their rows tell the columns apart.
+    values = rng.permuted(np.tile(np.arange(4000.0) % levels * 0.37, (8, 1)), axis=1).T
+    table, shuffled = frame(values, "abcdefgh"), frame(values, "abcdefgh").sample(frac=1, random_state=0)
+    one, other = (
+        prepared(each.to_numpy() if is_array else each).refit(rows=1500).sample.features
+        for each in (table, shuffled.iloc[:, ::-1])
+    )
+    np.testing.assert_array_equal(one, other[:, ::-1])
+    assert len(one) == 1500
+    np.testing.assert_allclose(one.mean(axis=0), values.mean(axis=0), rtol=0.08)

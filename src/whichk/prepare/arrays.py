@@ -18,7 +18,7 @@ from whichk.prepare.encoding.steps import KeepColumns, UnitLength
 from whichk.prepare.fitting import Fitted, RowFilter
 from whichk.prepare.plan import ColumnPlan, Plan
 from whichk.prepare.selection import Selection, as_names
-from whichk.prepare.summary import Moments, sample_rows
+from whichk.prepare.summary import Moments, rows_by_content
 from whichk.prepare.treatment import Treatment, log_notes, skewed_amounts
 from whichk.prepare.values import Values, sample_of
 from whichk.rows.base import Chunk, check_finite, check_numbers, is_sparse
@@ -100,7 +100,7 @@ def _with_others(places: Mapping[str, int], refuse_gaps: bool, part: Values) -> 
 
 def sampled(whole: Draft, sample: Values, size: int) -> Draft:
     """The same array with at most so many of the sample's rows."""
-    few = sample.take(sample_rows(len(sample), size))
+    few = sample.take(rows_by_content(sample.features, size))
     return replace(whole, values=HeldParts([Values(few.features, few.weights, 0)], [len(few)]))
 
 

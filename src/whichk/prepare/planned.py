@@ -23,7 +23,7 @@ from whichk.prepare.encoding.steps import Blank
 from whichk.prepare.plan import OUTCOME, ColumnPlan, Plan
 from whichk.prepare.questions import gather
 from whichk.prepare.roles.table import CATEGORIES, MEASURES
-from whichk.prepare.summary import sample_rows
+from whichk.prepare.summary import rows_by_content, sample_rows
 from whichk.prepare.treatment import log_notes
 from whichk.prepare.values import Values
 from whichk.rows.base import is_dask
@@ -32,6 +32,7 @@ from whichk.rows.streamed import Matrix
 from whichk.words import listing
 
 _NOTED_COLUMNS = 4
+_HASHED_ROWS, _HASHED_CELLS = 10_000, 2**22  # a larger table is sampled by the numbers of its rows
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,14 @@ class Planned:
 
     def sampled(self, size: int, run: Run) -> "Planned":
         """The same table with at most so many rows, in memory."""
-        rows, few = sample_rows(self.matrix.parts.n_rows, size), copy(self)
-        few.matrix = Matrix(HeldParts([self.matrix.take(rows, run)], [len(rows)]), self.matrix.width)
+        (n_rows, width), few = self.matrix.shape, copy(self)
+        is_small = n_rows <= _HASHED_ROWS and n_rows * width <= _HASHED_CELLS
+        rows = sample_rows(n_rows, n_rows if is_small else size)
+        values = self.matrix.take(rows, run)
+        if len(rows) > size:
+            rows = rows_by_content(values, size)
+            values = values[rows]
+        few.matrix = Matrix(HeldParts([values], [len(rows)]), width)
         if not isinstance(self.weights, str | None):
             few.weights = np.asarray(self.weights.compute() if is_dask(self.weights) else self.weights)[rows]
         return few

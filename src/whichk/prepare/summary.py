@@ -18,6 +18,23 @@ def sample_rows(n_rows: int, size: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
 
 
+def rows_by_content(values: np.ndarray, size: int) -> np.ndarray:
+    """At most so many rows, by a hash that the order of the rows and of the columns does not change."""
+    if len(values) <= size:
+        return np.arange(len(values))
+    with np.errstate(over="ignore"):
+        cells = _mixed(values.astype(np.float32).view(np.uint32))
+    # A column is known by its values and the rows that hold them, and a row by its values and their columns.
+    columns = _mixed(np.einsum("ij,i->j", cells, _mixed(cells.sum(axis=1, dtype=np.uint32))))
+    order = np.argsort(np.einsum("ij,j->i", cells, columns | 1), kind="stable")
+    return order[np.arange(size) * len(values) // size]
+
+
+def _mixed(bits: np.ndarray) -> np.ndarray:
+    bits = (bits ^ bits >> 16) * np.uint32(0x9E3779B1)
+    return bits ^ bits >> 15
+
+
 def summary_size(width: int) -> int:
     """How many rows of this width a sample has."""
     return min(10_000, max(500, 2_000_000 // width))
