@@ -4,7 +4,9 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from numbers import Integral
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
@@ -33,34 +35,52 @@ class Run:
             self.progress(stage, done, total)
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-        """Do the task for every item, on this thread and on helpers that end with the call.
+        """Do the task for every item, on this thread and on helpers.
 
-        A lasting pool would hang after a fork. This thread takes part, so Ctrl-C waits for one item at most.
+        This thread takes part, so a task may call `map` in turn, and Ctrl-C waits for one item at most.
         """
-        # A ThreadPoolExecutor leaves this thread idle, and made a sweep of 100,000 rows 18% slower.
+        if min(self.n_jobs, len(items)) < 2:
+            return [task(item) for item in items]
         outcomes: list[Any] = [None] * len(items)
         waiting = iter(range(len(items)))
         errors: list[BaseException] = []
 
-        def work() -> None:
-            try:
-                while not errors and (index := next(waiting, None)) is not None:
-                    outcomes[index] = task(items[index])
-            except BaseException as error:
-                errors.append(error)
+        def work(busy: threading.Lock) -> None:
+            with busy:
+                try:
+                    while not errors and (index := next(waiting, None)) is not None:
+                        outcomes[index] = task(items[index])
+                except BaseException as error:
+                    errors.append(error)
 
-        helpers = [
-            threading.Thread(target=work, daemon=True) for _ in range(min(self.n_jobs, len(items)) - 1)
-        ]
-        for helper in helpers:
-            helper.start()
-        work()
-        for helper in helpers:
+        own, *helpers = (threading.Lock() for _ in range(min(self.n_jobs, len(items))))
+        for busy in helpers:
+            _helpers(os.getpid(), self.n_jobs).put(partial(work, busy))
+        work(own)
+        for busy in helpers:
             if not any(isinstance(error, KeyboardInterrupt) for error in errors):
-                helper.join()
+                busy.acquire()  # at once if that helper has not begun, and then nothing is left for it
+                busy.release()
         if errors:
             raise errors[0]
         return outcomes
+
+
+@cache
+def _helpers(process: int, count: int) -> SimpleQueue[Callable[[], None]]:
+    """A queue that lasting threads serve. A forked child has none of its parent's, so it starts its own.
+
+    A ThreadPoolExecutor would keep the process from ending after Ctrl-C, until its items were done.
+    """
+    queue: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            queue.get()()
+
+    for _ in range(count):  # one more than a call takes, for a helper's own calls
+        threading.Thread(target=serve, name="whichk", daemon=True).start()
+    return queue
 
 
 def _seed(random_state: Any) -> int:
