@@ -9,6 +9,7 @@ from whichk.kmeans import lloyd_pass as passes
 from whichk.kmeans.chain import Chain, Records, lay_out
 from whichk.kmeans.condense import condense
 from whichk.kmeans.frame import Frame
+from whichk.kmeans.kernels.tiles import TILE
 from whichk.kmeans.lloyd_pass import lloyd_pass
 from whichk.kmeans.nearest import nearest
 from whichk.kmeans.projection import leading_directions
@@ -70,6 +71,9 @@ def test_carried_state_is_what_a_fresh_assignment_would_give(seed, dtype):
         np.testing.assert_allclose(distances[np.arange(len(X)), labels], distances.min(axis=1), atol=1e-5)
         sums = [row_weights[labels == j] @ rows[labels == j] for j in range(goal)]
         np.testing.assert_allclose(chain.clusters.sums[:goal, : X.shape[1]], sums, atol=1e-8)
+        by_tile = chain.state.labels.reshape(-1, TILE, 1)
+        members = chain.state.members.swapaxes(1, 2).reshape(-1, 12)[: len(by_tile)]
+        np.testing.assert_array_equal(members, (by_tile == np.arange(12)).sum(axis=1))
     for k in records.ks:
         assert naive.inertia(rows, records.centers(k), row_weights) <= records.inertia[k] * 1.001
         assert naive.inertia(rows, records.centers(k), row_weights) >= records.inertia[k] * 0.97

@@ -223,6 +223,21 @@ def test_bad_arguments(X, options, message):
         whichk.sweep(X, **options)
 
 
+def test_a_few_distinct_wide_rows_of_which_one_is_far_out():
+    distinct = np.random.default_rng(0).normal(size=(8, 40))
+    distinct[0] *= 1e6
+    sweep = whichk.sweep(np.repeat(distinct, 500, axis=0), 20)
+    assert sweep.inertia[6] > 0
+    np.testing.assert_allclose(sweep.inertia[7:], 0, atol=1e-9)
+
+
+def test_the_order_of_the_columns_breaks_no_tie():
+    X = load_digits().data[:600, 10:40]
+    sweep, mirrored = whichk.sweep(X, 20), whichk.sweep(X[:, ::-1], 20)
+    for k in sweep.ks:
+        np.testing.assert_allclose(sweep.centers(k), mirrored.centers(k)[:, ::-1], atol=1e-9)
+
+
 def fingerprint(n_jobs=None):
     sweep = whichk.sweep(naive.blobs(70_000, 5, 6, width=3), 9, n_jobs=n_jobs)
     return sweep.inertia.tobytes() + sweep.centers(9).tobytes()

@@ -6,15 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from whichk.compute.memory import aligned
-from whichk.kmeans.frame import Frame
+from whichk.kmeans.frame import SINGLE_PRECISION_LIMIT, Frame
 from whichk.kmeans.kernels.layout import lay_tiles, tour
 from whichk.kmeans.kernels.lloyd import Assignment, Clusters, Points, assign_once
 from whichk.kmeans.kernels.tiles import TILE, as_lines, line_length
-from whichk.kmeans.kernels.walk import BINS, Best, Trials, walk
+from whichk.kmeans.kernels.walk import BINS, TRIAL_ROWS, Best, Trials, walk
 from whichk.kmeans.lloyd_pass import FEW_ROWS
 from whichk.kmeans.nearest import nearest_in_frame
 
-_TRIAL_ROWS = 96
 _WORK_PER_CALL = 2**29  # multiplications, at one round of Lloyd for each k: few enough to keep Ctrl-C prompt
 _REMEMBER_FROM_FEATURES = 24  # below this, a distance is quicker to compute than to look up
 _REMEMBER_UP_TO = 2**24  # distances
@@ -55,9 +54,12 @@ def lay_out(
     reach = np.zeros(n_groups * TILE, frame.dtype)
     lay_tiles(lines, tiles, np.zeros((n_groups * TILE, length)), hubs, reach)
     lightest = max(float(tile_weights[:n_rows].min()) / 2, 1e-12)
-    return Points(
-        lines.astype(frame.dtype, copy=False), tile_weights, tiles, hubs, reach, n_features, lightest
-    )
+    rounded = lines.astype(frame.dtype, copy=False)
+    lines[:], exact_weights = rounded, tile_weights.astype(np.float64)
+    sums = np.einsum("i,ij->j", exact_weights, lines)
+    squares = float(np.einsum("i,i->", exact_weights, np.einsum("ij,ij->i", lines, lines)))
+    noise = (squares - sums @ sums / sums[-1]) / SINGLE_PRECISION_LIMIT if frame.dtype == np.float32 else 0.0
+    return Points(rounded, tile_weights, tiles, hubs, reach, n_features, sums, squares, noise, lightest)
 
 
 class Records:
@@ -75,8 +77,8 @@ class Records:
         return self.best.centers[start : start + k, : self._n_features]
 
     def absorb(self, other: "Records") -> None:
-        better = np.repeat(other.inertia[self.ks] < self.inertia[self.ks], self.ks)
-        self.best.centers[better] = other.best.centers[better]
+        for k in np.flatnonzero(other.inertia < self.inertia).tolist():
+            self.centers(k)[:] = other.centers(k)
         np.minimum(self.inertia, other.inertia, out=self.inertia)
 
 
@@ -94,28 +96,33 @@ class Chain:
             sums=aligned((most, length)),
             velocity=np.zeros((most, length)),
             moved=np.ones(most, bool),
+            strayed=np.ones(most, bool),
             gains=np.zeros(most),
             drift=np.full(most, np.inf),
         )
         self.clusters.centers[:, -1] = 1
-        self.clusters.sums[0] = np.einsum("i,ij->j", points.weights, points.lines, dtype=np.float64)
+        self.clusters.sums[0] = points.sums
         self.state = Assignment(
             labels=aligned((n_rows,), np.int32),
             costs=aligned((n_rows,), dtype),
-            tile_costs=np.zeros(n_tiles),
+            changed=np.zeros(TILE, np.int64),
             hub_distances=aligned((n_groups, most, TILE), dtype),
             near=np.zeros((n_groups, most), np.int64),
+            members=np.zeros((n_groups, most, TILE), np.int8),
             known=aligned((n_tiles if remember else 0, most, TILE), dtype, np.empty),
             fresh=np.zeros((n_groups, most), np.int64),
             lists=np.empty((4, most + 1), np.int64),
-            previous=np.empty(TILE, np.int32),
+            previous=aligned((TILE * TILE,), np.int32),
             table=aligned((1, most, TILE), dtype),
         )
+        self.state.members[:, 0].flat[:n_tiles] = TILE
         self._trials = Trials(
             gains=np.zeros(most),
             halves=aligned((2 * most, length)),
-            rows=np.empty(n_rows + 1, np.int64),
-            values=np.empty((2, _TRIAL_ROWS)),
+            tiles=np.empty(n_tiles, np.int64),
+            lots=np.arange(TILE, dtype=dtype) / TILE,
+            rows=np.empty(2 * TRIAL_ROWS, np.int64),
+            values=np.empty((2, 2 * TRIAL_ROWS)),
             direction=np.empty((1, length)),
             histogram=np.empty((BINS, 2)),
             random=random.integers(2**63, size=1, dtype=np.uint64),
@@ -137,7 +144,7 @@ class Chain:
         return assign_once(self.points, self.clusters, self.state, self.k)
 
     def inertia(self) -> float:
-        return max(float(self.state.tile_costs.sum()), 0.0)
+        return max(float((self.state.costs * self.points.weights).sum(dtype=np.float64)), 0.0)
 
     def rivals(self) -> float:
         """Against how many centres the average tile has to be scored."""

@@ -80,6 +80,9 @@ def _search_in(frame: Frame, searched: SearchRows, few: np.ndarray, ks: Sequence
         subspace = replace(subspace, known=X if searched.whole else None)
     if searched.seeds is not None:
         X, weights = condense(X, weights, searched.seeds, inner, run)
-    records = split_and_merge(X, weights, inner, ks, run)
-    centers = {k: inner.leave(records.centers(k)) for k in ks}
+    # Rounding breaks ties between distances, so the columns go in an order that their values set.
+    order = np.argsort(np.einsum("i,ij->j", np.sqrt(np.arange(1, len(X) + 1)), X), kind="stable")
+    ordered, back = replace(inner, origin=inner.origin[order]), np.argsort(order)
+    records = split_and_merge(X.take(order, axis=1), weights, ordered, ks, run)
+    centers = {k: inner.leave(records.centers(k).take(back, axis=1)) for k in ks}
     return Found(centers, records.inertia, frame, subspace is None and searched.seeds is None, subspace)

@@ -16,7 +16,6 @@ from whichk.kmeans.search import Found, SearchRows, search
 from whichk.rows.base import ArrayRows, Rows, dense
 
 _MOST_CLUMPS = 48_000
-_WIDE_PASS = 32  # columns
 _GROUP_ROWS = 1024
 _COARSEST = 16  # times the least inertia; a coarser fit's groups would cost the pass its precision
 
@@ -80,8 +79,8 @@ def _effort(rows: Rows, direct: bool) -> Effort:
 
 
 def _anchor_k(rows: Rows, ks: Sequence[int], inertia: np.ndarray) -> int:
-    """The fit around whose centres a pass groups the rows. Small groups of wide rows do not pay."""
-    if rows.n_features < _WIDE_PASS or rows.sparse:
+    """The fit around whose centres a pass groups the rows. Small groups do not pay."""
+    if rows.sparse or len(inertia) <= ks[-1]:  # perfect fits have no search
         return ks[-1]
     close = [k for k in ks if inertia[k] <= _COARSEST * inertia[ks[-1]]] or ks[-1:]
     return max(k for k in close if k == close[0] or k * _GROUP_ROWS <= rows.n_rows)

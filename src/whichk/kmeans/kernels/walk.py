@@ -1,12 +1,12 @@
 """Steps along k: up by splitting a cluster, down by merging two, each followed by Lloyd."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from whichk.compute.jit import inlined, lean_kernel, routine
 from whichk.compute.lanes import bits, item, load, lowest_bit, spread, store, total, where
-from whichk.kmeans.kernels.lloyd import Assignment, Clusters, Points, lloyd
+from whichk.kmeans.kernels.lloyd import Assignment, Clusters, Points, held_tiles, lloyd, transfer
 from whichk.kmeans.kernels.tiles import (
     STEP,
     TILE,
@@ -20,8 +20,8 @@ from whichk.kmeans.kernels.tiles import (
 )
 
 BINS = 16
-TRIAL_STEPS = 3
-RETRY = 0.05  # a split is tried again once the centre's moves have gained this share of its own gain
+TRIAL_ROWS, TRIAL_STEPS = 96, 3
+RETRY = 0.015  # a split is tried again once the centre's moves have gained this share of its own gain
 TOLERANCE = (2.5e-3, 4e-3)  # with few columns and with many, where fits differ less
 MANY_COLUMNS = 12
 FEW_ROWS, FEW_VALUES = 512, 2**14  # up to which single rows are moved as well
@@ -33,6 +33,8 @@ class Trials(NamedTuple):
 
     gains: Array
     halves: Array  # lines: the sums of the two halves of cluster j, at 2j and 2j + 1
+    tiles: Array  # those in which a cluster has members
+    lots: Array  # TILE values, spread evenly from 0 to 1
     rows: Array  # the members drawn
     values: Array  # their weights, and their places along the direction of the split
     direction: Array  # one line
@@ -63,42 +65,44 @@ def move(clusters: Clusters, j: int, sums: Array, source: int) -> None:
     clusters.moved[j] = True
 
 
+@inlined
+def members_of(points: Points, state: Assignment, t: int, j: int) -> Any:
+    """The weights of a tile's rows, or zero for those of other clusters, and their costs."""
+    weights, costs = load(points.weights, (t * TILE,), TILE), load(state.costs, (t * TILE,), TILE)
+    return where(load(state.labels, (t * TILE,), TILE) != j, 0, weights), where(costs < 0, 0, costs)
+
+
 @routine
 def draw_members(points: Points, clusters: Clusters, state: Assignment, trials: Trials, j: int) -> int:
     """Draw members of a cluster, half by weight and half by cost, so that a few far rows are not missed.
 
-    The first one is drawn by cost alone. Returns how many were drawn.
+    The first direction leads to one that is drawn by cost alone. Returns how many were drawn.
     """
-    rows, values, weights = trials.rows, trials.values, points.weights
-    count, costs = 0, spread(0, state.costs.dtype, TILE)
-    for t in range(len(points.tiles)):
-        if state.near[t // TILE, j] >> t % TILE & 1:
-            weight = where(load(state.labels, (t * TILE,), TILE) != j, 0, load(weights, (t * TILE,), TILE))
-            own = load(state.costs, (t * TILE,), TILE)
-            costs = costs + where(own < 0, 0, own) * weight
-            members = bits(weight <= 0) ^ (1 << TILE) - 1
-            while members:
-                i = t * TILE + lowest_bit(members)
-                members &= members - 1
-                rows[count] = i
-                count += 1
-    cost = np.float64(total(costs))
-    if count < 2 or cost <= 0:
+    n_held, spent = 0, spread(0, state.costs.dtype, TILE)
+    for group in range(len(points.hubs)):
+        tiles = held_tiles(state, group, j)
+        while tiles:
+            trials.tiles[n_held] = group * TILE + lowest_bit(tiles)
+            weights, costs = members_of(points, state, trials.tiles[n_held], j)
+            spent, tiles, n_held = spent + costs * weights, tiles & tiles - 1, n_held + 1
+    cost = np.float64(total(spent))
+    if cost <= 0:
         return 0
-    typical = cost / clusters.sums[j, clusters.sums.shape[1] - 1]
-    rate = (values.shape[1] - 2) / (2 * cost)
-    due, seed_due = uniform(trials.random), uniform(trials.random) * cost
-    drawn, seed = 0, rows[0]
-    for at in range(count):
-        i = item(rows, (at,))
-        mass, spent = item(weights, (i,)), item(state.costs, (i,))
-        seed = i if seed_due > 0 else seed
-        seed_due -= mass * spent
-        chance = rate * mass * (spent + typical if spent > 0 else typical)
-        chance = chance if chance < 1 else 1.0
-        rows[drawn], values[0, drawn] = i, mass / chance
-        due += chance
-        drawn = min(integer(due), values.shape[1] - 1)
+    typical, rate = cost / clusters.sums[j, clusters.sums.shape[1] - 1], TRIAL_ROWS / (2 * cost)
+    due, drawn, seed = uniform(trials.random) * cost, 0, 0
+    for t in trials.tiles[:n_held]:
+        weights, costs = members_of(points, state, t, j)
+        lots = load(trials.lots, (0,), TILE) + uniform(trials.random)
+        picked = bits(where(lots < 1, lots, lots - 1) < weights * (costs + typical) * rate)
+        while picked and drawn < len(trials.rows):
+            i = t * TILE + lowest_bit(picked)
+            picked &= picked - 1
+            own = max(item(state.costs, (i,)), 0)
+            stands_for = max(item(points.weights, (i,)), 1 / ((own + typical) * rate))
+            trials.rows[drawn], trials.values[0, drawn] = i, stands_for
+            seed = i if due > 0 and own > 0 else seed
+            due -= stands_for * own
+            drawn += 1
     for at in range(0, points.lines.shape[1], STEP):
         line = spread(load(points.lines, (seed, at), STEP), np.float64, STEP)
         store(trials.direction, (0, at), line - load(clusters.centers, (j, at), STEP))
@@ -131,25 +135,29 @@ def best_cut(trials: Trials, count: int, low: float, high: float) -> float:
     return low + cut * width
 
 
+@inlined
+def projection(direction: Array, lines: Array, i: int) -> float:
+    products = spread(0, np.float64, STEP)
+    for at in range(0, lines.shape[1], STEP):
+        products = products + load(direction, (0, at), STEP) * load(lines, (i, at), STEP)
+    return total(products)
+
+
 @routine
 def try_split(points: Points, clusters: Clusters, state: Assignment, trials: Trials, j: int) -> float:
     """A few steps of 2-means on some of a cluster's members. Returns what the split would save."""
     lines, halves, values, direction = points.lines, trials.halves, trials.values, trials.direction
     last, zeros = lines.shape[1] - 1, spread(0, np.float64, STEP)
     count, gain = draw_members(points, clusters, state, trials, j), 0.0
-    for _ in range(TRIAL_STEPS):
+    for step in range(TRIAL_STEPS):
         low, high = np.inf, -np.inf
         for row in range(count):
-            products = zeros
-            for at in range(0, last, STEP):
-                products = products + load(direction, (0, at), STEP) * load(
-                    lines, (trials.rows[row], at), STEP
-                )
-            values[1, row] = total(products)
+            values[1, row] = projection(direction, lines, trials.rows[row])
             low, high = min(low, values[1, row]), max(high, values[1, row])
         if not 1e-280 < high - low < np.inf:
             return 0.0
-        cut = best_cut(trials, count, low, high)
+        # In many columns, the best first cut would part only the row that the direction leads to.
+        cut = best_cut(trials, count, low, high) if step else projection(direction, clusters.centers, j)
         for at in range(0, last, STEP):
             store(halves, (2 * j, at), zeros)
             store(halves, (2 * j + 1, at), zeros)
@@ -213,6 +221,10 @@ def merge(
     for group in range(len(state.near)):
         state.near[group, kept] |= state.near[group, gone]
         state.near[group, gone] = state.near[group, k - 1]
+        for t in range(TILE):
+            state.members[group, kept, t] += state.members[group, gone, t]
+            state.members[group, gone, t] = state.members[group, k - 1, t]
+            state.members[group, k - 1, t] = 0
     move(clusters, gone, centers, k - 1)
     move(clusters, kept, sums if sums[kept, last] > points.lightest else centers, kept)
     clusters.drift[kept] = clusters.drift[gone] = np.inf
@@ -265,8 +277,7 @@ def hartigan(points: Points, clusters: Clusters, state: Assignment, k: int) -> f
                 labels[i], calm = target, 0
                 saved += weight * (relief - cost)
                 state.near[t // TILE, target] |= 1 << t % TILE
-                add_line(sums, own, lines, i, -weight)
-                add_line(sums, target, lines, i, weight)
+                transfer(points, clusters, state, i, own, target)
                 move(clusters, own, sums, own)
                 move(clusters, target, sums, target)
         if calm == n_tiles:
