@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.io.spelling import MISSING, WEEKDAY, literal
+from whichk.io.spelling import WEEKDAY, is_filled
 from whichk.words import shorten
 
 # SQL for the day of a text `t`, in each way that dates are written.
@@ -37,7 +37,7 @@ _JUDGED = 2000  # distinct cells
 _CURE = "Write the dates as 2026-12-31, or --ignore the column."
 _EPOCH = datetime.date(1970, 1, 1)
 
-IS_FILLED = f"lower(trim(t)) NOT IN ({', '.join(map(literal, sorted(MISSING)))})"
+IS_FILLED = is_filled("t")
 _CLOCK = r"regexp_extract(lower(t), '(\d\d?):(\d\d)(?::(\d\d))? ?([ap]?)', ['h', 'm', 's', 'half'])"
 SECOND = f"""(
     SELECT 3600 * (p.h::INTEGER % if(p.half = '', 24, 12) + if(p.half = 'p', 12, 0)) + 60 * p.m::INTEGER
@@ -95,15 +95,13 @@ def is_readable() -> str:
 
 def days_at(log: Any, name: str, rows: np.ndarray) -> np.ndarray:
     """The days since 1970 in these rows of an `SqlTable`, and NaN where a cell is no date."""
-    import pyarrow as pa
-
     cells = f"SELECT trim({to_the_hour(log, name, log.text_sql(name))}::VARCHAR) AS t FROM {log.relation}"
-    wanted = log.database.register(pa.table({"row": rows, "place": np.arange(len(rows))}))
+    wanted, places = np.unique(rows, return_inverse=True)
     found = log.database.rows(
         f"""SELECT {day_sql(log, name, cells)} FROM (SELECT row_number() OVER () - 1 AS n, t FROM ({cells}))
-        JOIN {wanted} AS wanted ON n = wanted.c0 ORDER BY wanted.c1"""
+        WHERE n IN (SELECT unnest('{wanted.tolist()}'::BIGINT[])) ORDER BY n"""
     )
-    return np.array(found, float).ravel()
+    return np.array(found, float).ravel()[places]
 
 
 def as_day(date: Any) -> int:
