@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -59,12 +60,13 @@ def utf8_copy(database: Database, path: Path, encoding: str | None) -> Decoded:
     if marked:
         encoding = "utf-8-sig" if encoding.startswith("utf-8") else encoding[:6]
     note = "Took the text for Western European. If letters look wrong, name their code page with --encoding."
-    return Decoded(copy, encoding, [note] * (guessed and not encoding.startswith("utf")))
+    return Decoded(copy, encoding, [note] if guessed and not encoding.startswith("utf") else [])
 
 
 def encoding_of(content: bytes, source: str) -> str:
-    if content.isascii() and b"\0" not in content:  # this spares most runs the 0.05 s of loading chardet
-        return "utf-8"
+    with suppress(UnicodeDecodeError):  # this spares most runs the 0.05 s of loading chardet
+        if "\0" not in content.decode():
+            return "utf-8"
     import chardet
 
     found = chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"]
