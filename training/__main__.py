@@ -7,6 +7,7 @@ and not identical.
 import argparse
 import json
 import subprocess
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -36,12 +37,10 @@ def teach_k_means(cases: list[Case]) -> dict[str, list[Network]]:
 
 
 def save(networks: Networks, path: Path, record: dict[str, object]) -> None:
-    def plain(values: np.ndarray) -> list:
-        return values.astype(float).round(3).tolist()
-
     def stored(network: Network) -> dict[str, object]:
-        arrays = {"low": plain(network.low), "high": plain(network.high)}
-        return {"inputs": network.inputs, **arrays, "layers": list(map(plain, network.layers))}
+        arrays = [network.low, network.high, *network.layers]
+        packed = [(each.shape, b64encode(each.astype("<f2").tobytes()).decode()) for each in arrays]
+        return {"inputs": network.inputs, "arrays": packed}
 
     document = record | {"networks": {name: list(map(stored, each)) for name, each in networks.items()}}
     path.write_text(json.dumps(document, separators=(",", ":")) + "\n")

@@ -119,7 +119,8 @@ def far_specks(random: Generator) -> Labelled:
     k, d = pick(random, {1: 3, 2: 1, 3: 1}), int(log_uniform(random, 1, 20))
     labels = np.r_[random.integers(k, size=int(log_uniform(random, 200, 3000))), [k] * random.integers(6, 25)]
     centers = directions(random, 1, d) * np.arange(k + 1)[:, None] * random.uniform(5, 9)
-    centers[k] = directions(random, 1, d)[0] * log_uniform(random, 9, 40) - centers[k - 1]
+    way = directions(random, 1, d)[0] if random.random() < 0.5 else np.eye(d)[-1]
+    centers[k] = way * log_uniform(random, 9, 40) - centers[k - 1]
     if np.linalg.norm(centers[:k] - centers[k], axis=1).min() < 9:
         return far_specks(random)
     X = centers[labels] + cloud(random, pick(random, {"normal": 3, "box": 1}), len(labels), d, 0)

@@ -14,7 +14,8 @@ Gradient = Callable[[np.ndarray], np.ndarray]
 
 def untrained(names: tuple[str, ...], inputs: np.ndarray, widths: list[int], random: Generator) -> Network:
     some = inputs[:: len(inputs) // 200_000 + 1].astype(np.float32)
-    low, high = np.percentile(some, [0.05, 99.95], axis=0)
+    low, high = np.percentile(some, [0.05, 99.95], axis=0).astype(np.float16)  # as they are stored
+    high = np.maximum(high, low + abs(low) / 100 + np.float16(0.001))
     layers = [
         np.vstack([random.normal(0, np.sqrt(2 / before), (before, after)), np.zeros(after)]).astype(
             np.float32
@@ -22,7 +23,7 @@ def untrained(names: tuple[str, ...], inputs: np.ndarray, widths: list[int], ran
         for before, after in pairwise([inputs.shape[1], *widths])
     ]
     layers[-1] *= 0.1
-    return Network(names, low, np.maximum(high, low + 1e-3), layers)
+    return Network(names, low.astype(np.float32), high.astype(np.float32), layers)
 
 
 def descend(

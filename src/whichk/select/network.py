@@ -1,9 +1,11 @@
-"""Small neural networks, stored as plain numbers. `python -m training` rebuilds them."""
+"""Small neural networks. `python -m training` rebuilds them."""
 
 import json
+from base64 import b64decode
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,8 +41,7 @@ class Network:
     layers: list[np.ndarray]  # the last row of each is its bias
 
     def scaled(self, inputs: np.ndarray) -> np.ndarray:
-        low, factors = self.low.astype(np.float32), (2 / (self.high - self.low)).astype(np.float32)
-        return ((inputs.astype(np.float32) - low) * factors - 1).clip(-1, 1)
+        return ((inputs.astype(np.float32) - self.low) * (2 / (self.high - self.low)) - 1).clip(-1, 1)
 
     def activations(self, scaled: np.ndarray) -> list[np.ndarray]:
         values = [scaled]
@@ -67,9 +68,14 @@ def shipped() -> Networks:
 
 
 def read_networks(path: Path) -> Networks:
+    """Each array is stored as its shape and its half-precision bytes, which load far sooner than digits."""
+
+    def array(shape: list[int], text: str) -> np.ndarray:
+        return np.frombuffer(b64decode(text), "<f2").reshape(shape).astype(np.float32)
+
     def network(stored: dict[str, Any]) -> Network:
-        layers = [np.array(layer, np.float32) for layer in stored["layers"]]
-        return Network(tuple(stored["inputs"]), np.array(stored["low"]), np.array(stored["high"]), layers)
+        low, high, *layers = starmap(array, stored["arrays"])
+        return Network(tuple(stored["inputs"]), low, high, layers)
 
     return {name: list(map(network, each)) for name, each in json.loads(path.read_text())["networks"].items()}
 

@@ -113,6 +113,6 @@ def _left_out_on_a_guess(trials: Trials, chosen: Preparation) -> list[str]:
             if _confidence(evidence) >= CLEAR and evidence.k != trials.of(chosen, "round").k:
                 doubts.append(
                     f"{name} was left out as a likely {trials.dataset.left_out[name]}. If it is a measure, "
-                    f"the answer is k = {evidence.k}: name it in --columns with the other features."
+                    f"the answer may be k = {evidence.k}: name it in --columns with the other features."
                 )
     return doubts

@@ -151,11 +151,16 @@ class Trials:
         return self._done[preparation, geometry]
 
     def _weighed(self, preparation: Preparation, dataset: Dataset, sample: Dataset, geometry: str) -> Trial:
-        """Categories are read as latent classes, unless those find none where the measures have clusters."""
+        """Categories make latent classes. Named ones without any must not hide the measures' clusters."""
         if preparation.categories and self.counts_classes:
             evidence = weigh_classes(_answers(sample.refit(preparation.features), dataset), self.request.run)
-            stands = evidence.k > 1 or geometry == "classes" or not preparation.measures
-            if stands or self.of(Preparation(preparation.measures)).k == 1:
+            forced = preparation.measures and preparation.categories & self.choices.required
+            if (
+                evidence.k > 1
+                or geometry == "classes"
+                or not forced
+                or self.of(Preparation(preparation.measures)).k == 1
+            ):
                 return Trial(dataset, None, evidence)
         sweep, evidence = explore(partial(self.request.sweep, dataset.rows), geometry, self.request.k_max)
         return Trial(dataset, sweep, evidence)
