@@ -12,7 +12,6 @@ from whichk.geometry.membership import limits_of, own_and_other
 from whichk.geometry.sql import Query
 from whichk.kmeans.fits import Sample
 from whichk.kmeans.nearest import nearest
-from whichk.kmeans.sampling import Drawn
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.gaps import count_gaps, nearest_on_present
 from whichk.prepare.values import Values
@@ -85,7 +84,7 @@ class Assigner(ABC):
         The strength is 1 less the ratio of its distances from its own cluster and from the nearest other.
         Clusters that have the same number in `groups` count as one.
         """
-        groups = np.arange(len(self.centers)) if groups is None else groups
+        ungrouped, groups = groups is None, np.arange(len(self.centers)) if groups is None else groups
         strength, outliers = np.zeros(len(labels)), np.zeros(len(labels), bool)
         if len(known := np.flatnonzero(labels >= 0)):
             rows, labels = rows if len(known) == len(labels) else rows[known], labels[known]
@@ -94,7 +93,9 @@ class Assigner(ABC):
             own, other = self.distances(rows, labels, groups)
             strength[known] = 1 - np.divide(own, other, out=np.ones(len(own)), where=own < other)
             if self.limits is not None:
-                outliers[known] = self.remoteness(rows, labels) > self.limits[labels]
+                outliers[known] = (
+                    self.remoteness(rows, labels, own if ungrouped else None) > self.limits[labels]
+                )
         return strength, outliers
 
     def membership_of_part(self, pair: tuple[Values, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -104,8 +105,10 @@ class Assigner(ABC):
         """For rows without gaps: their distances from their own groups, and from the nearest other."""
         return own_and_other(rows, groups[labels], self.centers, groups)
 
-    def remoteness(self, rows: Any, labels: np.ndarray) -> np.ndarray:
-        """How far rows without gaps are from their clusters."""
+    def remoteness(self, rows: Any, labels: np.ndarray, own: np.ndarray | None = None) -> np.ndarray:
+        """How far rows without gaps are from their clusters. `own` is the first of `distances`, if known."""
+        if own is not None:
+            return own
         if not is_sparse(rows):
             offsets = rows - self.centers[labels]
             return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
@@ -115,9 +118,9 @@ class Assigner(ABC):
         """Complete rows from which these, which have gaps, may borrow what they lack."""
         return self.centers[labels]
 
-    def with_limits(self, drawn: Drawn, labels: np.ndarray) -> Self:
+    def with_limits(self, rows: Any, weights: np.ndarray, labels: np.ndarray) -> Self:
         """Learn the `limits` from a labelled sample."""
-        self.limits = limits_of(self.remoteness(drawn.X, labels), labels, drawn.weights, len(self.centers))
+        self.limits = limits_of(self.remoteness(rows, labels), labels, weights, len(self.centers))
         return self
 
     def with_saved_limits(self, document: dict[str, Any]) -> Self:

@@ -15,12 +15,11 @@ from whichk.kmeans.fits import Fit
 from whichk.kmeans.nearest import nearest
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.gaps import nearest_on_present
-from whichk.rows.base import Chunk, check_finite, is_sparse
+from whichk.rows.base import Chunk, check_finite, dense
 from whichk.rows.parts import Parts
 from whichk.rows.sources import as_rows, in_memory
 
 _MOST_REPEATED_CELLS = 50_000_000
-_DISTANCES_AT_ONCE = 4_000_000
 
 
 def cluster_means(
@@ -98,10 +97,8 @@ class Estimator:
         from sklearn.base import clone
 
         model = clone(self.estimator)
-        unseeded = [
-            n for n, value in model.get_params().items() if n.endswith("random_state") and value is None
-        ]
-        model.set_params(**{self._count: k}, **dict.fromkeys(unseeded, seed % 2**32))
+        unset = [name for name, value in model.get_params().items() if value is None]
+        model.set_params(**{self._count: k}, **{n: seed % 2**32 for n in unset if n.endswith("random_state")})
         return model
 
 
@@ -160,23 +157,17 @@ class _NearestRow:
 
     def on_present(self, rows: np.ndarray) -> np.ndarray:
         """Labels for rows with gaps, by the values that each has."""
-        fitted = self.X[self.counted]
-        blocks = np.array_split(rows, 1 + len(rows) * len(fitted) // _DISTANCES_AT_ONCE)
-        return self.labels[np.concatenate([nearest_on_present(block, fitted) for block in blocks])]
+        return self.labels[nearest_on_present(rows, self.X[self.counted])]
 
     def _label(self, index: Any, origin: Any, chunk: Chunk) -> np.ndarray:
         check_finite(chunk)
         return self.labels[index.kneighbors(self._seen(chunk.X) - origin, return_distance=False)[:, 0]]
 
     def _seen(self, X: Any) -> np.ndarray:
-        X = _dense(X)
+        X = np.asarray(dense(X))
         for step in self.transformers:
             X = step.transform(X)
-        return _dense(X).astype(np.float64, copy=False)
-
-
-def _dense(X: Any) -> np.ndarray:
-    return X.toarray() if is_sparse(X) else np.asarray(X)
+        return np.asarray(dense(X), np.float64)
 
 
 @dataclass(frozen=True)

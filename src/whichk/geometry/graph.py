@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whichk.compute.memory import aligned
-from whichk.geometry.kernels import find_neighbours, move_rows, sum_links
+from whichk.geometry.kernels import SPARE, find_neighbours, move_rows, sum_links
 from whichk.geometry.means import as_tiles
 from whichk.kmeans.kernels.tiles import TILE, as_lines
 
@@ -18,10 +18,10 @@ class Graph(NamedTuple):
     """Each edge is held at both its ends. The weights add up to 1."""
 
     starts: np.ndarray  # of each row's edges
-    middles: np.ndarray  # where those that lead to earlier rows end
     ends: np.ndarray
     weights: np.ndarray
     degrees: np.ndarray
+    once: tuple[np.ndarray, np.ndarray]  # the two ends and the weight of each edge
 
     @classmethod
     def plain(cls, neighbours: np.ndarray) -> "Graph":
@@ -45,24 +45,24 @@ class Graph(NamedTuple):
         keys = np.sort(keys | np.arange(count, dtype=dtype), axis=None)
         keys, given = keys >> _RANK_BITS, by_rank.take(keys & (1 << _RANK_BITS) - 1)
         twice = keys[1:] == keys[:-1]
-        given[:-1] += twice * given[1:] * (1 + both_ways * given[:-1])
+        given[:-1] += np.where(twice, given[1:] * (1 + both_ways * given[:-1]), 0)
         firsts = np.flatnonzero(np.append(True, ~twice))
         keys, weights = keys[firsts], given[firsts]
         weights /= weights.sum()
         starts = np.searchsorted(keys, np.arange(n + 1, dtype=dtype) << shift)
-        middles = np.searchsorted(keys, (here << shift | here)[:, 0])
-        ends, degrees = (keys & (1 << shift) - 1).astype(np.uint32), np.add.reduceat(weights, starts[:-1])
-        return cls(starts.astype(np.uint64), middles.astype(np.uint64), ends, weights, degrees)
+        pairs = np.array([keys >> shift, keys & (1 << shift) - 1], np.uint32)
+        forth = np.flatnonzero(pairs[0] < pairs[1])
+        once = pairs.take(forth, axis=1), weights[forth]
+        return cls(starts.astype(np.uint64), pairs[1], weights, np.add.reduceat(weights, starts[:-1]), once)
 
     def links(self, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The weight of the edges between each two clusters, and each cluster's volume: all its edges."""
-        links, volumes = np.zeros((k, k)), np.zeros(k)
-        sum_links(tuple(self), labels, links, volumes)
-        return links, volumes
+        sum_links(*self.once, labels, links := np.zeros((k + SPARE, k)))
+        return links[:k], links[:k].sum(axis=0)
 
     def settle(self, labels: np.ndarray, outward: np.ndarray, resolution: float, least: int) -> None:
         """Move rows to where they raise the modularity at this resolution, as `move_rows` describes."""
-        move_rows(tuple(self), resolution, least, labels, outward, tuple(np.zeros((4, len(labels)))))
+        move_rows(self[:4], resolution, least, labels, outward, tuple(np.zeros((4, len(labels)))))
 
 
 def nearest_rows(places: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

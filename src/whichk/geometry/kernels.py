@@ -9,6 +9,7 @@ from whichk.compute.lanes import bits, item, load, lowest_bit, spread, store, to
 from whichk.kmeans.kernels.tiles import TILE, Array, add_line, integer, nearer, separation, tabulate
 
 _index: Any = np.uint64  # numba tests each signed index for being negative
+SPARE = 8
 _SWEEPS = 3  # of `move_rows`; later ones change next to nothing
 
 
@@ -70,16 +71,18 @@ def find_neighbours(lines: Array, rough: Any, table: Array, found: Array, costs:
 
 
 @lean_kernel
-def sum_links(edges: Any, labels: Array, links: Array, volumes: Array) -> None:
-    """Add up the weight of the edges between each two clusters, and of all the edges of each."""
-    starts, middles, ends, weights, degrees = edges
-    for i in range(len(labels)):
-        own = _index(labels[i])
-        for edge in range(starts[i], middles[i]):
-            links[own, _index(labels[ends[edge]])] += weights[edge]
-        volumes[own] += degrees[i]
-    for a in range(len(links)):
-        links[a, a] *= 2
+def sum_links(pairs: Array, weights: Array, labels: Array, links: Array) -> None:
+    """Add up the weight of the edges between each two clusters.
+
+    Edges within a cluster take turns at the SPARE last rows, or each addition would wait for the last.
+    """
+    k = links.shape[1]
+    for edge in range(len(weights)):
+        a, b = labels[pairs[0, edge]], labels[pairs[1, edge]]
+        links[_index(k + edge % SPARE if a == b else a), _index(b)] += weights[edge]
+    for a in range(k):
+        for spare in range(k, len(links)):
+            links[a, a] += 2 * links[spare, a]
         for b in range(a):
             links[a, b] = links[b, a] = links[a, b] + links[b, a]
 
@@ -122,7 +125,7 @@ def move_rows(edges: Any, resolution: float, least: int, labels: Array, outward:
     A row is tried again once a neighbour has moved. None leaves a cluster of `least` rows or fewer.
     `outward` is at least the weight of each row's edges to other clusters, and stays so. `room` is zeros.
     """
-    starts, _, ends, weights, degrees = edges
+    starts, ends, weights, degrees = edges
     counts, volumes, pulls, tried = room
     for i in range(len(labels)):
         counts[_index(labels[i])] += 1

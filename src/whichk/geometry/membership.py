@@ -40,6 +40,7 @@ def limits_of(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray, k:
 
 def _quantiles(values: np.ndarray, labels: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
     """Each cluster's weighted median and 80th percentile."""
-    order, totals = np.lexsort((values, labels)), np.bincount(labels, weights, k)
+    order, totals = np.argsort(values), np.bincount(labels, weights, k)
+    order = order[np.argsort(labels[order].astype(np.min_scalar_type(k)), kind="stable")]  # a radix sort
     wanted = np.cumsum(totals) - np.array([[0.5], [0.2]]) * totals
     return values[order[np.searchsorted(np.cumsum(weights[order]), wanted).clip(max=len(order) - 1)]]

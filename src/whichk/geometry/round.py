@@ -1,6 +1,6 @@
 """Round clusters: those of a sweep of k-means, or of the estimator that stands in for it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from whichk.geometry.base import Assigner, Geometry, NearestCenter
 from whichk.geometry.estimator import Estimator, EstimatorAssigner
 from whichk.geometry.stability import COMPARED
 from whichk.kmeans.fits import Sweep
+from whichk.kmeans.nearest import nearest
 from whichk.kmeans.sampling import Drawn, draw
 
 _REACH = 50
@@ -21,13 +22,14 @@ _ROWS, _CELLS = 4000, 500_000  # at most, in the sample that sets the limits for
 class Round(Geometry):
     name = "round"
     sweep: Sweep
+    _assigners: dict[int, Assigner] = field(default_factory=dict, init=False, repr=False)
 
     def at(self, k: int) -> Assigner:
         if k not in self._assigners:
             fit, drawn = self.sweep_with(k).fits[k], self._drawn
             assigner = NearestCenter(fit.centers) if fit.labels is None else EstimatorAssigner(fit)
             labels = assigner.assign_complete(drawn.X, 1) if fit.labels is None else fit.labels[drawn.index]
-            self._assigners[k] = assigner.with_limits(drawn, labels)
+            self._assigners[k] = assigner.with_limits(drawn.X, drawn.weights, labels)
         return self._assigners[k]
 
     def relabel(self, rows: Any, weights: np.ndarray, ks: list[int], run: Run) -> list[np.ndarray]:
@@ -35,9 +37,7 @@ class Round(Geometry):
         few = () if self._is_slow else tuple(k for k in COMPARED if k <= len(weights))
         refit = cache(lambda own: self.sweep.refit(rows, weights, seed=run.seed, ks=own, n_jobs=1))
         fits = (refit(few if k in few else (k,)).fits[k] for k in ks)
-        return [
-            NearestCenter(fit.centers).assign(rows, 1) if fit.labels is None else fit.labels for fit in fits
-        ]
+        return [nearest(rows, fit.centers, 1)[0] if fit.labels is None else fit.labels for fit in fits]
 
     def weights(self, k: int) -> np.ndarray:
         return self.sweep_with(k).fits[k].sizes
@@ -60,10 +60,6 @@ class Round(Geometry):
                 run = replace(self.sweep.run, progress=None)
                 self._sweeps[k] = Sweep.fit(self.sweep.rows, [k], self.sweep.clusterer, run)
         return self._sweeps[k]
-
-    @cached_property
-    def _assigners(self) -> dict[int, Assigner]:
-        return {}
 
     @cached_property
     def _drawn(self) -> Drawn:

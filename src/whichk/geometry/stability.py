@@ -51,10 +51,8 @@ def _measured(sweep: Sweep, geometry: Geometry, ks: list[int], size: int) -> dic
         drawn, again = order[weights > 0], Run(seed=run.seed + number + 1, n_jobs=1)
         if not (own := [k for k in ks if k <= len(drawn)]):
             return {}
-        found = zip(
-            own, geometry.relabel(sample.unprojected[drawn], weights[weights > 0], own, again), strict=True
-        )
-        return {k: jaccard(labels[k][drawn], each, sample.weights[drawn], k) for k, each in found}
+        found = geometry.relabel(sample.unprojected[drawn], weights[weights > 0], own, again)
+        return {k: jaccard(labels[k][drawn], found[at], sample.weights[drawn], k) for at, k in enumerate(own)}
 
     # Round fits are too quick to gain from threads, and a user's estimator may not bear them.
     refits = (Run() if geometry.name == "round" else run).map(refit, range(_REFITS))

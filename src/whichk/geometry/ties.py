@@ -1,14 +1,14 @@
 """Rids a sample of ties and uneven weights, which would look like clusters and are none."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 _MANY = 100  # distinct rows, which are not all repeated equally often by chance
 
 
-@dataclass(frozen=True)
-class Untied:
+class Untied(NamedTuple):
     """Ratings and counts are spread over their grid cells. Copies of continuous rows become one row."""
 
     rows: np.ndarray
@@ -25,8 +25,7 @@ class Untied:
         weights: np.ndarray,
         complete: bool,
         most: int,
-        random: np.random.Generator,
-        *,
+        random: Generator,
         thin: bool = False,
     ) -> "Untied":
         """Whole weights of a `complete` sample are counts, and become about `most` rows at most.
@@ -62,7 +61,7 @@ class Untied:
         return cls(rows, weights, source, blur, len(first), lattice_points)
 
 
-def thinned(weights: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:
+def thinned(weights: np.ndarray, most: int, random: Generator) -> np.ndarray:
     """Up to `most` rows drawn by weight, none twice, so that they can be counted as equal."""
     full = max(weights.sum() / most, np.sort(weights)[-max(min(len(weights), 30), len(weights) // 5)])
     passed = np.floor(
@@ -104,7 +103,8 @@ def _cells(columns: np.ndarray) -> tuple[dict[int, tuple[np.ndarray, ...]], floa
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first place of each distinct key, in the order of the keys, and which of those each key is."""
     order, sets = np.argsort(keys), np.empty(len(keys), np.intp)  # np.unique's stable sort is far slower
-    fresh = np.diff(keys[order], prepend=-np.inf) > 0
+    keys = keys[order]
+    fresh = np.append(True, keys[1:] != keys[:-1])
     sets[order] = np.cumsum(fresh) - 1
     return np.minimum.reduceat(order, np.flatnonzero(fresh)), sets
 

@@ -9,8 +9,7 @@ from scipy import stats
 
 from tests.geometry.latent_classes.simulated import classes, patterns, sample
 from whichk.compute.threads import Run
-from whichk.geometry.latent_classes.kernels import Lists, normal_costs
-from whichk.geometry.latent_classes.mixture import expect, fit_mixture, maximise
+from whichk.geometry.latent_classes.mixture import expect, fit_mixture, maximise, normal_costs
 from whichk.geometry.latent_classes.related import dependence
 from whichk.geometry.latent_classes.search import search
 
@@ -49,8 +48,11 @@ def test_products_do_not_depend_on_the_order_of_their_sums():
 @pytest.mark.parametrize("k", [1, 9, 16, 37])
 def test_the_kernels_serve_any_number_of_classes(k):
     rng = np.random.default_rng(k)
-    ones, values = rng.random((30, 12)) < 0.3, rng.integers(9, size=(k, 12)).astype(np.float32)
-    assert np.array_equal(Lists.of(ones.sum(axis=1), ones.nonzero()[1]).sums(values), values @ ones.T)
+    ones, values = rng.random((30, 12)) < 0.3, rng.integers(-9, 9, size=(k, 36)).astype(np.float32)
+    rows = patterns(np.where(ones, -1, (np.arange(30)[:, None] + rng.integers(3, size=12)) % 3))
+    assert np.array_equal(rows.score(values), values @ rows.indicators.T)
+    assert np.array_equal(rows.tally(values[:, :30]), values[:, :30] @ rows.indicators)
+    values = values[:, :12]
     measures, variances = np.where(ones, np.nan, rng.normal(size=ones.shape)), rng.uniform(1, 2, 12)
     costs = np.nansum((measures[:, None] - values) ** 2 / (2 * variances), axis=2)
     np.testing.assert_allclose(normal_costs(measures, values, variances), costs)

@@ -47,7 +47,7 @@ class LatentClasses(Geometry):
     def relabel(self, rows: np.ndarray, weights: np.ndarray, ks: list[int], run: Run) -> list[np.ndarray]:
         answers = self.answers_of(rows, weights)
         again = cache(lambda most: LatentClasses(answers, self.related, run, most))
-        return [again(max(k, COMPARED[-1]) + 1)._label(k).labels for k in ks]
+        return [again(max(k, COMPARED[-1]) + 1)._labels_in_any_order(k) for k in ks]
 
     def answers_of(self, rows: np.ndarray, weights: np.ndarray | None) -> Answers:
         """From encoded rows without gaps."""
@@ -68,12 +68,19 @@ class LatentClasses(Geometry):
             self._labelled[each] = self._labeller.cut(self._labelled[each - 1])
         return self._labelled[k]
 
+    def _labels_in_any_order(self, k: int) -> np.ndarray:
+        """Of categories alone, they need no assigner."""
+        plain = k <= len(self.fits) and not self._used[: self.answers.n_measures].any()
+        if plain and np.bincount(labels := self._memberships(k).argmax(axis=0), minlength=k).all():
+            return labels
+        return self._label(k).labels
+
+    def _memberships(self, k: int) -> np.ndarray:
+        return expect(self._rows, self.fits[k - 1].shares, self.fits[k - 1].profiles).memberships
+
     def _has_labels(self, k: int) -> bool:
         if k not in self._labelled and k <= len(self.fits):
-            fit = self.fits[k - 1]
-            labelled = self._labeller.refine(
-                expect(self._rows, fit.shares, fit.profiles).memberships, self._used
-            )
+            labelled = self._labeller.refine(self._memberships(k), self._used)
             if k == 1 or labelled.shares.all():
                 self._labelled[k] = labelled
         return k in self._labelled

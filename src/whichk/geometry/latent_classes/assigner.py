@@ -10,8 +10,7 @@ import numpy as np
 
 from whichk.compute.blas import one_blas_thread
 from whichk.geometry.base import Assigner
-from whichk.geometry.latent_classes.kernels import normal_costs
-from whichk.geometry.latent_classes.mixture import softmax
+from whichk.geometry.latent_classes.mixture import normal_costs, softmax
 from whichk.geometry.sql import Query, number, square, total
 from whichk.stored import read_array, require
 
@@ -54,9 +53,8 @@ class LikeliestClass(Assigner):
         strength, outliers = np.zeros(len(rows)), np.zeros(len(rows), bool)
         together = np.eye(len(self.centers)) if groups is None else groups[:, None] == groups
         # Markov's inequality on likelihood ** -0.5 bounds the share of a class's rows that are as unlikely.
-        roots = np.add.reduceat(
-            np.exp(self.log_profiles / 2), np.cumsum(self.n_levels) - self.n_levels, axis=1
-        )
+        starts = np.cumsum(self.n_levels) - self.n_levels
+        roots = np.add.reduceat(np.exp(self.log_profiles / 2), starts, axis=1)
         allowances = np.repeat(np.log(roots), self.n_levels, axis=1)
         for at, measures, indicators in self._blocks(rows):
             own = np.arange(len(measures)), labels[at]
@@ -83,10 +81,8 @@ class LikeliestClass(Assigner):
 
     @classmethod
     def from_dict(cls, document: dict[str, Any], width: int) -> Assigner:
-        centers, n_levels = (
-            read_array(document, "centers", None, width),
-            read_array(document, "n_levels", None),
-        )
+        centers = read_array(document, "centers", None, width)
+        n_levels = read_array(document, "n_levels", None)
         require((n_levels >= 1).all() and not (n_levels % 1).any() and n_levels.sum() <= width, "n_levels")
         k, m = len(centers), width - int(n_levels.sum())
         log_profiles = read_array(document, "log_profiles", k, width - m)

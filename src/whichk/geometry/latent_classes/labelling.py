@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whichk.geometry.base import cluster_weights
 from whichk.geometry.latent_classes.answers import Answers
 from whichk.geometry.latent_classes.assigner import LikeliestClass
-from whichk.geometry.latent_classes.kernels import normal_costs
-from whichk.geometry.latent_classes.mixture import maximise, softmax
+from whichk.geometry.latent_classes.mixture import maximise, normal_costs, softmax
 from whichk.geometry.latent_classes.patterns import Patterns
 
 _MEASURE_STEPS = 3
@@ -26,21 +26,15 @@ class Labelled:
 
 class Labeller:
     def __init__(self, answers: Answers) -> None:
-        self.questions, self.weights, self.m = (
-            answers.questions,
-            answers.questions.weights,
-            answers.n_measures,
-        )
+        self.questions, self.m = answers.questions, answers.n_measures
         factors = np.ones(answers.n_questions) if answers.factors is None else answers.factors
-        self.factors = factors[: self.m]
-        self.categories = Patterns(
-            answers.codes, np.asarray(answers.n_levels), self.weights, factors[self.m :]
-        )
+        self.weights, self.factors = self.questions.weights, factors[: self.m]
+        sizes = np.asarray(answers.n_levels)
+        self.categories = Patterns(answers.codes, sizes, self.weights, factors[self.m :])
         self.measures = answers.measures.astype(np.float32)
         self.answered = (self.questions.codes >= 0).any(axis=1)
         self.present = 1.0 - np.isnan(answers.measures)
         self.values = np.nan_to_num(answers.measures).astype(np.float64)
-        self._squares = self.values**2
 
     def refine(self, memberships: np.ndarray, used: np.ndarray) -> Labelled:
         """The model of these memberships. Measures were fitted in bins, and now get a normal distribution."""
@@ -57,17 +51,16 @@ class Labeller:
         totals = self.questions.by_question(counts)
         spreads = counts * (totals - counts) / (totals + 1e-9)
         loosest = spreads.sum(axis=1).argmax()
-        labels[(labels == loosest) & self.questions.gave(spreads[loosest].argmax())] = k - 1
+        labels[(labels == loosest) & (self.questions.indicators[:, spreads[loosest].argmax()] > 0)] = k - 1
         for step in range(1, _CUT_STEPS + 1):
             model = self._model(self._members(labels, k), np.ones(len(self.questions.sizes), bool))
             model = replace(model, log_shares=np.full(k, -np.log(k)))  # or large classes would swallow small
             labels = self._labels(model)
-            sizes = self._sizes(labels, k)
+            sizes = cluster_weights(labels, self.weights, k)
             if not sizes.all():  # an empty class starts again from the row that fits worst
                 fits = np.where(self.weights > 0, self._scores(model).max(axis=0), np.inf)
-                labels[(self.questions.codes == self.questions.codes[fits.argmin()]).all(axis=1)] = (
-                    sizes.argmin()
-                )
+                codes = self.questions.codes
+                labels[(codes == codes[fits.argmin()]).all(axis=1)] = sizes.argmin()
             elif step > 1:
                 break
         return self._labelled(model)
@@ -79,14 +72,12 @@ class Labeller:
         weights = memberships * self.weights
         means = np.where(used[: self.m], self._means(weights), 0.0)
         squares = (
-            weights.sum(axis=0) @ self._squares
+            weights.sum(axis=0) @ self.values**2
             - 2 * (means * (weights @ self.values)).sum(axis=0)
             + (means**2 * (weights @ self.present)).sum(axis=0)
         )
-        variances = (
-            np.maximum(squares / (self.weights @ self.present + 1e-9), _LEAST_VARIANCE * self.factors**2)
-            / self.factors
-        )
+        least = _LEAST_VARIANCE * self.factors**2
+        variances = np.maximum(squares / (self.weights @ self.present + 1e-9), least) / self.factors
         log_profiles = np.round(self.categories.weighted(np.log(profiles)).clip(_UNLIKELIEST) / _GRID) * _GRID
         centers = np.hstack([means, profiles])
         return LikeliestClass(centers, np.log(shares), log_profiles, self.categories.sizes, means, variances)
@@ -94,22 +85,18 @@ class Labeller:
     def _labelled(self, model: LikeliestClass) -> Labelled:
         """Number the classes by falling size, and make each centre the mean of the rows with its label."""
         k = len(model.centers)
-        order = np.argsort(-self._sizes(self._labels(model), k), kind="stable")
-        model = replace(
-            model,
-            log_shares=model.log_shares[order],
-            log_profiles=model.log_profiles[order],
-            means=model.means[order],
-        )
+        order = np.argsort(-cluster_weights(self._labels(model), self.weights, k), kind="stable")
+        ordered = {name: getattr(model, name)[order] for name in ("log_shares", "log_profiles", "means")}
+        model = replace(model, **ordered)
         labels = self._labels(model)
         weights = self._members(labels, k) * self.weights
         levels = self.categories.shares(self.categories.tally(weights) + 1e-9 * self.categories.overall)
         model.centers = np.hstack([self._means(weights), self.categories.weighted(levels)])
-        return Labelled(model, labels, self._sizes(labels, k) / self.weights.sum())
+        return Labelled(model, labels, cluster_weights(labels, self.weights, k) / self.weights.sum())
 
     def _scores(self, model: LikeliestClass) -> np.ndarray:
         """Classes x rows: what the model makes of the sample, without the detour over encoded rows."""
-        scores = self.categories.products.by_row(model.log_profiles).astype(np.float64)
+        scores = self.categories.products.of(model.log_profiles, _GRID, by_row=True).astype(np.float64)
         if self.m:
             scores -= normal_costs(self.measures, model.means, model.variances).T
         return scores + model.log_shares[:, None]
@@ -120,9 +107,6 @@ class Labeller:
     def _means(self, weights: np.ndarray) -> np.ndarray:
         """Of the measures, for each class."""
         return weights @ self.values / (weights @ self.present + 1e-9)
-
-    def _sizes(self, labels: np.ndarray, k: int) -> np.ndarray:
-        return np.bincount(labels + 1, self.weights, k + 1)[1:]
 
     @staticmethod
     def _members(labels: np.ndarray, k: int) -> np.ndarray:

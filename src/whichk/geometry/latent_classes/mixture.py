@@ -1,6 +1,6 @@
 """The latent class model, fitted by EM: within a class, each question is answered independently."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ _STEPS = 100
 _SETTLED = 0.002  # the gain of a step, for each parameter of a class, at which EM stops
 
 
-@dataclass(frozen=True)
-class Mixture:
+class Mixture(NamedTuple):
     shares: np.ndarray  # of each class
     profiles: np.ndarray  # classes x levels: the probability of each answer
     memberships: np.ndarray  # classes x rows: the posterior probability of each class
@@ -45,6 +44,13 @@ def expect(patterns: Patterns, shares: np.ndarray, profiles: np.ndarray) -> Mixt
     scores += np.log(shares, dtype=np.float32)[:, None]
     memberships, log_likelihoods = softmax(scores)
     return Mixture(shares, profiles, memberships, float((log_likelihoods * patterns.weights).sum()))
+
+
+def normal_costs(measures: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """Rows x classes: half the squared standard scores, summed over the measures that each row has."""
+    present = ~np.isnan(measures)
+    values, slopes = np.where(present, measures, 0).astype(np.float64), (means / variances).T
+    return (present @ (means.T * slopes) + (values**2 @ (1 / variances))[:, None]) / 2 - values @ slopes
 
 
 def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

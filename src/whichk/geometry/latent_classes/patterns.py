@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from whichk.geometry.latent_classes.kernels import Products
+from whichk.geometry.ties import distinct
 
 
 @dataclass(eq=False)
@@ -22,8 +23,7 @@ class Patterns:
     def select(self, questions: np.ndarray) -> Patterns:
         """The answers to some questions, with the rows that then agree joined into one."""
         codes = np.ascontiguousarray(self.codes[:, questions], dtype=np.int16)
-        rows = codes.view(f"V{codes.itemsize * len(questions)}").ravel()
-        _, first, copy = np.unique(rows, return_index=True, return_inverse=True)
+        first, copy = distinct(codes.view(f"S{codes.itemsize * len(questions)}").ravel())
         factors = None if self.factors is None else self.factors[questions]
         return Patterns(codes[first], self.sizes[questions], np.bincount(copy, self.weights), factors)
 
@@ -62,11 +62,6 @@ class Patterns:
         seen = np.add.reduceat(self.counts > 0, self.starts, dtype=int)
         return int(np.maximum(seen - 1, 0).sum()) + 1
 
-    def gave(self, level: int) -> np.ndarray:
-        """Whether each row did."""
-        question = self.question[level]
-        return self.codes[:, question] == level - self.starts[question]
-
     def by_question(self, values: np.ndarray) -> np.ndarray:
         """Each of the values, which run along the levels, replaced by the sum over its question."""
         return np.add.reduceat(values, self.starts, axis=-1).take(self.question, axis=-1)
@@ -81,18 +76,8 @@ class Patterns:
     def score(self, points: np.ndarray) -> np.ndarray:
         """From points for each level (any x levels), the weighted total of each row (any x rows)."""
         points = self.weighted(points)
-        return self.products.by_row(_summable(points, len(self.sizes) * np.abs(points).max()))
+        return self.products.of(points, len(self.sizes) * np.abs(points).max(), by_row=True)
 
     def tally(self, weights: np.ndarray) -> np.ndarray:
         """From weights for each row (any x rows), the total of each level (any x levels)."""
-        return self.products.by_level(_summable(weights, np.abs(weights).sum(axis=1).max()))
-
-
-def _summable(values: np.ndarray, bound: float) -> np.ndarray:
-    """The values in float32, rounded so that any sum of them up to the bound is exact.
-
-    The order of a sum then cannot matter, so neither can that of the rows or of the questions.
-    """
-    step = 2.0 ** max(int(np.frexp(bound)[1]) - 23, -100)
-    steps = np.multiply(values, 1 / step, dtype=np.float32, order="C")
-    return np.multiply(np.rint(steps, out=steps), step, out=steps)
+        return self.products.of(weights, np.abs(weights).sum(axis=1).max(), by_row=False).astype(np.float64)

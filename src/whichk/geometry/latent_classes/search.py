@@ -9,8 +9,8 @@ from whichk.geometry.latent_classes.patterns import Patterns
 _MOST_CLASSES = 50
 _LEAST_GAIN = 0.01  # of all that was gained before
 _LOOK_AHEAD = 2  # the splits in a row that must gain too little
-_CANDIDATES = 2
-_TRIAL_STEPS = 4
+_PAIRS = 2  # that are joined on trial
+_TRIAL_STEPS = 2
 _POWER_STEPS = 6
 
 
@@ -25,23 +25,20 @@ def search(patterns: Patterns, run: Run, most: int | None = None) -> list[Mixtur
 
 
 def split(patterns: Patterns, fit: Mixture, run: Run) -> Mixture:
-    """The fit with one class more. Every class is halved on trial, and the most promising go on."""
+    """The fit with one class more. Every class is halved on trial, and the most promising goes on."""
     k = len(fit.shares)
     halves = _sigmoid(2 * _main_axes(patterns, fit, run.random(k)))
     for _ in range(_TRIAL_STEPS):
-        shares, profiles = maximise(
-            patterns, np.vstack([halves, 1 - halves]) * np.tile(fit.memberships, (2, 1))
-        )
+        first = halves * fit.memberships
+        shares, profiles = maximise(patterns, np.vstack([first, fit.memberships - first]))
         odds = np.log(shares[:k] / shares[k:], dtype=np.float32)[:, None]
         halves = _sigmoid(patterns.score(np.log(profiles[:k] / profiles[k:])) + odds)
     first = halves * fit.memberships
     second = fit.memberships - first
     gains = _fitness(patterns, first) + _fitness(patterns, second) - _fitness(patterns, fit.memberships)
-    starts = [
-        np.vstack([np.delete(fit.memberships, parent, axis=0), first[parent], second[parent]])
-        for parent in np.argsort(-gains, kind="stable")[:_CANDIDATES]
-    ]
-    return _best_start(patterns, starts)
+    parent = gains.argmax()
+    others = np.delete(fit.memberships, parent, axis=0)
+    return fit_mixture(patterns, np.vstack([others, first[parent], second[parent]]))
 
 
 def merge(patterns: Patterns, fit: Mixture) -> Mixture:
@@ -50,12 +47,12 @@ def merge(patterns: Patterns, fit: Mixture) -> Mixture:
     one, other = np.triu_indices(len(counts), 1)
     alone = _log_likelihoods(patterns, counts)
     losses = alone[one] + alone[other] - _log_likelihoods(patterns, counts[one] + counts[other])
-    pairs = np.column_stack([one, other])[np.argsort(losses, kind="stable")[:_CANDIDATES]]
-    starts = [
-        np.vstack([np.delete(fit.memberships, pair, axis=0), fit.memberships[pair].sum(axis=0)])
-        for pair in pairs
-    ]
-    return _best_start(patterns, starts)
+    pairs = np.column_stack([one, other])[np.argsort(losses, kind="stable")[:_PAIRS]]
+    trials = []
+    for pair in pairs:
+        start = np.vstack([np.delete(fit.memberships, pair, axis=0), fit.memberships[pair].sum(axis=0)])
+        trials.append(fit_mixture(patterns, start, _TRIAL_STEPS))
+    return fit_mixture(patterns, _best(trials).memberships)
 
 
 def _has_levelled(patterns: Patterns, fits: list[Mixture]) -> bool:
@@ -90,11 +87,6 @@ def _fitness(patterns: Patterns, memberships: np.ndarray) -> np.ndarray:
 
 def _log_likelihoods(patterns: Patterns, counts: np.ndarray) -> np.ndarray:
     return patterns.weighted(counts * np.log(patterns.shares(counts + patterns.overall))).sum(axis=1)
-
-
-def _best_start(patterns: Patterns, starts: list[np.ndarray]) -> Mixture:
-    trials = [fit_mixture(patterns, start, _TRIAL_STEPS) for start in starts]
-    return fit_mixture(patterns, _best(trials).memberships)
 
 
 def _best(fits: list[Mixture]) -> Mixture:

@@ -19,9 +19,9 @@ class Connected(PlacedGeometry):
     summary = "They are shapes that hang together, and need not be round."
     compact = False
 
-    def __init__(self, sample: PlacedSample, graph: Graph, neighbours: np.ndarray) -> None:
-        self._neighbours = neighbours
-        self.hierarchy = Hierarchy(graph, sample.summable)
+    def __init__(self, sample: PlacedSample, graph: Graph, near: np.ndarray, counts: tuple[int, ...]) -> None:
+        self._neighbours = near
+        self.hierarchy = Hierarchy(graph, sample.summable, counts)
         super().__init__(sample, self.hierarchy.finest)
 
     def labels(self, k: int) -> np.ndarray:
@@ -45,18 +45,16 @@ class Connected(PlacedGeometry):
         prototypes = np.vstack([prototypes, summable.sizes_and_means(labels)[1][lacking]])
         # Rounded values tie often. A fixed nudge settles each tie alike in NumPy and in SQL.
         prototypes += _NUDGE * np.random.default_rng(0).uniform(-1, 1, prototypes.shape)
-        return NearestPrototype(
-            centers, self.sample.space, prototypes, np.r_[owners, lacking].astype(np.int32)
-        )
+        owners = np.append(owners, lacking).astype(np.int32)
+        return NearestPrototype(centers, self.sample.space, prototypes, owners)
 
     @cached_property
     def _clumps(self) -> np.ndarray:
         """Rows start clumps with their nearest free neighbours. Those left over join a near one."""
-        clumps, lists = [-1] * len(self._neighbours), self._neighbours.tolist()
-        for row, near in enumerate(lists):
-            free = [each for each in (row, *near[:_CLUMP_REACH]) if clumps[each] < 0][:_CLUMP]
-            if clumps[row] < 0 and len(free) == _CLUMP:
-                for each in free:
+        clumps = [-1] * len(self._neighbours)
+        for row, near in enumerate(self._neighbours[:, :_CLUMP_REACH].tolist()):
+            if clumps[row] < 0 and len(free := [each for each in near if clumps[each] < 0]) >= _CLUMP - 1:
+                for each in (row, *free[: _CLUMP - 1]):
                     clumps[each] = row
         started = np.array(clumps)
         choices = np.column_stack([started, started[self._neighbours], np.arange(len(started))])

@@ -1,12 +1,14 @@
 """Three graphs of one sample, with their communities. Stretched clusters start from those too."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from whichk.geometry.graph import Graph, nearest_rows
 from whichk.geometry.means import whitening
 from whichk.geometry.sampled.connected import Connected
+from whichk.geometry.sampled.hierarchy import COUNTS
 from whichk.geometry.sampled.sample import PlacedSample
 from whichk.geometry.sampled.stretched import Shared
 
@@ -15,23 +17,30 @@ _DWARFS = 6  # times the variance of the next direction
 _WHITENING_COUNT = 16  # the clusters whose shared shape is taken for that of the true ones
 
 
+class _cached(cached_property[Connected]):
+    """Without the lock of Python 3.11. All instances share it, so refits would wait for each other."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return vars(instance).setdefault(self.attrname, self.func(instance))
+
+
 class Graphs:
     """Each is fitted on first use. Later ones start from earlier ones."""
 
-    def __init__(self, sample: PlacedSample) -> None:
-        self.sample = sample
+    def __init__(self, sample: PlacedSample, counts: tuple[int, ...] = COUNTS) -> None:
+        self.sample, self._counts = sample, counts
         self._count = int(np.clip(len(sample) // 12, 4, 12))  # of neighbours in a plain graph
         self._neighbours, self.radii = nearest_rows(sample.places, _NEIGHBOURS)
 
-    @cached_property
+    @_cached
     def plain(self) -> Connected:
-        return Connected(self.sample, Graph.plain(self._neighbours[:, : self._count]), self._neighbours)
+        return self._plain(self.sample, self._neighbours)
 
-    @cached_property
+    @_cached
     def mutual(self) -> Connected:
-        return Connected(self.sample, Graph.mutual(self._neighbours), self._neighbours)
+        return Connected(self.sample, Graph.mutual(self._neighbours), self._neighbours, self._counts)
 
-    @cached_property
+    @_cached
     def whitened(self) -> Connected:
         """Neighbours are found anew, in the space where a fine fit's clusters are round."""
         sample, start = self.sample, self._without_size or self.plain
@@ -50,5 +59,7 @@ class Graphs:
 
     def _stretched_by(self, matrix: np.ndarray) -> Connected:
         sample = self.sample.stretched(matrix)
-        neighbours = nearest_rows(sample.places, self._count)[0]
-        return Connected(sample, Graph.plain(neighbours), neighbours)
+        return self._plain(sample, nearest_rows(sample.places, self._count)[0])
+
+    def _plain(self, sample: PlacedSample, neighbours: np.ndarray) -> Connected:
+        return Connected(sample, Graph.plain(neighbours[:, : self._count]), neighbours, self._counts)

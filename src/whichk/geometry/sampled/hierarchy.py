@@ -10,6 +10,7 @@ from whichk.geometry.kernels import merge_closest
 from whichk.geometry.means import Summable, renumbered, squared_spans
 
 COUNTS = (*range(2, 21), 22, 24, 27, 30, 33, 36, 40, 45, 50, 55, 60)  # at which the rows settle
+FEW_COUNTS = (*range(2, 9), 10, 12, 16, 22, 30, 45)  # which give a refit the same stability
 _MOST_COMMUNITIES = 160
 
 
@@ -23,14 +24,14 @@ class _Level(NamedTuple):
 class Hierarchy:
     """Rows gather into small communities. The two most closely linked then merge, again and again.
 
-    The order of merging is that of Paris (Bonald and others 2018). At each of COUNTS the rows settle
-    anew, so a coarse level is not bound by a fine one's borders.
+    The order of merging is that of Paris (Bonald and others 2018). At each of `counts` the rows
+    settle anew, so a coarse level is not bound by a fine one's borders.
     """
 
-    def __init__(self, graph: Graph, places: Summable) -> None:
-        self.graph, self._places = graph, places
+    def __init__(self, graph: Graph, places: Summable, counts: tuple[int, ...] = COUNTS) -> None:
+        self.graph, self._places, self._counts = graph, places, counts
         labels, outward = np.arange(len(graph.degrees), dtype=np.int32), graph.degrees.copy()
-        resolution, gathered = len(labels) / 8, False
+        resolution, gathered = max(len(labels) / 8, 16), False  # few rows start finer, to leave many levels
         while not gathered:
             graph.settle(labels, outward, resolution, 0)
             labels, resolution = renumbered(labels), resolution / 3
@@ -54,7 +55,7 @@ class Hierarchy:
 
     def _level(self, k: int) -> _Level:
         if k not in self._levels:
-            finer = next((count for count in COUNTS if k < count < self.finest), self.finest)
+            finer = next((count for count in self._counts if k < count < self.finest), self.finest)
             self._levels[k] = self._merged(self._level(finer), k)
         return self._levels[k]
 

@@ -10,7 +10,7 @@ import numpy as np
 from whichk.compute.blas import one_blas_thread
 from whichk.compute.threads import Run
 from whichk.geometry.base import Assigner, Geometry
-from whichk.geometry.means import Summable
+from whichk.geometry.means import Summable, renumbered
 from whichk.geometry.membership import own_and_other
 from whichk.geometry.sampled.sample import PlacedSample
 from whichk.geometry.sampled.space import Space
@@ -18,7 +18,6 @@ from whichk.geometry.sql import Query, number, total
 from whichk.kmeans.frame import Frame
 from whichk.kmeans.nearest import nearest_in_frame
 from whichk.kmeans.ranges import LARGEST_K, resolve_ks
-from whichk.kmeans.sampling import Drawn
 from whichk.kmeans.sparse import sparse_means
 from whichk.prepare.gaps import nearest_on_present
 from whichk.rows.base import Chunk, check_finite, is_sparse
@@ -49,14 +48,14 @@ class PlacedAssigner(Assigner):
         donors = self.centers[nearest_on_present(rows, self.centers)]
         return self.assign_places(self.space.places(np.where(np.isnan(rows), donors, rows)))
 
-    def remoteness(self, rows: Any, labels: np.ndarray) -> np.ndarray:
+    def remoteness(self, rows: Any, labels: np.ndarray, own: np.ndarray | None = None) -> np.ndarray:
         """A reduced space hides the very directions in which an odd row is odd, so it is not used here."""
         if self.space.reduces:
             return super().remoteness(rows, labels)
-        return self.distances(rows, labels, np.arange(len(self.centers)))[0]
+        return self.distances(rows, labels, np.arange(len(self.centers)))[0] if own is None else own
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | vars(self) | {"space": self.space.to_dict()}
+        return super().to_dict() | vars(self) | {"space": dict(vars(self.space))}
 
     @one_blas_thread()
     def _assign_chunk(self, chunk: Chunk) -> np.ndarray:
@@ -74,10 +73,8 @@ class NearestPrototype(PlacedAssigner):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], n_features: int) -> Self:
-        centers, space = (
-            read_array(data, "centers", None, n_features),
-            Space.from_dict(data.get("space"), n_features),
-        )
+        centers = read_array(data, "centers", None, n_features)
+        space = Space.from_dict(data.get("space"), n_features)
         prototypes = read_array(data, "prototypes", None, space.width)
         owners = read_indices(data, "owners", len(prototypes), len(centers))
         require(len(np.unique(owners)) == len(centers), "owners")
@@ -110,11 +107,9 @@ class NearestPrototype(PlacedAssigner):
             raise too_wide_for_sql(query)
         cost = query.squared_distance(columns, space.rows(self.prototypes))
         if space.stretch is not None:
-            matrix = space.directions @ space.stretch
-            sums = [
-                total(f"{x} * {number(w)}" for x, w in zip(columns, own, strict=True)) for own in matrix.T
-            ]
-            places = query.layers.add("place", sums)
+            matrix = space.matrix
+            terms = [[f"{x} * {number(w)}" for x, w in zip(columns, own, strict=True)] for own in matrix.T]
+            places = query.layers.add("place", list(map(total, terms)))
             stretched = query.squared_distance(places, self.prototypes + space.origin @ matrix)
             cost = f"CASE WHEN {places[0]} IS NULL THEN {cost} ELSE {stretched} END"
         return query.end_in(cost, self.owners.tolist())
@@ -157,7 +152,8 @@ class PlacedGeometry(Geometry):
 
     def relabel(self, rows: Any, weights: np.ndarray, ks: list[int], run: Run) -> list[np.ndarray]:
         again = self.again(PlacedSample.of(as_rows(rows, weights), run))
-        return [again._unordered(k).assign(rows, 1) for k in ks]
+        places = again.sample.space.places(rows)
+        return [again._unordered(k).assign_places(places) for k in ks]
 
     def _unordered(self, k: int) -> PlacedAssigner:
         """Past the finest level that the geometry has, k-means divides its space."""
@@ -176,18 +172,16 @@ class PlacedGeometry(Geometry):
         labels = np.argsort(order).astype(np.int32)[labels]
         assigner = replace(assigner.renumbered(order), centers=_means(drawn.X, drawn.weights, labels, k))
         few = np.s_[:: len(labels) // _LIMIT_ROWS + 1]
-        return assigner.with_limits(
-            Drawn(drawn.X[few], drawn.weights[few], drawn.index[few], False), labels[few]
-        )
+        return assigner.with_limits(drawn.X[few], drawn.weights[few], labels[few])
 
 
 def _means(X: Any, weights: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
     """An empty cluster sits on the mean of all."""
-    used, labels = np.unique(labels, return_inverse=True)
+    used, labels = np.flatnonzero(np.bincount(labels)), renumbered(labels)
     if is_sparse(X):
-        found = sparse_means(X, weights, labels.astype(np.int32), len(used))
+        found = sparse_means(X, weights, labels, len(used))
     else:
-        found = Summable(X, weights).sizes_and_means(labels.astype(np.int32))[1]
+        found = Summable(X, weights).sizes_and_means(labels)[1]
     means = np.tile(np.average(found, axis=0, weights=np.bincount(labels, weights)), (k, 1))
     means[used] = found
     return means

@@ -21,17 +21,11 @@ _FLAT_ROWS = 6000  # in up to three columns, where shapes can be thin and neighb
 _DRAWN_CELLS = 2_000_000
 
 
-def draw_for_means(rows: Rows, run: Run) -> Drawn:
-    """The weighted rows that give clusters their means and sizes: all, unless they are many."""
-    size = int(np.clip(_DRAWN_CELLS // rows.n_features, 4000, POOL_ROWS))
-    return draw(rows, POOL_ROWS // 2 if rows.sparse else size, run)
-
-
 @dataclass(frozen=True, eq=False)
 class PlacedSample:
     """A few thousand rows of equal weight, with their places in a space."""
 
-    drawn: Drawn  # the larger, weighted sample that they come from
+    drawn: Drawn  # the larger, weighted sample that they come from, which gives the clusters their means
     source: np.ndarray  # the row of that sample that each is
     space: Space
     places: np.ndarray
@@ -40,7 +34,8 @@ class PlacedSample:
     @classmethod
     def of(cls, rows: Rows, run: Run) -> "PlacedSample":
         """The seed decides which rows are drawn, and nothing after that."""
-        drawn, run = draw_for_means(rows, run), Run(n_jobs=run.n_jobs)
+        size = POOL_ROWS // 2 if rows.sparse else min(max(_DRAWN_CELLS // rows.n_features, 4000), POOL_ROWS)
+        drawn, run = draw(rows, size, run), Run(n_jobs=run.n_jobs)
         random = run.random(11)
         most = _FLAT_ROWS if rows.n_features <= 3 else SAMPLE_ROWS
         if is_sparse(drawn.X) and rows.n_features > WIDE:
@@ -80,7 +75,7 @@ class PlacedSample:
         return pooled(self.scatter - (means.T * sizes) @ means, self.scatter, len(self))
 
     def stretched(self, matrix: np.ndarray) -> "PlacedSample":
-        return replace(self, space=self.space.stretched(matrix), places=self.places @ matrix)
+        return replace(self, space=replace(self.space, stretch=matrix), places=self.places @ matrix)
 
     def k_means(self, ks: list[int]) -> Sweep:
         """Among the places."""

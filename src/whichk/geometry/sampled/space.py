@@ -1,6 +1,6 @@
 """The map from encoded rows to the few columns in which a geometry works."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -43,9 +43,8 @@ class Space:
             directions, sizes = _singular(_smoothed(rows), random)
             return cls(origin, directions * np.sqrt(sizes / sizes[0]), columns, unit)
         directions, sizes = _singular(rows if is_sparse(rows) else rows - origin, random)
-        return cls(
-            origin, directions * (np.sqrt(rows.shape[0]) / (np.linalg.norm(sizes) or 1)), columns, unit
-        )
+        scale = np.sqrt(rows.shape[0]) / (np.linalg.norm(sizes) or 1)
+        return cls(origin, directions * scale, columns, unit)
 
     @property
     def width(self) -> int:
@@ -59,9 +58,6 @@ class Space:
     def matrix(self) -> np.ndarray:
         """From offsets to places, in a space that does not reduce."""
         return self.directions if self.stretch is None else self.directions @ self.stretch
-
-    def stretched(self, matrix: np.ndarray) -> "Space":
-        return replace(self, stretch=matrix)
 
     def places(self, rows: Any) -> np.ndarray:
         """Of dense or sparse rows without gaps."""
@@ -77,15 +73,11 @@ class Space:
         """The rows that have these places, in a space that does not reduce."""
         return places @ np.linalg.pinv(self.matrix) + self.origin
 
-    def to_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
-
     @classmethod
     def from_dict(cls, data: Any, n_features: int) -> "Space":
         require(isinstance(data, dict), "space")
-        columns = (
-            None if data.get("columns", ...) is None else read_indices(data, "columns", None, n_features)
-        )
+        whole = data.get("columns", ...) is None
+        columns = None if whole else read_indices(data, "columns", None, n_features)
         origin = read_array(data, "origin", n_features if columns is None else len(columns))
         directions = read_array(data, "directions", len(origin), None)
         width = directions.shape[1]

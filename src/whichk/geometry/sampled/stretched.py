@@ -12,11 +12,13 @@ from whichk.geometry.sampled.placed import NearestPrototype, PlacedAssigner, Pla
 from whichk.geometry.sampled.sample import PlacedSample
 from whichk.geometry.sampled.space import Space, unit_length
 from whichk.geometry.sql import Query, double
+from whichk.geometry.ties import distinct
 from whichk.kmeans.nearest import nearest
 from whichk.prepare.gaps import count_gaps
 from whichk.stored import read_array, require
 
 _SETTLED = 0.002  # the share of rows that still move
+_FEW_COLUMNS = 12  # a covariance for each cluster needs too many rows beyond this
 _NARROW = 12  # directions, in which few topics stand out best
 _WIDEST_SQL = 40  # columns, with whose cube the query grows
 _BLOCK_CELLS = 1 << 18
@@ -33,26 +35,23 @@ class Ellipses(PlacedAssigner):
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], n_features: int) -> Self:
-        centers, space = (
-            read_array(data, "centers", None, n_features),
-            Space.from_dict(data.get("space"), n_features),
-        )
+        centers = read_array(data, "centers", None, n_features)
+        space = Space.from_dict(data.get("space"), n_features)
         whitenings = read_array(data, "whitenings", None, space.width, space.width)
         require(len(whitenings) in (1, len(centers)), "whitenings")
         means = read_array(data, "means", len(centers), space.width)
-        return cls(
-            centers, space, means, whitenings, read_array(data, "penalties", len(centers))
-        ).with_saved_limits(data)
+        penalties = read_array(data, "penalties", len(centers))
+        return cls(centers, space, means, whitenings, penalties).with_saved_limits(data)
 
     def assign_places(self, places: np.ndarray) -> np.ndarray:
-        return (self._squares(places) + self.penalties).argmin(axis=1).astype(np.int32)
+        return (self._squares(places, relative=True) + self.penalties).argmin(axis=1).astype(np.int32)
 
     def assign_partial(self, rows: np.ndarray) -> np.ndarray:
         """The likeliest cluster, going by the values that each row has."""
         if self.space.reduces:
             return super().assign_partial(rows)
-        gaps = count_gaps(rows)
-        costs = self._squares(self.space.places(np.where(np.isnan(rows), self.space.origin, rows)))
+        gaps, filled = count_gaps(rows), np.where(np.isnan(rows), self.space.origin, rows)
+        costs = self._squares(self.space.places(filled), relative=True)
         roots = self.space.matrix @ self.whitenings
         means, precisions = self.space.rows(self.means) - self.space.origin, roots @ roots.swapaxes(1, 2)
         for count in np.unique(gaps).tolist():
@@ -113,12 +112,14 @@ class Ellipses(PlacedAssigner):
             )
         return list(range(len(self.centers)))
 
-    def _squares(self, places: np.ndarray) -> np.ndarray:
+    def _squares(self, places: np.ndarray, *, relative: bool = False) -> np.ndarray:
+        """Rows x clusters. `relative` ones may lack a term that is the same in every cluster."""
         if len(self.whitenings) > 1:
             offsets = ((places - mean) @ each for mean, each in zip(self.means, self.whitenings, strict=True))
             return np.stack([np.einsum("ij,ij->i", each, each) for each in offsets], axis=1)
-        places, means = places @ self.whitenings[0], self.means @ self.whitenings[0]
-        return np.einsum("ij,ij->i", places, places)[:, None] - 2 * places @ means.T + (means**2).sum(axis=1)
+        white, means = self.whitenings[0], self.means @ self.whitenings[0]
+        squares = places @ (-2 * white @ means.T) + (means**2).sum(axis=1)
+        return squares if relative else squares + np.square(places @ white).sum(axis=1, keepdims=True)
 
 
 def _freeing_gaps(rows: np.ndarray, means: np.ndarray, precisions: np.ndarray) -> np.ndarray:
@@ -128,9 +129,7 @@ def _freeing_gaps(rows: np.ndarray, means: np.ndarray, precisions: np.ndarray) -
     """
     gaps = np.isnan(rows)
     lacking, marks = np.nonzero(gaps)[1].reshape(len(rows), -1), np.packbits(gaps, axis=1)
-    _, first, kinds = np.unique(
-        marks.view(f"V{marks.shape[1]}")[:, 0], return_index=True, return_inverse=True
-    )
+    first, kinds = distinct(marks.view(f"S{marks.shape[1]}")[:, 0])
     blocks = precisions[:, lacking[first, :, None], lacking[first, None, :]]
     of_rows = np.take_along_axis(np.where(gaps, 0, rows) @ precisions, lacking[None], axis=2)
     pulls = of_rows - (means[:, None] @ precisions)[:, 0, lacking]
@@ -159,9 +158,9 @@ class Shared(Stretched):
 
     _steps = 5
 
-    def __init__(self, sample: PlacedSample, start: PlacedGeometry) -> None:
+    def __init__(self, sample: PlacedSample, start: PlacedGeometry, features: Summable | None = None) -> None:
         super().__init__(sample, start.most)
-        self._start, self._features = start, sample.summable
+        self._start, self._features = start, features or sample.summable
         self._refined: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def labels(self, k: int) -> np.ndarray:
@@ -223,19 +222,17 @@ class Crossing(Shared):
     most_proposed = 12
     _steps = 8
 
-    def __init__(self, sample: PlacedSample, start: PlacedGeometry) -> None:
-        super().__init__(sample, start)
-        self._features = Summable(with_products(sample.places))
+    @classmethod
+    def of(cls, sample: PlacedSample, start: PlacedGeometry) -> Self | None:
+        if sample.space.width > _FEW_COLUMNS or sample.space.reduces:
+            return None
+        return cls(sample, start, Summable(with_products(sample.places)))
 
     def _ellipses(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         (sizes, moments), width = self._features.sizes_and_means(labels), self.sample.space.width
-        shared, trust = (
-            self.sample.covariance(sizes, moments[:, :width]),
-            (sizes / (sizes + width))[:, None, None],
-        )
-        spreads = (
-            trust * covariances(moments, width) + (1 - trust) * shared + 1e-3 * np.diag(shared.diagonal())
-        )
+        shared, own = self.sample.covariance(sizes, moments[:, :width]), covariances(moments, width)
+        trust = (sizes / (sizes + width))[:, None, None]
+        spreads = trust * own + (1 - trust) * shared + 1e-3 * np.diag(shared.diagonal())
         return sizes, moments[:, :width], spreads
 
     def _costs(self, means: np.ndarray, spreads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
