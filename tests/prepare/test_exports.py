@@ -187,12 +187,17 @@ def test_no_heading_parts_a_column_from_its_siblings(heading, answers, prepared)
     assert len({(each.role, each.use) for each in prepared(table).plan}) == 1
 
 
-@pytest.mark.parametrize("chosen", [[2, 3, 4, 5], [4, 5], [1, 2, 4, 5], [1, 1, 2, 2, 2, 3]])
+@pytest.mark.parametrize("chosen", [[2, 3, 4, 5], [4, 5], [1, 2, 4, 5], [1, 2, 3, 4]])
 @pytest.mark.parametrize("code", [99, -1, 9])
 def test_a_code_is_a_gap_whichever_answers_were_chosen(chosen, code, prepared, rng):
     table = ratings().assign(q0=rng.choice(chosen, N))
     masked = rng.random(table.shape) < 0.05
     np.testing.assert_array_equal(values(prepared(table.mask(masked, code))), table.mask(masked))
+
+
+def test_three_codes_among_longer_scales_are_choices_even_if_the_last_is_rare(prepared, rng):
+    table = ratings().assign(vote=rng.choice([1, 2, 3], N, p=[0.4, 0.5, 0.1]))
+    assert prepared(table).plan["vote"].role == "category"
 
 
 def test_the_codes_of_a_survey_hold_for_a_question_with_its_own_scale(prepared, rng):

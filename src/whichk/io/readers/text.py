@@ -19,8 +19,8 @@ from whichk.io.sql import MAX_ROW_BYTES, Database, SqlTable, path_literal
 from whichk.io.table import Declared, ReadOptions, check_width, empty_source
 from whichk.words import count
 
-# Each as it is used. The space before a time of day is not.
-_DELIMITERS = {",": ",", ";": ";", "\t": "\t", "|": r"\|", " ": r' (?!\d\d?:\d\d)[-+.]?\d|" +"'}
+# Each as it is used. A space parts cells only before a whole word that is a number, or between quoted ones.
+_DELIMITERS = {",": ",", ";": ";", "\t": "\t", "|": r"\|", " ": r' [-+.]?\d[-+.,/%\deE]*(\s|$)|" +"'}
 _QUOTED = re.compile(r'(?<![^,;\t|\n ])(?:"[^"]*")+(?![^,;\t|\n ])')  # a cell, which may hold marks and lines
 _NO_DELIMITER = "\x1f"
 _LAST_ROW = "\x1e\x03"

@@ -65,7 +65,7 @@ def _span(column: Column) -> Span | None:
 
 
 def _on_scale(column: Column, own: Span, shared: list[Span], usual: Sequence[float]) -> Coded | None:
-    """A column whose top answer nobody gave is on the same scale as its siblings."""
+    """A column that fits within the scale of its siblings has their codes, and is a rating if it fills it."""
     rows = column.level_rows
     for low, high in dict.fromkeys([own, *shared] if own in shared else [*shared, own]):
         siblings = (low, high) in shared
@@ -77,9 +77,8 @@ def _on_scale(column: Column, own: Span, shared: list[Span], usual: Sequence[flo
         if not on or column.declared.labels.keys() & off:
             continue
         if siblings or (high - low >= 2 and len(on) > 1 and not _may_be_meant(column, unusual)):
-            tapers = len(on) > 2 and on[-1] >= high - 2 and 2 * rows[on[-1]] < rows[on[-2]]
             labelled = {low, high} <= column.declared.labels.keys()
-            is_rating = high - low >= 2 and (labelled or (siblings and (on[-1] == high or tapers)))
+            is_rating = high - low >= 2 and (labelled or (siblings and on[-1] == high))
             return Coded(tuple(off), (low, high) if is_rating else None)
     return None
 
