@@ -12,7 +12,7 @@ from whichk.kmeans.lloyd_pass import Measurement, lloyd_pass
 from whichk.rows.base import Rows
 
 _MOMENTUM = 0.6
-_FIRST_OVERSHOOT, _OVERSHOOT = 0.5, 0.3
+_OVERSHOOT = 0.3
 _ROUNDING = 1 + 1e-13  # the last step to the means saves less than the inertia can show
 CONVERGED = 1e-4  # a fit has converged when a step would save less than this share of its inertia
 
@@ -50,7 +50,7 @@ def polish(
         anchors = best[anchor_k].means
         hurry = effort.tolerance >= CONVERGED
         centers = {
-            k: _onward(now[k], before.get(k)) if hurry and best[k] is now[k] else best[k].means
+            k: _onward(now[k], before.get(k, now[k])) if hurry and best[k] is now[k] else best[k].means
             for k in unsettled
         }
         before = now
@@ -60,10 +60,8 @@ def polish(
     }
 
 
-def _onward(now: Measurement, before: Measurement | None) -> np.ndarray:
+def _onward(now: Measurement, before: Measurement) -> np.ndarray:
     """Lloyd creeps, so carry on past the means in the direction that they are moving."""
-    if before is None:
-        return now.means + _FIRST_OVERSHOOT * (now.means - now.centers)
     return now.means + _OVERSHOOT * (now.means - now.centers) + _MOMENTUM * (now.means - before.means)
 
 
