@@ -1,11 +1,14 @@
 """The cache of compiled kernels is never a reason for a run to fail, and compiling is never silent."""
 
 import gc
+import importlib
+from pathlib import Path
 
 import numba
 import pytest
 from numba.core import caching
 
+import whichk
 from whichk.compute import pipeline
 from whichk.compute.jit import kernel, lean_kernel
 
@@ -57,3 +60,17 @@ def test_a_full_disk_only_costs_time(monkeypatch):
 
     monkeypatch.setattr(caching.IndexDataCacheFile, "_open_for_write", full)
     assert [was_cached(), was_cached()] == [False, False]
+
+
+def test_no_compiled_function_calls_a_lean_kernel():
+    """Its cache entry has no code to link in."""
+    package, callees = Path(whichk.__file__).parent, []
+    for path in package.rglob("*.py"):
+        if "whichk.compute.jit" in path.read_text():
+            name = ".".join(path.relative_to(package.parent).with_suffix("").parts)
+            known = vars(importlib.import_module(name))
+            for function in filter(numba.extending.is_jitted, known.values()):
+                callees += [known.get(called) for called in function.py_func.__code__.co_names]
+    compilers = {each._compiler.pipeline_class for each in filter(numba.extending.is_jitted, callees)}
+    assert pipeline.RoutineCompiler in compilers
+    assert pipeline.LeanCompiler not in compilers

@@ -20,7 +20,7 @@ if vars(numba.config)["DISABLE_JIT"]:
 
 _jit: Any = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, no_rewrites=True)
 _PACKAGE = Path(__file__).parent.parent
-_SHARED_SOURCES = [_PACKAGE / "compute/lanes.py", *sorted(_PACKAGE.glob("kmeans/kernels/*.py"))]
+_SHARED_SOURCES = sorted([*_PACKAGE.glob("compute/*.py"), *_PACKAGE.glob("kmeans/kernels/*.py")])
 _KERNELS_VERSION = zlib.crc32(b"".join(path.read_bytes() for path in _SHARED_SOURCES))
 
 
@@ -72,7 +72,7 @@ def kernel(function: Callable[..., Any], allocates: bool = True) -> Any:
 
 
 def lean_kernel(function: Callable[..., Any]) -> Any:
-    """A kernel that allocates nothing. Without reference counts it compiles and runs faster."""
+    """A kernel that allocates nothing and that no other calls. It compiles, loads and runs faster."""
     return kernel(function, allocates=False)
 
 

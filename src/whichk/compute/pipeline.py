@@ -10,9 +10,11 @@ import time
 from copy import copy
 from typing import Any
 
+from llvmlite import binding
 from numba.core import caching, codegen, compiler
 
 _PAUSE = 1.0  # seconds without compiling, after which it is announced again
+_HIDDEN = ("internal", "private")
 
 
 def can_cache() -> bool:
@@ -31,6 +33,16 @@ class _KernelLibrary(codegen.JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
+
+    def serialize_using_object_code(self) -> Any:
+        """numba stores the bitcode too, for compiled callers, and parsing it takes most of a kernel's load.
+
+        Only Python calls a lean kernel, so the names that it exports will do.
+        """
+        symbols = [*self._final_module.functions, *self._final_module.global_variables]
+        shown = [each for each in symbols if not each.is_declaration and each.linkage.name not in _HIDDEN]
+        names = "\n".join(f'@"{each.name}" = global i8 0' for each in shown)
+        return self.name, "object", (self._get_compiled_object(), binding.parse_assembly(names).as_bitcode())
 
 
 class _RoutineLibrary(_KernelLibrary):
