@@ -126,7 +126,7 @@ def _pass_chunk(
         lines=aligned((n_tiles * TILE, length)),
         weights=np.empty(n_tiles * TILE),
         tiles=aligned((n_tiles, length, TILE), frame.dtype),
-        labels=np.empty(TILE, np.int32),
+        labels=aligned((n_tiles * TILE,), np.int32),
         rivals=np.empty(n_centers + 1, np.int64),
     )
     pull, inertia = np.zeros(centers.shape), np.zeros(n_fits)

@@ -165,13 +165,14 @@ def contest(fits: Fits, batch: Batch, count: int, reach: float, n_features: int)
         if n_rivals < 2:
             continue
         for first in range(0, count, TILE):
-            nearest, _ = closest(tiles, first // TILE, packed, rivals, n_rivals, n_features)
-            store(labels, (0,), nearest)
-            lost = bits(nearest != owner) & ((1 << min(TILE, count - first)) - 1)
+            store(labels, (first,), closest(tiles, first // TILE, packed, rivals, n_rivals, n_features)[0])
+        # In a loop of their own: a branch on the labels would keep the next tile waiting for them.
+        for first in range(0, count, TILE):
+            lost = bits(load(labels, (first,), TILE) != owner) & ((1 << min(TILE, count - first)) - 1)
             while lost:
-                row = lowest_bit(lost)
+                row = first + lowest_bit(lost)
                 lost &= lost - 1
-                add_line(taken, integer(labels[row]), lines, first + row, item(weights, (first + row,)))
+                add_line(taken, integer(item(labels, (row,))), lines, row, item(weights, (row,)))
 
 
 @routine
