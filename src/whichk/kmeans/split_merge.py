@@ -23,6 +23,7 @@ _FEW_COLUMNS = 4  # in so few, both too often end in the same poor fit
 _MOST_DOUBTS = 6
 _FEW_VALUES = 2**11  # so few that a thread would cost more than it saves
 _TASK_WORK = 2**17  # values times centres: enough to repay a chain of its own
+_SHORT_JOBS = 4  # restarts or detours to a task
 _MOST_RECORDED = 2**23  # values of centres, over all tasks
 _SMALL_K = 6
 _MOST_RESTARTED = 24
@@ -48,16 +49,20 @@ def split_and_merge(X: np.ndarray, weights: np.ndarray, frame: Frame, ks: Sequen
     gaps = _disagreement(records, other)
     records.absorb(other)
     other.absorb(records)
-    jobs: list[Job] = []
-    if few or points.n_features <= _FEW_COLUMNS or max(gaps.values(), default=0) > _RUGGED:
+    corner = 0 if few else _corner(records)
+    jobs: list[Job] = [partial(_regroup, corner=corner)] if corner else []
+    rugged = any(gap > _RUGGED for k, gap in gaps.items() if k >= corner)  # regrouping sees to the others
+    if few or rugged or points.n_features <= _FEW_COLUMNS:
         costly = not few and (wanted[-1] > 100 or max(rivals) > 0.25 * wanted[-1])
-        jobs += [partial(_round, randomness=randomness) for randomness in _LATER_ROUNDS[: 2 if costly else 4]]
-    if not few and (corner := _corner(records)):
-        jobs.append(partial(_regroup, corner=corner))
-    jobs += _restarts(records, few) + _detours(gaps)
-
-    room = min(points.lines.size * wanted[-1] // _TASK_WORK, _MOST_RECORDED // records.best.centers.size)
-    found = [records, other, *(deepcopy(records) for _ in range(2, min(room // 2 * 2, len(jobs))))]
+        jobs += [partial(_later_round, randomness=each) for each in _LATER_ROUNDS[: 2 if costly else 4]]
+    short = _restarts(records, few) + _detours(gaps)
+    n_tasks = min(
+        len(jobs) + len(short) // _SHORT_JOBS,
+        points.lines.size * wanted[-1] // _TASK_WORK,
+        _MOST_RECORDED // records.best.centers.size,
+    )
+    jobs += short
+    found = [records, other, *(deepcopy(records) for _ in range(2, n_tasks // 2 * 2))]
 
     def go_on(task: int) -> None:
         chain = chains[task] if task < len(chains) else Chain(points, wanted[-1], run.random(5, task))
@@ -81,6 +86,11 @@ def _round(chain: Chain, records: Records, randomness: tuple[float, float]) -> f
     rivals = chain.rivals()
     chain.walk(_bottom(records), records, randomness[1])
     return rivals
+
+
+def _later_round(chain: Chain, records: Records, randomness: tuple[float, float]) -> None:
+    chain.place(records.centers(records.ks[1] if _bottom(records) > 1 else 1))
+    _round(chain, records, randomness)
 
 
 def _restarts(records: Records, few: bool) -> list[Job]:
@@ -123,14 +133,14 @@ def _detour(chain: Chain, records: Records, randomness: float) -> None:
         chain.walk(goal, records, randomness)
 
 
-def _corner(records: Records) -> int | None:
-    """The largest k after which the curve flattens abruptly, as when all separate groups are found."""
+def _corner(records: Records) -> int:
+    """The largest k after which the curve flattens abruptly, as when all separate groups are found, or 0."""
     inertia = records.inertia.tolist()
     for k in reversed(records.ks[_SMALL_K:-1]):
         before, after = inertia[k - 1] - inertia[k], inertia[k] - inertia[k + 1]
         if k <= _MOST_BLOCKS and np.inf > before > 3 * abs(after) + 0.02 * inertia[k]:
             return k
-    return None
+    return 0
 
 
 def _regroup(chain: Chain, records: Records, corner: int) -> None:
