@@ -66,21 +66,27 @@ class Run:
         return outcomes
 
 
-@cache
-def _helpers(process: int, count: int) -> SimpleQueue[Callable[[], None]]:
-    """A queue that lasting threads serve. A forked child has none of its parent's, so it starts its own.
+class _Helpers:
+    """Lasting threads. A ThreadPoolExecutor's would keep the process from ending after Ctrl-C."""
 
-    A ThreadPoolExecutor would keep the process from ending after Ctrl-C, until its items were done.
-    """
-    queue: SimpleQueue[Callable[[], None]] = SimpleQueue()
+    def __init__(self, most: int) -> None:
+        self._queue: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._unstarted = iter(range(most))
 
-    def serve() -> None:
+    def put(self, work: Callable[[], None]) -> None:
+        self._queue.put(work)
+        if next(self._unstarted, None) is not None:
+            threading.Thread(target=self._serve, name="whichk", daemon=True).start()
+
+    def _serve(self) -> None:
         while True:
-            queue.get()()
+            self._queue.get()()
 
-    for _ in range(count):  # one more than a call takes, for a helper's own calls
-        threading.Thread(target=serve, name="whichk", daemon=True).start()
-    return queue
+
+@cache
+def _helpers(process: int, n_jobs: int) -> _Helpers:
+    """One more than a call takes, for a helper's own calls. A forked child has to start its own."""
+    return _Helpers(n_jobs)
 
 
 def _seed(random_state: Any) -> int:
