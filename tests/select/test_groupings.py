@@ -9,7 +9,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import whichk
-from benchmarks.columns import IDLE, beside, named, one_population
+from benchmarks.columns import IDLE, beside, named, one_population, scores
+from whichk.select.trials import Trials
 
 TRUTH = np.arange(600) % 3
 each_kind = pytest.mark.parametrize("idle", IDLE, ids=lambda idle: idle.__name__)
@@ -83,6 +84,21 @@ def test_without_clusters_every_column_stays():
     table = beside(named(random.normal(size=(600, 1)) + random.normal(size=(600, 4))), IDLE[0], random)
     result = whichk.choose_k(table)
     assert (result.k, result.features) == (1, list(table))
+
+
+def test_blended_classes_give_the_segments_beside_a_larger_battery_of_scores():
+    random, ill = np.random.default_rng(0), np.arange(600) % 3 == 0
+    signs = (random.normal(size=(600, 1)) + random.normal(size=(600, 8))) * np.where(ill, 1.5, 0.8)[:, None]
+    table = named(signs + 3.2 * ill[:, None])
+    result = whichk.choose_k(beside(table, scores, random))
+    assert result.features == list(table)
+    assert adjusted_rand_score(ill, result.at(result.segments).labels) > 0.45
+
+
+def test_one_block_of_nearly_all_the_columns_needs_no_trial(monkeypatch):
+    monkeypatch.setattr(Trials, "of", None)
+    table = groups(np.arange(3000) % 3, 12).assign(noise=np.random.default_rng(1).normal(size=3000))
+    assert whichk.choose_k(table).k == 3
 
 
 def test_columns_that_the_user_names_are_always_used():

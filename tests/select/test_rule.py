@@ -119,6 +119,12 @@ def test_the_range_stays_short_when_it_can():
     assert whichk.choose_k(THREE).sweep.ks[-1] == 20
 
 
+def test_copies_of_prices_are_not_taken_for_a_crowd_of_clusters():
+    random = np.random.default_rng(0)
+    X = np.log([random.geometric(0.25, 30_000), random.choice(random.lognormal(1, 1, 150), 30_000)]).T
+    assert whichk.choose_k(X).sweep.ks[-1] <= 45
+
+
 def test_iris_is_two_or_three():
     result = whichk.choose_k(datasets.load_iris().data)
     assert set(sorted(result.probabilities, key=result.probabilities.get)[-2:]) == {2, 3}

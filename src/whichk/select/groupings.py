@@ -28,41 +28,32 @@ _CERTAIN = 4.0  # standard errors
 class Block:
     preparation: Preparation
     support: int  # the columns that bear each other out
-    share: float = 1.0  # of the variance of all the measures, if it has only measures
+    share: float = 0.0  # of the variance of all the measures. A block of categories has none
 
 
 def find_columns(trials: Trials) -> tuple[Preparation, list[Preparation]]:
     """The columns to cluster, and any others that group the rows in unrelated ways."""
-    usual, categories = Preparation(trials.all.measures), trials.all.categories
+    measures, categories = trials.all.measures, trials.all.categories
     has_classes = len(categories) > 1 and trials.counts_classes
-    blocks = _measure_blocks(trials) if has_classes or len(usual.measures) > 2 else []
-    # More measures than categories would swamp them, and their cloud be cut into classes.
-    mixed = len(usual.measures) <= len(categories) and not any(_has_clusters(trials, each) for each in blocks)
-    if has_classes and (
-        related := _related(trials, trials.all if mixed else Preparation(categories=categories))
-    ):
-        blocks += _category_blocks(trials, related)
-        usual = related if len(related.categories) > len(usual.measures) else usual
-
-    def is_usual(block: Block) -> bool:
-        own = block.preparation
-        return own == usual if own.categories or usual.categories else block.share > _NEARLY_ALL
-
-    # The usual columns win unless others have clusters, so only then do they need a trial.
-    if any(_has_clusters(trials, each) for each in blocks if not is_usual(each)):
+    of_measures = _measure_blocks(trials) if has_classes or len(measures) > 2 else []
+    related = _related(trials, of_measures) if has_classes else None
+    blocks = [*of_measures, *(_category_blocks(trials, related) if related else [])]
+    # The columns that would be taken anyway need a trial only if others have clusters.
+    if related and len(related.categories) > len(measures):
+        usual, others = related, [each for each in blocks if each.preparation != related]
+    else:
+        usual = Preparation(measures) if measures else trials.all
+        others = [each for each in blocks if each.share <= _NEARLY_ALL]
+    if any(_has_clusters(trials, each) for each in others):
         return _around_the_leader(trials, blocks)
-    if not usual.measures or usual.categories:
-        return usual if usual.features else trials.all, []
-    return _nearest_to_groups(
-        trials, [each for each in blocks if not each.preparation.categories]
-    ) or usual, []
+    return usual if usual.categories else _nearest_to_groups(trials, of_measures) or usual, []
 
 
 def _measure_blocks(trials: Trials) -> list[Block]:
     """Columns that depend on no other but have valleys make one block, since they may lay out a grid."""
     sample, names = trials.measures, trials.all.measures
     if sample is None or len(names) == 2:
-        return [Block(Preparation(names), len(names))] if names else []
+        return [Block(Preparation(names), len(names), 1.0)] if names else []
     linked = columns.blocks(*columns.dependence(sample.rows, sample.weights))
     found = [_block(sample, each, len(each)) for each in linked if not _are_dummies(sample.rows[:, each])]
     alone = np.setdiff1d(np.arange(len(names)), np.concatenate([[], *linked]))
@@ -82,15 +73,23 @@ def _are_dummies(flags: np.ndarray) -> bool:
     return bool((raised == (flags == flags.max(axis=0))).all() and raised.sum(axis=1).max() == 1)
 
 
-def _related(trials: Trials, offered: Preparation) -> Preparation | None:
-    """The categories that depend on other columns, and the measures that surely depend on one of them."""
-    names, answers = trials.answers(offered)
-    m, categories = answers.n_measures, offered.categories.intersection(compress(names, answers.related))
-    tied = frozenset(compress(names, answers.dependence[0][:m, m:].max(axis=1) > _CERTAIN))
-    if m and not tied:
-        return _related(trials, Preparation(categories=offered.categories))
-    measures = tied if tied <= offered.measures else offered.measures  # a place is not to be parted
-    return Preparation(measures, categories) if len(categories) > 1 else None
+def _related(trials: Trials, of_measures: list[Block]) -> Preparation | None:
+    """The categories that depend on other columns, and perhaps the measures that surely depend on those.
+
+    Measures with clusters stand by themselves. More measures than categories would be cut into classes.
+    """
+    measures, categories = trials.all.measures, trials.all.categories
+    if 0 < len(measures) <= len(categories) and not any(_has_clusters(trials, each) for each in of_measures):
+        names, answers = trials.answers(trials.all)
+        m = answers.n_measures
+        tied = frozenset(compress(names, answers.dependence[0][:m, m:].max(axis=1) > _CERTAIN))
+        measures = tied if tied <= measures else measures  # a place on the globe is not to be parted
+    else:
+        measures = frozenset()
+    if not measures:
+        names, answers = trials.answers(Preparation(categories=categories))
+    related = categories.intersection(compress(names, answers.related))
+    return Preparation(measures, related) if len(related) > 1 else None
 
 
 def _category_blocks(trials: Trials, related: Preparation) -> list[Block]:
@@ -107,8 +106,9 @@ def _category_blocks(trials: Trials, related: Preparation) -> list[Block]:
 
 def _has_clusters(trials: Trials, block: Block) -> bool:
     """Among few rows, or in a column or two, the search itself can make a set of measures look clustered."""
-    evidence, few = trials.of(block.preparation), block.support <= 2 or trials.dataset.n_rows < _FEW_ROWS
-    return evidence.k > 1 and (evidence.chance >= _SURE or not few or block.share > _NEARLY_ALL)
+    evidence, searched = trials.of(block.preparation), 0 < block.share <= _NEARLY_ALL
+    doubtful = searched and (block.support <= 2 or trials.dataset.n_rows < _FEW_ROWS)
+    return evidence.k > 1 and (not doubtful or evidence.chance >= _SURE)
 
 
 def _around_the_leader(trials: Trials, blocks: list[Block]) -> tuple[Preparation, list[Preparation]]:
@@ -125,7 +125,7 @@ def _around_the_leader(trials: Trials, blocks: list[Block]) -> tuple[Preparation
     if sample is None:
         return chosen, rivals
     # Columns that share one unit have their say by their variance, so slight ones are a finer level.
-    dwarfs = any(each.share > _NEARLY_ALL for each in clustered if not each.preparation.categories)
+    dwarfs = any(each.share > _NEARLY_ALL for each in clustered)
     if dwarfs and not sample.standardised and not chosen.categories:
         return Preparation(trials.all.measures), [each for each in rivals if each.categories]
     helping = _differing(sample, labels, blocks).difference(
