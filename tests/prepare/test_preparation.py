@@ -6,6 +6,7 @@ from scipy import sparse
 from whichk.prepare.encoding.steps import Log, Standardise
 from whichk.prepare.gaps import nearest_on_present
 from whichk.prepare.strays import find_strays, squared_distances
+from whichk.prepare.summary import Moments
 
 
 def frame(values, names=("width", "mass", "speed")):
@@ -194,3 +195,20 @@ def test_the_sample_of_a_small_table_ignores_the_order_of_rows_and_columns(level
     np.testing.assert_array_equal(one, other[:, ::-1])
     assert len(one) == 1500
     np.testing.assert_allclose(one.mean(axis=0), values.mean(axis=0), rtol=0.08)
+
+
+def test_a_transposed_array_keeps_its_scale(prepared, rng):
+    values = rng.normal([[5], [900], [0]], [[1], [80], [3]], (3, 200))
+    np.testing.assert_array_equal(prepared(values, transpose=True).rows.X, values.T)
+
+
+@pytest.mark.parametrize("shape", [(70_000, 3), (50, 900)])
+def test_moments_equal_the_obvious_way(shape, rng):
+    values, weights = rng.normal(1e6, 3, shape), rng.random(shape[0])
+    values[rng.random(shape) < 0.1], values[:, 0], values[7] = np.nan, 0.1, 1e130
+    moments = Moments.of(values, weights, without=np.array([7]))
+    rest, weights = np.ma.masked_invalid(np.delete(values, 7, axis=0)), np.delete(weights, 7)
+    means = np.ma.average(rest, axis=0, weights=weights)
+    np.testing.assert_allclose(moments.means, means)
+    spreads = np.sqrt(np.ma.average((rest - means) ** 2, axis=0, weights=weights))
+    np.testing.assert_allclose(moments.scales, [1, *spreads[1:]])

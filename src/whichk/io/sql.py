@@ -61,10 +61,11 @@ class Database:
         with self.explaining():
             return self.connection.execute(query).fetchall()
 
-    def arrays(self, query: str) -> list[np.ndarray]:
-        """The columns of a query's result."""
+    def arrays(self, query: str, short: bool = False) -> list[np.ndarray]:
+        """The columns of a query's result. `execute` starts sooner than `sql`, but fetches more slowly."""
         with self.explaining():
-            return list(self.connection.execute(query).fetchnumpy().values())
+            result = self.connection.execute(query) if short else self.connection.sql(query)
+            return list(result.fetchnumpy().values())
 
     def copy(self, query: str, path: Path, options: str) -> None:
         """Writes the result of a query to a file."""
@@ -220,7 +221,8 @@ class SqlTable(LocalTable):
             f"list_transform([{', '.join(cells[i] for i in members)}], lambda x: {self._number('x', *how)})"
             for how, members in groups.items()
         )
-        [flat] = self.database.arrays(f"SELECT unnest(list_concat({lists})) AS n FROM {self.relation}")
+        query = f"SELECT unnest(list_concat({lists})) AS n FROM {self.relation}"
+        [flat] = self.database.arrays(query, short=True)
         return flat.reshape(-1, len(cells)).T[np.argsort(np.concatenate(list(groups.values())))].T
 
     @staticmethod

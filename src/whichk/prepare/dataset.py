@@ -268,7 +268,7 @@ def prepare(
     if selection.transpose:
         table = transposed(table, selection.columns, selection.ignore, decimal)
         selection = replace(selection, columns=None, ignore=None)
-    planned = plan_table(table, selection, weights, decimal, treatment, run)
+    planned = plan_table(table, selection, weights, decimal, treatment, run, is_array=array is not None)
     if array is not None or selection.transpose:
         return Dataset(planned.usual(), treatment, run, table, planned, source)
     planned.notes = (*log_hint(planned), *planned.notes)

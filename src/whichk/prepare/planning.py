@@ -8,7 +8,6 @@ import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.io.levels import Reader, Ticks, level_key
-from whichk.io.memory import ArrayTable
 from whichk.io.numbers.reading import Form, Numbers, read_numbers
 from whichk.io.spelling import Spelling
 from whichk.io.table import Table
@@ -43,6 +42,8 @@ def plan_table(
     decimal: str | None,
     treatment: Treatment,
     run: Run,
+    *,
+    is_array: bool = False,
     beside: bool = False,
 ) -> Planned:
     """`weights` is a column's name or the weights themselves.
@@ -56,13 +57,13 @@ def plan_table(
     if weighing:
         require_numbers(table, numbers, [weighing], "Name a column of numbers for the weights.")
     vector = [] if beside else _vector(table, given)
-    planned = _decide(table, numbers, given, selection, vector, run)
+    planned = _decide(table, numbers, given, selection, vector, is_array, run)
     if not (planned.is_array or selection.per or vector):
         roles = {name: planned.plan[name].role for name in numbers.names if name != weighing}
         measures = [name for name in roles if roles[name] in MEASURES]
         totals, notes = blank_totals(numbers, measures, run, keeping=weighing)
         if totals:
-            planned = _decide(table, numbers, given, selection, vector, run)
+            planned = _decide(table, numbers, given, selection, vector, is_array, run)
             planned = replace(planned, notes=(*planned.notes, *notes), totals=totals)
     readings = {name: planned.columns[name].reading for name in numbers.readers}
     if weighing:  # as in SPSS, a row whose weight is declared missing counts for nothing
@@ -112,11 +113,11 @@ def _decide(
     given: Mapping[str, Given],
     selection: Selection,
     vector: list[str] | None,
+    is_array: bool,
     run: Run,
 ) -> Planned:
     """`vector` names the columns that make one, and none where it lies outside the table."""
     raw = read_columns(table, numbers, run)
-    is_array = isinstance(table, ArrayTable) or table.matrix is not None
     is_bare = is_array or selection.transpose  # any numbers are measures
     plain = set(numbers.names if is_bare else vector or ())
     plain |= {name for name in raw if given[name].get("reason") == "weights"}

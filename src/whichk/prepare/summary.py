@@ -1,14 +1,14 @@
 """Statistics of every column at once: order statistics from a bounded sample, and exact moments."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
 from whichk.prepare.strays import WILD
 
-_BLOCK_CELLS = 1 << 15
+_BLOCK_CELLS = 1 << 15  # so few stay in cache
 
 
 def sample_rows(n_rows: int, size: int) -> np.ndarray:
@@ -111,14 +111,19 @@ class Moments:
         """NaN is a gap. The rows `without` do not count."""
         weights = np.ones(len(values)) if weights is None else weights.astype(np.float64)
         weights[np.asarray(without, int)] = 0
-        step = max(1, _BLOCK_CELLS // max(len(values), 1))
-        blocks = [_moments(values.T[at : at + step], weights) for at in range(0, values.shape[1], step)]
-        return cls(*np.hstack(blocks))
+        blocks = (slice(start, start + _BLOCK_CELLS) for start in range(0, max(len(values), 1), _BLOCK_CELLS))
+        return reduce(cls.merged, (cls._of_block(values[rows], weights[rows]) for rows in blocks))
+
+    @classmethod
+    def _of_block(cls, values: np.ndarray, weights: np.ndarray) -> "Moments":
+        step = _BLOCK_CELLS // max(len(values), 1)
+        found = [_moments(values.T[at : at + step], weights) for at in range(0, values.shape[1], step)]
+        return cls(*np.hstack(found))
 
     @property
     def scales(self) -> np.ndarray:
         """What to divide by: 1 where a column is constant, up to rounding."""
-        return np.where(self.spreads > 1e-15 * np.abs(self.means), self.spreads, 1.0)
+        return np.where(self.spreads > 1e-14 * np.abs(self.means), self.spreads, 1.0)
 
     def merged(self, other: "Moments") -> "Moments":
         weights = self.weights + other.weights
@@ -140,5 +145,5 @@ def _moments(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
     values[uncounted] = 0
     units = np.abs(values).max(axis=1, initial=0)  # squares of raw values may overflow
     values /= np.where(units > 0, units, 1)[:, None]
-    spreads = units * np.sqrt(np.einsum("ij,ij,ij->i", weights, values, values))
+    spreads = units * np.sqrt(np.einsum("ij,ij->i", weights, np.square(values, out=values)))
     return np.array([totals, means, np.where(units > 1e-14 * np.abs(means), spreads, 0)])

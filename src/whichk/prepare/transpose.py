@@ -3,7 +3,7 @@
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.memory import MemoryTable, SparseTable
+from whichk.io.memory import ArrayTable, MemoryTable, SparseTable
 from whichk.io.table import LocalTable, Table, unique_names
 from whichk.prepare.planning import plan_table
 from whichk.prepare.roles.signs import sign_of
@@ -18,7 +18,9 @@ def transposed(table: Table, columns: Names, ignore: Names, decimal: str | None)
     if isinstance(table, SparseTable):
         raise ValueError(f"{table.source} is a sparse matrix. Transpose it before saving it.")
     selection = Selection(columns=columns, ignore=ignore, log=False, transpose=True)
-    read = plan_table(table, selection, None, decimal, Treatment(), Run())
+    read = plan_table(
+        table, selection, None, decimal, Treatment(), Run(), is_array=isinstance(table, ArrayTable)
+    )
     names = read.measures
     numbered = columns is None and not read.is_array and len(names) > 1
     ids = names[:1] if numbered and sign_of(read.columns[names[0]]).role == "id" else []

@@ -16,7 +16,7 @@ from whichk.io.spelling import Spelling
 from whichk.io.table import Table, TextCounts
 from whichk.rows.base import LARGEST_VALUE
 from whichk.rows.parts import HeldParts
-from whichk.rows.streamed import Matrix
+from whichk.rows.streamed import Matrix, pick
 from whichk.words import Quoting, count, listing, shorten
 
 Form = Literal["numbers", "levels", "ticks"]
@@ -47,7 +47,7 @@ class Numbers:
 
     def take(self, names: Sequence[str], rows: np.ndarray, run: Run) -> np.ndarray:
         """These columns of some rising rows."""
-        return self.matrix.take(rows, run)[:, self.places(names)]
+        return np.concatenate(pick(self.matrix.parts, rows, partial(_cells, self.places(names)), run))
 
 
 def first_few(notes: Mapping[str, list[str]], names: Sequence[str], limit: int = 4) -> list[str]:
@@ -116,6 +116,10 @@ def read_numbers(
     if misfits:
         numbers.matrix = numbers.matrix.then(_without_misfits)
     return numbers
+
+
+def _cells(places: list[int], part: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return part[np.ix_(rows, places)]
 
 
 def _without_misfits(part: np.ndarray) -> np.ndarray:
