@@ -56,7 +56,7 @@ def plan_table(
     numbers = _read(table, selection, given, decimal, run)
     if weighing:
         require_numbers(table, numbers, [weighing], "Name a column of numbers for the weights.")
-    vector = [] if beside else _vector(table, given)
+    vector = [] if beside else None if is_array or selection.transpose else _vector(table, given)
     planned = _decide(table, numbers, given, selection, vector, is_array, run)
     if not (planned.is_array or selection.per or vector):
         roles = {name: planned.plan[name].role for name in numbers.names if name != weighing}

@@ -119,7 +119,7 @@ def read_numbers(
 
 
 def _cells(places: list[int], part: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return part[np.ix_(rows, places)]
+    return part[rows[:, None], places]
 
 
 def _without_misfits(part: np.ndarray) -> np.ndarray:
