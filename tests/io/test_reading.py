@@ -371,3 +371,20 @@ def test_words_between_spaces_ask_for_the_delimiter(save, prepared, rng):
 def test_numbers_within_words_spare_the_loading_of_the_sniffer(save, prepared, monkeypatch):
     monkeypatch.setitem(sys.modules, "clevercsv", None)
     assert_clean(prepared(save(text(town=lambda town: f"{town} 18th district"))))
+
+
+def test_spaces_part_numbers_that_have_units(save, prepared):
+    assert_clean(prepared(save(text(" ", "{:.2f}kg".format, town=lambda town: "Ayr"))))
+
+
+def test_a_cell_of_many_lines_has_no_say_in_the_delimiter(save, prepared):
+    letter = '"' + "Dear Sir; we have 3 cats\n" * 400 + '"'
+    header, first, *rest = text(town=lambda town: "Ayr").splitlines(keepends=True)
+    assert_clean(prepared(save("".join([header, first.replace("Ayr", letter), *rest]))))
+
+
+def test_a_late_thousands_point_is_seen_after_negative_numbers(save, prepared, rng):
+    balances = np.sort(rng.integers(-50, 1100, 3000))
+    lines = (f"{balance:,};{i % 7}\n".replace(",", ".") for i, balance in enumerate(balances))
+    dataset = prepared(save("balance;visits\n" + "".join(lines)), columns=["balance"])
+    np.testing.assert_array_equal(dataset.sample.features[:, 0], balances)

@@ -248,3 +248,16 @@ def test_wide_rows_in_a_memory_map_fit_as_they_do_in_memory(tmp_path):
     sweep = whichk.sweep(np.load(tmp_path / "wide.npy", mmap_mode="r"), 4)
     assert sweep.rows.streamed
     assert sweep.inertia[3] == pytest.approx(whichk.sweep(X, 4).inertia[3], rel=1e-6)
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.csv"])
+def test_a_loaded_file_of_many_cells_is_streamed_whole(name, prepared, rng, tmp_path, monkeypatch):
+    table, path = pd.DataFrame({"a": rng.normal(size=300).round(2), "b": "x\ny\nz"}), tmp_path / name
+    if name == "t.xlsx":
+        table.to_excel(path, index=False)
+    else:
+        path.write_text(table.to_csv(index=False).replace('"x\ny\nz"', '5" nail', 1))
+    monkeypatch.setattr("whichk.io.sql.HELD_VALUES", 100)
+    monkeypatch.setattr("whichk.io.splitting._PART_VALUES", 50)
+    dataset = prepared(path)
+    assert dataset.parts.streamed and dataset.sample.features[:, 0].tolist() == table.a.tolist()

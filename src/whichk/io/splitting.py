@@ -82,9 +82,9 @@ def whole_file(path: Path, options: ReadOptions) -> Source:
 def split_table(table: SqlTable) -> list[Source]:
     if table.parquet:
         return list(_split_parquet(table.database, table.parquet))
-    if table.lines:
+    if table.lines and table.in_place:
         return list(_split_text(table, *table.lines))
-    # JSON, or text that needed mending, can only be read from its start.
+    # JSON, a sheet or text that was loaded can only be read from its start.
     copy = table.database.folder / "cells.parquet"
     table.database.rows(f"COPY {table.relation} TO {literal(str(copy))} (FORMAT parquet)")
     return list(_split_parquet(table.database, copy, table.headers))

@@ -133,9 +133,8 @@ class SqlTable(LocalTable):
         self.types = list(types)
         self.encoding = "utf-8"  # of a text file
         self.sheet: Sheet | None = None
-        self.lines: tuple[Path, int] | None = (
-            None  # a text file whose rows are all whole, and its lines to skip
-        )
+        self.lines: tuple[Path, int] | None = None  # a text file of whole rows, and its lines to skip
+        self.in_place = False  # each query scans that file
         self.parquet: Path | None = None
         self.batches: Callable[[], Iterable[Any]] | None = None  # Arrow's, where DuckDB would change a type
         columns = [(i, *column) for i in range(len(headers)) for column in self._columns(i)]
@@ -196,7 +195,7 @@ class SqlTable(LocalTable):
     @cached_property
     def n_rows(self) -> int:
         """An estimate for a text file that is read in place."""
-        if self.lines:
+        if self.lines and self.in_place:
             return estimated_lines(self.lines[0])
         return self.database.rows(f"SELECT count(*) FROM {self.relation}")[0][0]
 

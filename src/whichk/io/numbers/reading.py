@@ -1,5 +1,6 @@
 """Reads a table's columns as numbers, and says what it had to assume or could not read."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -23,6 +24,7 @@ Form = Literal["numbers", "levels", "ticks"]
 
 _NO_COLUMNS = Matrix(HeldParts([np.empty((0, 0))], [0]), 0)
 _HINTS = 100  # distinct cells among a column's leading ones
+_is_whole = re.compile(r"0|[-+]?[1-9][0-9]*").fullmatch
 
 
 @dataclass
@@ -194,9 +196,7 @@ def _spell(
             if "," in cell or table.delimiter == ";":
                 numbers.notes[name] = [_two_way_note(name, cell, mark)]
         reader = spelling.spelling_of(cells[name], mark or ".")
-        whole = name not in numbers.counts and all(
-            cell.isdigit() and (cell[0] != "0" or cell == "0") for cell in cells[name]
-        )
+        whole = name not in numbers.counts and all(map(_is_whole, cells[name]))
         numbers.readers[name] = replace(reader, whole=whole)
 
 

@@ -19,8 +19,8 @@ from whichk.io.sql import MAX_ROW_BYTES, Database, SqlTable, path_literal
 from whichk.io.table import Declared, ReadOptions, check_width, empty_source
 from whichk.words import count
 
-# Each as it is used. A space parts cells only before a whole word that is a number, or between quoted ones.
-_DELIMITERS = {",": ",", ";": ";", "\t": "\t", "|": r"\|", " ": r' [-+.]?\d[-+.,/%\deE]*(\s|$)|" +"'}
+# Each as it is used. The space before a time of day is not.
+_DELIMITERS = {",": ",", ";": ";", "\t": "\t", "|": r"\|", " ": r' (?!\d\d?:\d\d)[-+.]?\d|" +"'}
 _QUOTED = re.compile(r'(?<![^,;\t|\n ])(?:"[^"]*")+(?![^,;\t|\n ])')  # a cell, which may hold marks and lines
 _NO_DELIMITER = "\x1f"
 _LAST_ROW = "\x1e\x03"
@@ -73,7 +73,7 @@ def view_csv(database: Database, path: Path, delimiter: str, layout: Layout) -> 
     scan = _scan(path, delimiter, layout, padded=False)
     database.rows(f"CREATE VIEW cells AS FROM {scan} WHERE NOT {_is_empty(layout.width)}")
     table = _table(database, layout)
-    table.lines = path.resolve(), layout.skip
+    table.lines, table.in_place = (path.resolve(), layout.skip), True
     return table
 
 
@@ -165,14 +165,19 @@ def _ends_short(rows: Sequence[Row], width: int) -> bool:
 
 
 def _delimiter(head: Sequence[str]) -> str:
-    whole = _QUOTED.sub('"x"', "".join(head[:HEAD_ROWS]).replace("\0", "")).split("\n")
-    lines = [line[:2000].strip(" ") for line in whole[:60] if line.strip()] or [""]
+    text = "".join(head[:HEAD_ROWS])
+    if text.count('"') % 2:  # a cell goes on, and its words would be taken for rows
+        text = "".join(head)
+    whole = list(filter(str.strip, _QUOTED.sub('"x"', text.replace("\0", "")).split("\n")[:60]))
+    lines = [line[:2000].strip(" ") for line in whole] or [""]
     # The sniffer splits at any mark that it is offered, even in a column of sentences or of numbers like 1,5.
     worded = [line for line in lines if " " in line or not (is_number(line) or is_missing(line))]
     later = worded[len(worded) // 2 :] or [min(lines, key=len)]
     marks = [
         m for m, use in _DELIMITERS.items() if 2 * sum(bool(re.search(use, x)) for x in later) >= len(later)
     ]
+    if " " in marks and not _is_even(" ", whole) and any(_is_even(mark, whole) for mark in marks):
+        marks.remove(" ")
     if len(marks) < 2:  # importing the sniffer takes 0.1 s
         return "".join(marks) or _NO_DELIMITER
     from clevercsv import Detector
@@ -181,6 +186,11 @@ def _delimiter(head: Sequence[str]) -> str:
     if dialect is None:
         raise csv.Error("the delimiter is unclear, so give it with --delimiter")
     return dialect.delimiter or _NO_DELIMITER
+
+
+def _is_even(mark: str, lines: Iterable[str]) -> bool:
+    """Whether it parts every line into as many cells. A run of spaces counts as one."""
+    return len({len(line.split()) if mark == " " else line.count(mark) for line in lines}) == 1
 
 
 def _has_stray_tabs(lines: Iterable[str]) -> bool:
