@@ -12,6 +12,7 @@ import whichk
 from tests.describe.test_comparison import cloud
 from tests.describe.test_sql import TABLE, run, with_gaps  # noqa: F401
 from tests.prepare.simulated import HOBBIES, mixed_survey, orders, ticks
+from whichk.describe.checks import _rounded
 from whichk.describe.cuts import Cutter
 
 
@@ -120,3 +121,8 @@ def test_the_best_cut_is_scikit_learns(seed):
     values = X[rows, cut.column]
     low = np.where(np.isnan(values), cut.gaps_low, values <= cut.limit)
     assert cut.gain == pytest.approx(gain) and low.tolist() == (twin.apply(X[rows]) == 1).tolist()
+
+
+def test_a_limit_does_not_spell_out_the_two_rows_beside_it():
+    values = np.r_[np.linspace(9, 9.48, 20), 9.491, 9.492, np.linspace(9.51, 10, 20)]
+    assert _rounded(9.4915, values) == 9.49

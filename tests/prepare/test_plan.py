@@ -100,7 +100,7 @@ def test_a_saved_plan_survives_a_spreadsheet(delimiter, tmp_path):
         ("town,rating,,,,Ayr | Bath | ayr", "stands twice"),
         ("town,category,cluster,yes,,", "Cannot log 'town'"),
         ("id,id,cluster,,,", "must be ignore"),
-        ("spend,ticks,,,,", "does not hold a tick"),
+        ("spend,ticks,,,,", r"does not hold a tick.* \(-?\d"),
     ],
 )
 def test_a_wrong_field_is_named_with_its_row(cells, message, save, prepared):

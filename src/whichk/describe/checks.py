@@ -87,8 +87,9 @@ def _rounded(limit: float, values: Any) -> float:
     below = np.count_nonzero(values <= limit)
     size = floor(log10(max(abs(limit), 1e-300)))
     for digits in range(-size - 1, 16 - size):
+        spared = 1 if size + digits >= 2 else 0  # no one row is worth a fourth digit
+        allowed = min(max(_MOVED * len(values), spared), 0.1 * below, 0.1 * (len(values) - below))
         for near in (round(limit, digits), round(limit - 0.4999 * 10.0**-digits, digits)):
-            own = np.count_nonzero(values <= near)
-            if abs(own - below) <= min(_MOVED * len(values), 0.1 * below, 0.1 * (len(values) - below)):
+            if abs(np.count_nonzero(values <= near) - below) <= allowed:
                 return near + 0.0
     return limit

@@ -57,12 +57,8 @@ def best_cut(
             n_known -= 1
         # Gaps sort last. A second pass starts with them.
         for gaps_low in range(1 + (n_known < n_rows)):
-            start, low_total, low_squares, high_squares = (
-                n_known - n_rows if gaps_low else 0,
-                0.0,
-                0.0,
-                squares,
-            )
+            start = n_known - n_rows if gaps_low else 0
+            low_total, low_squares, high_squares = 0.0, 0.0, squares
             for label in range(len(low)):
                 low[label] = 0.0
             for at in range(start, min(n_known, start + n_rows - fewest)):

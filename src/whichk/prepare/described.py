@@ -68,7 +68,8 @@ def describe(
     """`gathered` are the questions that all the categories and ticks make."""
     shown = shown_columns(plan, columns)
     outcome = next((each.column for each in plan if each.reason == OUTCOME), None)
-    questions = [each for each in gathered if set(shown).issuperset(each.columns)]
+    at_hand = set(shown)
+    questions = [each for each in gathered if at_hand.issuperset(each.columns)]
     keys = {name: key for name in shown if plan[name].role == "rating" and (key := _key(columns[name]))}
     measures, asked = [], {*keys, *(name for each in questions for name in each.columns)}
     for column in (columns[name] for name in shown if name not in asked and plan[name].use == "profile"):

@@ -125,5 +125,5 @@ def _check_log(column: Column, role: str, given: Given) -> None:
 
 
 def _refusal(column: Column, role: str) -> str:
-    cells = list(column.counts.rows)[:2] if column.counts else column.values[:2].tolist()
+    cells = list(column.counts.rows)[:2] or column.values[:2].tolist()
     return f"Column {column.name!r} does not hold {ROLES[role].needs} ({listing(map(repr, cells))}, …)."

@@ -27,11 +27,8 @@ def blank_totals(
     """Rows that sum up others keep their places, without values. Gives those rows, and a note on them."""
     if not len(rows := total_rows(numbers, measures, run)):
         return (), []
-    places, parts = (
-        numbers.places([name for name in numbers.readers if name != keeping]),
-        numbers.matrix.parts,
-    )
-    parts = parts.then(partial(_blanked, places), parts.within(rows))
+    places = numbers.places([name for name in numbers.readers if name != keeping])
+    parts = numbers.matrix.parts.then(partial(_blanked, places), numbers.matrix.parts.within(rows))
     numbers.matrix, numbers.facts = scanned(parts, list(numbers.readers), run)
     note = f"Took no values from {count(len(rows), 'row')} of totals (row {listing(rows + 1)})."
     return tuple(rows.tolist()), [note]

@@ -197,11 +197,9 @@ class Groups:
 
     @cached_property
     def _columns(self) -> list[ColumnProfile]:
-        return (
-            whole_profile(self.profile)
-            if self.whole
-            else self.figures.leading(self.profile, _LEADING_COLUMNS)
-        )
+        if self.whole:
+            return whole_profile(self.profile)
+        return self.figures.leading(self.profile, _LEADING_COLUMNS)
 
     @cached_property
     def _for_traits(self) -> list[ColumnProfile]:
