@@ -24,3 +24,10 @@ def test_an_error_reaches_the_caller_and_the_helpers_go_on():
     with pytest.raises(ZeroDivisionError):
         run.map(lambda number: 1 / number, [2, 1, 0, 4])
     assert run.map(lambda number: 1 / number, [2, 1, 4]) == [0.5, 1, 0.25]
+
+
+def test_calls_with_different_numbers_of_jobs_share_their_helpers():
+    before = threading.active_count()
+    for n_jobs in range(2, 13):
+        assert Run(n_jobs=n_jobs).map(abs, range(-20, 0)) == list(range(20, 0, -1))
+    assert threading.active_count() <= before + 12

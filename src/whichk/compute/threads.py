@@ -55,12 +55,12 @@ class Run:
 
         own, *helpers = (threading.Lock() for _ in range(min(self.n_jobs, len(items))))
         for busy in helpers:
-            _helpers(os.getpid(), self.n_jobs).put(partial(work, busy))
+            _helpers(os.getpid()).put(partial(work, busy), self.n_jobs)
         work(own)
         for busy in helpers:
             if not any(isinstance(error, KeyboardInterrupt) for error in errors):
-                busy.acquire()  # at once if that helper has not begun, and then nothing is left for it
-                busy.release()
+                with busy:  # at once if that helper has not begun, and then nothing is left for it
+                    pass
         if errors:
             raise errors[0]
         return outcomes
@@ -69,13 +69,14 @@ class Run:
 class _Helpers:
     """Lasting threads. A ThreadPoolExecutor's would keep the process from ending after Ctrl-C."""
 
-    def __init__(self, most: int) -> None:
+    def __init__(self) -> None:
         self._queue: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._unstarted = iter(range(most))
+        self._started = 0
 
-    def put(self, work: Callable[[], None]) -> None:
+    def put(self, work: Callable[[], None], n_jobs: int) -> None:
         self._queue.put(work)
-        if next(self._unstarted, None) is not None:
+        if self._started < n_jobs:  # one more than a call takes, for a helper's own calls
+            self._started += 1
             threading.Thread(target=self._serve, name="whichk", daemon=True).start()
 
     def _serve(self) -> None:
@@ -84,9 +85,9 @@ class _Helpers:
 
 
 @cache
-def _helpers(process: int, n_jobs: int) -> _Helpers:
-    """One more than a call takes, for a helper's own calls. A forked child has to start its own."""
-    return _Helpers(n_jobs)
+def _helpers(process: int) -> _Helpers:
+    """A forked child has to start its own."""
+    return _Helpers()
 
 
 def _seed(random_state: Any) -> int:
