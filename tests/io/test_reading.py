@@ -388,3 +388,12 @@ def test_a_late_thousands_point_is_seen_after_negative_numbers(save, prepared, r
     lines = (f"{balance:,};{i % 7}\n".replace(",", ".") for i, balance in enumerate(balances))
     dataset = prepared(save("balance;visits\n" + "".join(lines)), columns=["balance"])
     np.testing.assert_array_equal(dataset.sample.features[:, 0], balances)
+
+
+def test_a_short_table_reads_as_a_long_one_does(save, prepared, rng, monkeypatch):
+    kinds = [["1", "-2.5", "NA", ""], ["$1,200", "$3", "7", "?"], ["yes", "no", ""], ["4", "5", "1e400"]]
+    path = save(pd.DataFrame({f"q{i}": rng.choice(kinds[i % 4], 90) for i in range(9)}).to_csv(index=False))
+    short = prepared(path).planned.matrix.parts.sources[0]
+    monkeypatch.setattr("whichk.io.sql._SHORT", 0)
+    np.testing.assert_array_equal(short, prepared(path).planned.matrix.parts.sources[0])
+    assert short.shape == (90, 9) and np.nanmax(short[:, 5]) == 1200

@@ -1,6 +1,7 @@
 import csv
 import datetime
 import gzip
+import io
 import zipfile
 
 import numpy as np
@@ -176,3 +177,18 @@ def test_a_short_row_is_padded_though_a_quoted_comma_makes_up_for_it(save, prepa
     lines[300:302] = ["300,6", '301,0,"Ely, Cambs"']
     write_labels(prepared(save("\n".join(["a,b,c", *lines]))).table, [np.ones(600, int)], tmp_path / "o.csv")
     assert (tmp_path / "o.csv").read_text().splitlines()[301:303] == ["300,6,,1", '301,0,"Ely, Cambs",1']
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_extended_lines_hold_the_cells_that_a_query_writes(seed, save, tmp_path):
+    rng, content = np.random.default_rng(seed), io.StringIO()
+    texts = ["Ayr", "5% %s", "é", " x ", "=1+1", "\\", 'a "b"', "", "a,b", "a\nb"][: 5 + seed // 2]
+    rows = [["a", "b", "c"], *([str(i), *rng.choice(texts, 2)] for i in range(40))]
+    csv.writer(content, lineterminator=["\n", "\r\n"][seed % 2]).writerows(rows)
+    table, labels = open_file(save(content.getvalue()), ReadOptions()), rng.integers(-1, 12, 40)
+    added = ["cluster", *(str(label) if label >= 0 else "" for label in labels)]
+    for lines in (table.lines, None):
+        table.lines = lines
+        write_labels(table, [labels], tmp_path / "out.csv")
+        with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as out:
+            assert list(csv.reader(out)) == [[*row, own] for row, own in zip(rows, added, strict=True)]

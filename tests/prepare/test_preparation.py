@@ -5,7 +5,7 @@ from scipy import sparse
 
 from whichk.prepare.encoding.steps import Log, Standardise
 from whichk.prepare.gaps import nearest_on_present
-from whichk.prepare.strays import find_strays, squared_distances
+from whichk.prepare.strays import find_strays, largest, squared_distances
 from whichk.prepare.summary import Moments
 
 
@@ -212,3 +212,9 @@ def test_moments_equal_the_obvious_way(shape, rng):
     np.testing.assert_allclose(moments.means, means)
     spreads = np.sqrt(np.ma.average((rest - means) ** 2, axis=0, weights=weights))
     np.testing.assert_allclose(moments.scales, [1, *spreads[1:]])
+
+
+@pytest.mark.parametrize("n_rows", [10, 65, 30_000])
+def test_the_largest_are_those_of_a_full_sort(n_rows, rng):
+    squares = rng.exponential(size=n_rows)
+    np.testing.assert_array_equal(largest(squares, 64), np.sort(np.argsort(squares)[-64:]))
