@@ -174,11 +174,11 @@ def test_one_shell_within_another_is_drawn_apart():
 def test_the_layouts_kernel_equals_plain_python():
     points, near, far = RANDOM.normal(size=(20, 2)), *RANDOM.integers(20, size=(2, 20, 3))
     expected = points.copy()
-    for i, place in np.ndindex(20, 3):
+    for place, i in np.ndindex(3, 20):
         step = expected[near[i, place]] - expected[i]
         expected[i] += 0.25 * step / (1 + step @ step)
         expected[near[i, place]] -= 0.25 * step / (1 + step @ step)
-        for other in (far[i, place], (far[i, place] + i) % 20):
+        for other in (far[i, place], (far[i, place] - i) % 20):
             step = expected[other] - expected[i]
             expected[i] -= 0.5 * step / ((0.05 + step @ step) * (1 + step @ step))
     layout.settle(points, near, far, 0.5)
