@@ -371,3 +371,29 @@ def test_words_between_spaces_ask_for_the_delimiter(save, prepared, rng):
 def test_numbers_within_words_spare_the_loading_of_the_sniffer(save, prepared, monkeypatch):
     monkeypatch.setitem(sys.modules, "clevercsv", None)
     assert_clean(prepared(save(text(town=lambda town: f"{town} 18th district"))))
+
+
+def test_spaces_part_numbers_that_have_units(save, prepared):
+    assert_clean(prepared(save(text(" ", "{:.2f}kg".format, town=lambda town: "Ayr"))))
+
+
+def test_a_cell_of_many_lines_has_no_say_in_the_delimiter(save, prepared):
+    letter = '"' + "Dear Sir; we have 3 cats\n" * 400 + '"'
+    header, first, *rest = text(town=lambda town: "Ayr").splitlines(keepends=True)
+    assert_clean(prepared(save("".join([header, first.replace("Ayr", letter), *rest]))))
+
+
+def test_a_late_thousands_point_is_seen_after_negative_numbers(save, prepared, rng):
+    balances = np.sort(rng.integers(-50, 1100, 3000))
+    lines = (f"{balance:,};{i % 7}\n".replace(",", ".") for i, balance in enumerate(balances))
+    dataset = prepared(save("balance;visits\n" + "".join(lines)), columns=["balance"])
+    np.testing.assert_array_equal(dataset.sample.features[:, 0], balances)
+
+
+def test_a_short_table_reads_as_a_long_one_does(save, prepared, rng, monkeypatch):
+    kinds = [["1", "-2.5", "NA", ""], ["$1,200", "$3", "7", "?"], ["yes", "no", ""], ["4", "5", "1e400"]]
+    path = save(pd.DataFrame({f"q{i}": rng.choice(kinds[i % 4], 90) for i in range(9)}).to_csv(index=False))
+    short = prepared(path).planned.matrix.parts.sources[0]
+    monkeypatch.setattr("whichk.io.sql._SHORT", 0)
+    np.testing.assert_array_equal(short, prepared(path).planned.matrix.parts.sources[0])
+    assert short.shape == (90, 9) and np.nanmax(short[:, 5]) == 1200
