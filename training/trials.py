@@ -49,10 +49,10 @@ def _crowd(random: Generator) -> of.Labelled:
 # How many sets each family gives.
 FAMILIES = {
     lifelike.measurements: 3000,
-    lifelike.topics: 700,
-    lifelike.short_texts: 250,
-    lifelike.manifolds: 250,
-    lifelike.cell_types: 300,
+    lifelike.topics: 1300,
+    lifelike.short_texts: 500,
+    lifelike.manifolds: 450,
+    lifelike.cell_types: 500,
     lifelike.cigars: 300,
     lifelike.floor_plan: 400,
     lifelike.noisy_figure: 200,
@@ -73,11 +73,11 @@ FAMILIES = {
     false_gaps.heaps: 400,
     false_gaps.random_walks: 200,
     false_gaps.groups_with_heaps: 600,
-    false_gaps.even_columns: 900,
+    false_gaps.even_columns: 2000,
     false_gaps.far_specks: 500,
     false_gaps.shallow_valleys: 160,
     _crowd: 60,
-    lifelike.blended: 1200,
+    lifelike.blended: 3000,
     lifelike.traits: 300,
 }
 
