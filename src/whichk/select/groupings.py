@@ -17,7 +17,7 @@ from whichk.select.trials import Measures, Preparation, Trials
 _MOST_BLOCKS = 4
 _SURE = 0.9  # the probability of clusters that a block needs where the search may have flattered it
 _FEW_ROWS = 100
-_PROMISING = 0.25  # the promise that a block without clusters needs, to give the segments alone
+_PROMISING = 0.2  # the promise that a block without clusters needs, to give the segments alone
 _SWAMPED = 0.6  # of the variance: a block that holds more decides the segments anyway
 _NEARLY_ALL = 0.9  # of the variance: the columns outside a block that holds more can hide nothing
 _DIFFERS = 0.06  # the share of its variance that must lie between the clusters, for a block to show them
