@@ -169,16 +169,23 @@ def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     return otherwise(mask, chosen, otherwise), lower
 
 
+def _folded(builder: Any, values: Any, join: Callable[[Any, Any], Any]) -> Any:
+    width = values.type.count
+    while width := width // 2:
+        values = join(*(_shuffle(builder, values, values, list(range(at, at + width))) for at in (0, width)))
+    return builder.extract_element(values, _LANE_INDEX(0))
+
+
 @intrinsic
 def total(_: Any, values: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        rest, width = args[0], values.width
-        while width := width // 2:
-            halves = [_shuffle(builder, rest, rest, list(range(at, at + width))) for at in (0, width)]
-            rest = builder.fadd(*halves)
-        return builder.extract_element(rest, _LANE_INDEX(0))
+    return values.dtype(values), lambda _, builder, __, args: _folded(builder, args[0], builder.fadd)
 
-    return values.dtype(values), lower
+
+@intrinsic
+def largest(_: Any, values: Any) -> Any:
+    return values.dtype(values), lambda _, builder, __, args: _folded(
+        builder, args[0], lambda a, b: builder.select(builder.fcmp_ordered("<", a, b), b, a)
+    )
 
 
 @intrinsic

@@ -15,6 +15,9 @@ from whichk.select.explain import ClassReasons
 def weigh_classes(answers: Answers, run: Run) -> Evidence:
     classes = LatentClasses(answers, answers.related, run)
     criteria = measure_classes(classes)
+    if not criteria.surely_none and len(classes.further_fits) > len(classes.fits):
+        classes.fits = classes.further_fits
+        criteria = measure_classes(classes)
     counts = np.r_[criteria.none, (1 - criteria.none) * criteria.counts]
     candidates = [
         Candidate(classes.name, k, counts[k - 1], convenience, fit.shares.min(), k in criteria.lasting)

@@ -15,9 +15,9 @@ from whichk.geometry.base import Geometry
 from whichk.geometry.latent_classes.answers import Answers
 from whichk.geometry.latent_classes.assigner import LikeliestClass
 from whichk.geometry.latent_classes.labelling import Labelled, Labeller
-from whichk.geometry.latent_classes.mixture import Mixture, expect
+from whichk.geometry.latent_classes.mixture import Expectation, Mixture
 from whichk.geometry.latent_classes.patterns import Patterns
-from whichk.geometry.latent_classes.search import search
+from whichk.geometry.latent_classes.search import FEW_CLASSES, MOST_CLASSES, search
 from whichk.geometry.stability import COMPARED
 
 
@@ -27,7 +27,7 @@ class LatentClasses(Geometry):
     name = "classes"
     summary = "Each is a pattern of answers that go together."
 
-    def __init__(self, answers: Answers, related: np.ndarray, run: Run, most: int | None = None) -> None:
+    def __init__(self, answers: Answers, related: np.ndarray, run: Run, most: int = FEW_CLASSES) -> None:
         self.answers, self.related, self._run, self._most = answers, related, run, most
         self._used = related if related.any() else ~related
         # The search draws random numbers level by level, so it takes the questions in an order of their own.
@@ -40,6 +40,12 @@ class LatentClasses(Geometry):
     @cached_property
     def fits(self) -> list[Mixture]:
         return search(self.patterns, self._run, self._most)
+
+    @cached_property
+    def further_fits(self) -> list[Mixture]:
+        """The same if the search had levelled off, or else those of one that goes on."""
+        levelled = len(self.fits) < self._most
+        return self.fits if levelled else search(self.patterns, self._run, MOST_CLASSES, self.fits)
 
     def at(self, k: int) -> LikeliestClass:
         return self._label(k).assigner
@@ -69,18 +75,20 @@ class LatentClasses(Geometry):
         return self._labelled[k]
 
     def _labels_in_any_order(self, k: int) -> np.ndarray:
-        """Of categories alone, they need no assigner."""
-        plain = k <= len(self.fits) and not self._used[: self.answers.n_measures].any()
-        if plain and np.bincount(labels := self._memberships(k).argmax(axis=0), minlength=k).all():
-            return labels
+        if k <= len(self.fits):
+            labels = self._labeller.labels(self._refined(k))
+            if np.bincount(labels + 1, minlength=k + 1)[1:].all():
+                return labels
         return self._label(k).labels
 
-    def _memberships(self, k: int) -> np.ndarray:
-        return expect(self._rows, self.fits[k - 1].shares, self.fits[k - 1].profiles).memberships
+    def _refined(self, k: int) -> LikeliestClass:
+        expected, fit = Expectation(self._rows, k), (self.fits if k <= len(self.fits) else self.further_fits)[k - 1]
+        expected.step(fit.shares, fit.profiles)
+        return self._labeller.refine(expected.memberships, self._used)
 
     def _has_labels(self, k: int) -> bool:
-        if k not in self._labelled and k <= len(self.fits):
-            labelled = self._labeller.refine(self._memberships(k), self._used)
+        if k not in self._labelled and (k <= len(self.fits) or k <= len(self.further_fits)):
+            labelled = self._labeller.labelled(self._refined(k))
             if k == 1 or labelled.shares.all():
                 self._labelled[k] = labelled
         return k in self._labelled

@@ -10,7 +10,7 @@ import numpy as np
 
 from whichk.compute.blas import one_blas_thread
 from whichk.geometry.base import Assigner
-from whichk.geometry.latent_classes.mixture import normal_costs, softmax
+from whichk.geometry.latent_classes.mixture import normal_scores, normal_terms, softmax
 from whichk.geometry.sql import Query, number, square, total
 from whichk.stored import read_array, require
 
@@ -61,7 +61,8 @@ class LikeliestClass(Assigner):
             likelihoods = self._log_likelihoods(measures, indicators)
             strength[at] = (softmax((likelihoods + self.log_shares).T)[0].T @ together)[own].clip(max=1)
             allowed = (indicators @ allowances.T)[own] + np.log(2) / 2 * (~np.isnan(measures)).sum(axis=1)
-            outliers[at] = likelihoods[own] / 2 + allowed < _RARE
+            shared = np.nansum(np.square(measures, dtype=np.float64) / self.variances, axis=1) / 2
+            outliers[at] = (likelihoods[own] - shared) / 2 + allowed < _RARE
         return strength * (labels >= 0), outliers & (labels >= 0)
 
     def add_costs(self, query: Query) -> list[int]:
@@ -101,8 +102,8 @@ class LikeliestClass(Assigner):
             yield at, rows[at, :m], (rows[at, m:] > 0).astype(np.float32)
 
     def _log_likelihoods(self, measures: np.ndarray, indicators: np.ndarray) -> np.ndarray:
-        """Rows x classes, but for a constant."""
+        """Rows x classes, but for a term that is the same in every class."""
         totals = (indicators @ self.log_profiles.T.astype(np.float32)).astype(np.float64)
         if len(self.variances):
-            totals -= normal_costs(measures, self.means, self.variances)
+            totals += normal_scores(normal_terms(measures), self.means, self.variances).T
         return totals

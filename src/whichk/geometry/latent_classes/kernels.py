@@ -1,98 +1,165 @@
-"""The loops behind latent classes. Each lane is a class."""
+"""The loops behind latent classes.
 
-from math import frexp
-from typing import Any
+A *table* has a line for each level or each row, and a lane for each class. Classes come in blocks of 16, so
+that one block of all the levels stays in the processor's nearest cache.
+"""
+
+from math import log
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from whichk.compute.jit import inlined, lean_kernel
-from whichk.compute.lanes import item, load, spread, store, where
+from whichk.compute.jit import inlined, lean_kernel, routine
+from whichk.compute.lanes import bits, item, largest, load, spread, store, total, where
 from whichk.compute.memory import aligned
 from whichk.kmeans.kernels.tiles import Array
 
 _LANES = 16
-_index: Any = np.uint64  # numba tests each signed index for being negative
+_LEAST_ODDS = -30.0  # smaller probabilities would be slow subnormals
+_UNMOVED = 1e-3  # a row whose memberships change by less is not tallied again
 
 
-class Products:
-    """With the indicators of some answers. Rows are listed only where they depart from the usual answer.
+class Departures(NamedTuple):
+    """The levels in which each row departs from the usual answers.
 
-    Values are first rounded so that any sum of them up to a `bound` is exact in float32. The order of a sum
-    then cannot matter, so neither can that of the rows or of the questions.
+    After the real levels comes one for each question's gaps, and then one that every row lists.
     """
 
-    def __init__(self, codes: Array, sizes: Array) -> None:
-        # Each question's gaps are one more level, after all the real ones.
-        self._n_levels, questions = int(sizes.sum()), np.arange(len(sizes))
+    starts: Array  # of each row's list
+    levels: Array
+    usual: Array  # for each level, the commonest of its question
+
+    @classmethod
+    def of(cls, codes: Array, sizes: Array) -> "Departures":
+        questions = np.arange(len(sizes))
         question = np.concatenate([questions.repeat(sizes), questions])
-        levels = np.where(codes < 0, self._n_levels + questions, np.cumsum(sizes) - sizes + codes)
+        levels = np.where(codes < 0, sizes.sum() + questions, np.cumsum(sizes) - sizes + codes)
         counts = np.bincount(levels.ravel(), minlength=len(question))
         usual = np.lexsort((-counts, question))[np.cumsum(sizes + 1) - sizes - 1]
-        departs = np.flatnonzero(levels != usual)
-        rows, levels = departs // len(sizes), levels.take(departs)
-        order = np.argsort(levels.astype(np.min_scalar_type(len(question))), kind="stable")
-        self._of_rows = _lists(rows, levels, len(codes))
-        self._of_levels = _lists(levels, rows[order], len(question))
-        self._usual, self._n_rows = usual[question], len(codes)
+        levels = np.column_stack([levels, np.full(len(codes), len(question))])
+        departs = levels != np.append(usual, -1)
+        starts = np.append(0, np.cumsum(np.count_nonzero(departs, axis=1)))
+        return cls(starts, levels[departs].astype(np.uint32), usual[question])
 
-    def of(self, values: Array, bound: float, *, by_row: bool) -> Array:
-        """Any x levels to any x rows if `by_row`, or else the other way."""
-        lists, width = (self._of_rows, self._n_rows) if by_row else (self._of_levels, self._n_levels)
-        table = aligned((self._n_rows + len(self._usual), _LANES), np.float32, np.empty)
-        totals, step = np.empty((len(values), width), np.float32), 2.0 ** max(frexp(bound)[1] - 23, -100)
-        _sum_lists(lists, self._usual, by_row, np.ascontiguousarray(values, np.float32), step, table, totals)
-        return totals
+    def tables(self, n_classes: int) -> tuple[Array, Array]:
+        """Empty ones, of the levels and of the rows."""
+        return _table(len(self.usual) + 1, n_classes), _table(len(self.starts) - 1, n_classes)
 
 
-def _lists(owners: Array, places: Array, count: int) -> tuple[Array, Array]:
-    """Lists of places, end to end, and where each starts: a sparse matrix of ones."""
-    return np.append(0, np.cumsum(np.bincount(owners, minlength=count))), places.astype(np.uint32)
+def _table(count: int, n_classes: int) -> Array:
+    return aligned((-(-n_classes // _LANES), count, _LANES), np.float32)
+
+
+@routine
+def _score(rows: Any, points: Array, of_levels: Array, of_rows: Array) -> None:
+    """Each level gets what it gains over the usual one, and the last line gains all the usual ones."""
+    starts, levels, usual = rows
+    for each in range(len(points)):
+        block, lane, of_usual = each // _LANES, each % _LANES, 0.0
+        for level in range(len(usual)):
+            own = item(points, (each, level)) if level < points.shape[1] else 0.0
+            other = item(points, (each, usual[level])) if usual[level] < points.shape[1] else 0.0
+            of_levels[block, level, lane] = own - other
+            if usual[level] == level:
+                of_usual += own
+        of_levels[block, -1, lane] += of_usual
+    for block in range(len(of_rows)):
+        table = of_levels[block]
+        for row in range(of_rows.shape[1]):
+            start, end = item(starts, (row,)), item(starts, (row + 1,))
+            bulk = end - (end - start) % 4
+            a = b = c = d = spread(0, np.float32, _LANES)  # so that no sum waits for another
+            for at in range(start, bulk, 4):
+                a = a + load(table, (item(levels, (at,)), 0), _LANES)
+                b = b + load(table, (item(levels, (at + 1,)), 0), _LANES)
+                c = c + load(table, (item(levels, (at + 2,)), 0), _LANES)
+                d = d + load(table, (item(levels, (at + 3,)), 0), _LANES)
+            for at in range(bulk, end):
+                a = a + load(table, (item(levels, (at,)), 0), _LANES)
+            store(of_rows, (block, row, 0), (a + b) + (c + d))
+
+
+@routine
+def _tally(rows: Any, of_rows: Array, of_levels: Array, counts: Array) -> None:
+    """Add each row to the levels that it lists. A usual level has the rest of its question's weight."""
+    starts, levels, usual = rows
+    for block in range(len(of_rows)):
+        table = of_levels[block]
+        for row in range(of_rows.shape[1]):
+            amounts = load(of_rows, (block, row, 0), _LANES)
+            if not _are_within(amounts, 0.0):
+                for at in range(item(starts, (row,)), item(starts, (row + 1,))):
+                    place = item(levels, (at,)), 0
+                    store(table, place, load(table, place, _LANES) + amounts)
+    for each in range(len(counts)):
+        block, lane = each // _LANES, each % _LANES
+        for level in range(counts.shape[1]):
+            counts[each, level] = of_levels[block, -1 if usual[level] == level else level, lane]
+        for level in range(len(usual)):
+            if level != usual[level] < counts.shape[1]:
+                counts[each, usual[level]] -= of_levels[block, level, lane]
 
 
 @inlined
-def _take_off(table: Array, line: int, other: int) -> None:
-    store(table, (line, 0), load(table, (line, 0), _LANES) - load(table, (other, 0), _LANES))
+def _are_within(values: Any, bound: float) -> bool:
+    return bool(bits(values * values <= bound * bound) == (1 << _LANES) - 1)
+
+
+@inlined
+def _exp(odds: Any) -> Any:
+    """Of numbers up to 0: the series for a 64th of each, squared six times."""
+    x = where(odds < _LEAST_ODDS, _LEAST_ODDS, odds) * (1 / 64)
+    power = (((x * (1 / 24) + 1 / 6) * x + 0.5) * x + 1) * x + 1
+    for _ in range(3):
+        power = (power * power) * (power * power)
+    return power
 
 
 @lean_kernel
-def _sum_lists(
-    lists: Any, usual: Array, by_row: bool, values: Array, step: float, table: Array, totals: Array
-) -> None:
-    """`table` takes some rows of values, turned on their side, and then a line for the sum of each list."""
-    starts, places = lists
-    given, zero = len(table) - len(starts) + 1, spread(0, np.float32, _LANES)
-    for first in range(0, len(values), _LANES):
-        width, base = min(_LANES, len(values) - first), zero
-        for place in range(given):
-            store(table, (place, 0), zero)
-        for lane in range(width):
-            for place in range(values.shape[1]):
-                table[_index(place), _index(lane)] = item(values, (first + lane, place))
-        for place in range(given):  # beside 2^23 steps, float32 keeps no part of one
-            line = load(table, (place, 0), _LANES)
-            coarse = where(line < 0, -step * 2**23, zero + step * 2**23)
-            line = line + coarse - coarse
-            store(table, (place, 0), line)
-            if not by_row or usual[place] == place:
-                base = base + line
-        for level in range(given if by_row else 0):
-            if usual[level] != level:
-                _take_off(table, level, usual[level])
-        for i in range(len(starts) - 1):
-            start, end = starts[i], starts[i + 1]
-            bulk = end - (end - start) % 4
-            a, b, c, d = base if by_row or usual[i] == i else zero, zero, zero, zero  # so that none waits
-            for at in range(start, bulk, 4):
-                a = a + load(table, (item(places, (at,)), 0), _LANES)
-                b = b + load(table, (item(places, (at + 1,)), 0), _LANES)
-                c = c + load(table, (item(places, (at + 2,)), 0), _LANES)
-                d = d + load(table, (item(places, (at + 3,)), 0), _LANES)
-            for at in range(bulk, end):
-                a = a + load(table, (item(places, (at,)), 0), _LANES)
-            store(table, (given + i, 0), (a + b) + (c + d))
-        for level in range(0 if by_row else len(usual)):
-            if usual[level] != level:
-                _take_off(table, given + usual[level], given + level)
-        for lane in range(width):
-            for i in range(totals.shape[1]):
-                totals[_index(first + lane), _index(i)] = item(table, (given + i, lane))
+def score_rows(rows: Any, points: Array, tables: Any, scores: Array) -> None:
+    """From classes x levels to classes x rows."""
+    _score(rows, points, tables[0], tables[1])
+    for each in range(len(scores)):
+        lane = tables[1][each // _LANES, :, each % _LANES]
+        for row in range(scores.shape[1]):
+            scores[each, row] = lane[row]
+
+
+@lean_kernel
+def tally_rows(rows: Any, weights: Array, tables: Any, counts: Array) -> None:
+    """From classes x rows to classes x levels."""
+    for each in range(len(weights)):
+        lane = tables[1][each // _LANES, :, each % _LANES]
+        for row in range(weights.shape[1]):
+            lane[row] = weights[each, row]
+    _tally(rows, tables[1], tables[0], counts)
+
+
+@lean_kernel
+def expect_rows(rows: Any, weights: Array, points: Array, tables: Any, kept: Any, counts: Array) -> float:
+    """The log-likelihood. The tallies and memberships that are `kept` get up to date, and so `counts`.
+
+    The last line of the table of levels comes with the logarithms of the shares.
+    """
+    (of_levels, of_rows), (tallies, memberships), log_likelihood = tables, kept, 0.0
+    _score(rows, points, of_levels, of_rows)
+    for row in range(len(weights)):
+        tops, sums = spread(-np.inf, np.float32, _LANES), spread(0, np.float32, _LANES)
+        for block in range(len(of_rows)):
+            scores = load(of_rows, (block, row, 0), _LANES)
+            tops = where(tops < scores, scores, tops)
+        top = largest(tops)
+        for block in range(len(of_rows)):
+            odds = _exp(load(of_rows, (block, row, 0), _LANES) - top)
+            store(of_rows, (block, row, 0), odds)
+            sums = sums + odds
+        whole, weight = total(sums), item(weights, (row,))
+        log_likelihood += weight * (top + log(whole))
+        for block in range(len(of_rows)):
+            before = load(memberships, (block, row, 0), _LANES)
+            change = load(of_rows, (block, row, 0), _LANES) * (1 / whole) - before
+            change = change * (0.0 if _are_within(change, _UNMOVED) else 1.0)
+            store(memberships, (block, row, 0), before + change)
+            store(of_rows, (block, row, 0), change * weight)
+    _tally(rows, of_rows, tallies, counts)
+    return log_likelihood

@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from whichk.geometry.latent_classes.kernels import expect_rows
 from whichk.geometry.latent_classes.patterns import Patterns
 
 PENALTY = 1.5  # the log-likelihood that a parameter must earn, as in Bozdogan's AIC3
 _STEPS = 100
 _SETTLED = 0.002  # the gain of a step, for each parameter of a class, at which EM stops
+_SLIGHT = 2e-4  # or of all that has been gained over unrelated questions
 
 
 class Mixture(NamedTuple):
@@ -18,39 +20,63 @@ class Mixture(NamedTuple):
     log_likelihood: float
 
 
+class Expectation:
+    """The E step of EM. Only the rows whose memberships have moved since the last are tallied again."""
+
+    def __init__(self, patterns: Patterns, k: int) -> None:
+        self._patterns, self._rows = patterns, patterns.departures
+        self._tables, self._kept = self._rows.tables(k), self._rows.tables(k)
+        self.counts = np.empty((k, len(patterns.question)))  # the weight of each class at each level
+        self.log_likelihood = -np.inf
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self._kept[0][:, -1].ravel()[: len(self.counts)].astype(np.float64)
+
+    @property
+    def memberships(self) -> np.ndarray:
+        return np.vstack([each.T[: len(self.counts) - 16 * at] for at, each in enumerate(self._kept[1])]).copy('C')
+
+    def step(self, shares: np.ndarray, profiles: np.ndarray) -> bool:
+        """Whether the likelihood has settled."""
+        patterns, before = self._patterns, self.log_likelihood
+        priors = self._tables[0][:, -1]
+        priors[:], priors.flat[: len(shares)] = -np.inf, np.log(shares)
+        points = patterns.weighted(np.log(profiles)).astype(np.float32)
+        self.log_likelihood = expect_rows(tuple(self._rows), patterns.weights, points, self._tables, self._kept, self.counts)
+        least = max(_SETTLED * (patterns.parameters + 10), _SLIGHT * (self.log_likelihood - patterns.unrelated))
+        return self.log_likelihood - before < least
+
+
 def fit_mixture(patterns: Patterns, memberships: np.ndarray, steps: int = _STEPS) -> Mixture:
     """Run EM from these memberships."""
-    fit = expect(patterns, *maximise(patterns, memberships))
-    for _ in range(steps - 1):
-        before, fit = fit, expect(patterns, *maximise(patterns, fit.memberships))
-        if has_settled(patterns, before, fit):
-            break
-    return fit
-
-
-def has_settled(patterns: Patterns, before: Mixture, after: Mixture) -> bool:
-    return after.log_likelihood - before.log_likelihood < _SETTLED * (patterns.parameters + 10)
+    expected, (shares, profiles) = Expectation(patterns, len(memberships)), maximise(patterns, memberships)
+    while not expected.step(shares, profiles) and (steps := steps - 1):
+        shares, profiles = _smoothed(patterns, expected.sizes, expected.counts)
+    return Mixture(shares, profiles, expected.memberships, expected.log_likelihood)
 
 
 def maximise(patterns: Patterns, memberships: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Shares and profiles. Each class gets one average row besides its own, so no answer is impossible."""
+    """The shares and profiles of these memberships."""
     weights = memberships * patterns.weights.astype(np.float32)
-    totals = weights.sum(axis=1, dtype=np.float64) + 1
-    return totals / totals.sum(), patterns.shares(patterns.tally(weights) + patterns.overall)
+    return _smoothed(patterns, weights.sum(axis=1, dtype=np.float64), patterns.tally(weights))
 
 
-def expect(patterns: Patterns, shares: np.ndarray, profiles: np.ndarray) -> Mixture:
-    scores = patterns.score(np.log(profiles))
-    scores += np.log(shares, dtype=np.float32)[:, None]
-    memberships, log_likelihoods = softmax(scores)
-    return Mixture(shares, profiles, memberships, float((log_likelihoods * patterns.weights).sum()))
+def _smoothed(patterns: Patterns, sizes: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each class gets one average row besides its own, so no answer is impossible."""
+    return (sizes + 1) / (sizes + 1).sum(), patterns.shares(counts.clip(0) + patterns.overall)
 
 
-def normal_costs(measures: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    """Rows x classes: half the squared standard scores, summed over the measures that each row has."""
+def normal_terms(measures: np.ndarray) -> np.ndarray:
+    """Whether each measure is present, and then its value or 0."""
     present = ~np.isnan(measures)
-    values, slopes = np.where(present, measures, 0).astype(np.float64), (means / variances).T
-    return (present @ (means.T * slopes) + (values**2 @ (1 / variances))[:, None]) / 2 - values @ slopes
+    return np.hstack([present, np.where(present, measures, 0)], dtype=np.float64)
+
+
+def normal_scores(terms: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """Classes x rows: the log-likelihood of the measures that each row has, less that at means of 0."""
+    slopes = means / variances
+    return np.hstack([-means * slopes / 2, slopes]) @ terms.T
 
 
 def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from whichk.geometry.latent_classes.kernels import Products
+from whichk.geometry.latent_classes.kernels import Departures, score_rows, tally_rows
 from whichk.geometry.ties import distinct
 
 
@@ -43,8 +43,8 @@ class Patterns:
         return np.ascontiguousarray(self.codes[:, self.question] == level, dtype=np.float32)
 
     @cached_property
-    def products(self) -> Products:
-        return Products(self.codes, self.sizes)
+    def departures(self) -> Departures:
+        return Departures.of(self.codes, self.sizes)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -55,6 +55,11 @@ class Patterns:
     def overall(self) -> np.ndarray:
         """Each level's share of its question. None is 0, so that each has a logarithm."""
         return self.shares(self.counts + 0.01)
+
+    @cached_property
+    def unrelated(self) -> float:
+        """The log-likelihood of a single class."""
+        return float(self.counts @ self.weighted(np.log(self.overall)))
 
     @cached_property
     def parameters(self) -> int:
@@ -74,10 +79,13 @@ class Patterns:
         return points if self.factors is None else points * self.factors[self.question]
 
     def score(self, points: np.ndarray) -> np.ndarray:
-        """From points for each level (any x levels), the weighted total of each row (any x rows)."""
-        points = self.weighted(points)
-        return self.products.of(points, len(self.sizes) * np.abs(points).max(), by_row=True)
+        """From points for each level (any x levels), the total of each row (any x rows)."""
+        scores, rows = np.empty((len(points), len(self.codes)), np.float32), self.departures
+        score_rows(tuple(rows), np.ascontiguousarray(points, np.float32), rows.tables(len(points)), scores)
+        return scores
 
     def tally(self, weights: np.ndarray) -> np.ndarray:
         """From weights for each row (any x rows), the total of each level (any x levels)."""
-        return self.products.of(weights, np.abs(weights).sum(axis=1).max(), by_row=False).astype(np.float64)
+        counts, rows = np.empty((len(weights), len(self.question))), self.departures
+        tally_rows(tuple(rows), np.ascontiguousarray(weights, np.float32), rows.tables(len(weights)), counts)
+        return counts

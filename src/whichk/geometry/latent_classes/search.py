@@ -1,12 +1,14 @@
 """Latent class models for every k: split one class at a time, then merge back down, keeping the best."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from whichk.compute.threads import Run
 from whichk.geometry.latent_classes.mixture import PENALTY, Mixture, fit_mixture, maximise
 from whichk.geometry.latent_classes.patterns import Patterns
 
-_MOST_CLASSES = 50
+FEW_CLASSES, MOST_CLASSES = 12, 50  # the ends of the first search, and of any
 _LEAST_GAIN = 0.01  # of all that was gained before
 _LOOK_AHEAD = 2  # the splits in a row that must gain too little
 _PAIRS = 2  # that are joined on trial
@@ -14,10 +16,10 @@ _TRIAL_STEPS = 2
 _POWER_STEPS = 6
 
 
-def search(patterns: Patterns, run: Run, most: int | None = None) -> list[Mixture]:
-    """The fits at k = 1, 2 and so on, until further classes add next to nothing."""
-    fits = [fit_mixture(patterns, np.ones((1, len(patterns.codes)), np.float32), steps=1)]
-    while len(fits) < min(most or _MOST_CLASSES, len(patterns.codes)) and not _has_levelled(patterns, fits):
+def search(patterns: Patterns, run: Run, most: int = MOST_CLASSES, known: Sequence[Mixture] = ()) -> list[Mixture]:
+    """The fits at k = 1, 2 and so on, from those that are known until further classes add next to nothing."""
+    fits = list(known) or [fit_mixture(patterns, np.ones((1, len(patterns.codes)), np.float32), steps=1)]
+    while len(fits) < min(most, len(patterns.codes)) and not _has_levelled(patterns, fits):
         fits.append(split(patterns, fits[-1], run))
     for k in range(len(fits) - 1, 1, -1):
         fits[k - 1] = _best([fits[k - 1], merge(patterns, fits[k])])
@@ -32,7 +34,7 @@ def split(patterns: Patterns, fit: Mixture, run: Run) -> Mixture:
         first = halves * fit.memberships
         shares, profiles = maximise(patterns, np.vstack([first, fit.memberships - first]))
         odds = np.log(shares[:k] / shares[k:], dtype=np.float32)[:, None]
-        halves = _sigmoid(patterns.score(np.log(profiles[:k] / profiles[k:])) + odds)
+        halves = _sigmoid(patterns.score(patterns.weighted(np.log(profiles[:k] / profiles[k:]))) + odds)
     first = halves * fit.memberships
     second = fit.memberships - first
     gains = _fitness(patterns, first) + _fitness(patterns, second) - _fitness(patterns, fit.memberships)
@@ -69,7 +71,7 @@ def _main_axes(patterns: Patterns, fit: Mixture, random: np.random.Generator) ->
     for step in range(_POWER_STEPS + 1):
         points -= patterns.by_question(points * fit.profiles)
         points /= np.sqrt((points**2 * fit.profiles).sum(axis=1, keepdims=True)) + 1e-20
-        scores = patterns.score(points)
+        scores = patterns.score(patterns.weighted(points))
         if step < _POWER_STEPS:
             # Taking off most of a question's covariance with itself speeds up the power method.
             covariances = patterns.tally(scores * weights) / totals - 0.7 * points * fit.profiles

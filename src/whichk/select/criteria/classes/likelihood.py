@@ -42,6 +42,10 @@ class ClassCriteria:
     gain: float  # of the best classes, as for a rival
     rival: Rival | None  # not fitted where there is no doubt without it
 
+    @property
+    def surely_none(self) -> bool:
+        return self.none > 0.99
+
 
 def measure_classes(classes: LatentClasses) -> ClassCriteria:
     """There are classes if they predict the answers better than traits do, or if a valley parts them."""
@@ -73,8 +77,8 @@ def _best_rival(patterns: Patterns, fits: list[Mixture], lost: float, won: float
     """
 
     def fitted(n_traits: int, skew: float = 0.0) -> Rival:
-        gain = fit_traits(patterns, n_traits, fits[-1], skew).log_likelihood - fits[0].log_likelihood
-        return Rival(n_traits, gain - PENALTY * (trait_parameters(patterns, n_traits) + 2 * bool(skew)))
+        even = fits[0].log_likelihood + PENALTY * (trait_parameters(patterns, n_traits) + 2 * bool(skew))
+        return Rival(n_traits, fit_traits(patterns, n_traits, fits[-1], skew, even + won) - even)
 
     # With fewer than two free parameters for each trait, traits could mimic any classes.
     counts = [n for n in _TRAITS if n < len(fits) and 2 * n < patterns.parameters]

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from whichk.geometry.latent_classes.mixture import Mixture, expect, has_settled
+from whichk.geometry.latent_classes.mixture import Expectation, Mixture
 from whichk.geometry.latent_classes.patterns import Patterns
 
 _STEPS = 40
@@ -16,10 +16,10 @@ _RIDGE = 0.1
 _SCATTERED_NODES = 64  # and as many opposite them
 
 
-def fit_traits(patterns: Patterns, n_traits: int, classes: Mixture, skew: float = 0.0) -> Mixture:
-    """Run EM from the axes along which these classes differ most. There must be more classes than traits.
+def fit_traits(patterns: Patterns, n_traits: int, classes: Mixture, skew: float = 0.0, enough: float = np.inf) -> float:
+    """The log-likelihood, by EM from the axes along which these classes differ most, or until it is `enough`.
 
-    With `skew`, the traits are log-normal, and that is the standard deviation of their logarithm.
+    There must be more classes than traits. With `skew`, the traits are log-normal, and that is the standard deviation of their logarithm.
     """
     nodes, shares = quadrature(n_traits)
     if skew:
@@ -30,17 +30,15 @@ def fit_traits(patterns: Patterns, n_traits: int, classes: Mixture, skew: float 
     _, lengths, axes = np.linalg.svd(differences, full_matrices=False)
     slopes = np.clip((lengths[:, None] * axes)[:n_traits] / spread, -2, 2)
     coefficients = np.vstack([np.log(patterns.overall), slopes])
-    fit = expect(patterns, shares, _profiles(patterns, design, coefficients))
+    expected, profiles = Expectation(patterns, len(nodes)), _profiles(patterns, design, coefficients)
     for _ in range(_STEPS):
-        counts = patterns.tally(fit.memberships * patterns.weights.astype(np.float32))
-        totals, profiles = patterns.by_question(counts), fit.profiles
+        if expected.step(shares, profiles) or expected.log_likelihood > enough:
+            break
+        counts, totals = expected.counts, patterns.by_question(expected.counts)
         for _ in range(2):
             coefficients += _newton_step(patterns, design, coefficients, counts, totals * profiles, profiles)
             profiles = _profiles(patterns, design, coefficients)
-        before, fit = fit, expect(patterns, shares, profiles)
-        if has_settled(patterns, before, fit):
-            break
-    return fit
+    return expected.log_likelihood
 
 
 def trait_parameters(patterns: Patterns, n_traits: int) -> int:
