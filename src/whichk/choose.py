@@ -1,28 +1,23 @@
-"""From data to a chosen k: prepare, sweep, and read the sweep with a rule."""
+"""`choose_k`: checks its arguments, prepares the data, and asks the question."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 from whichk.compute.threads import Run
-from whichk.geometry.table import GEOMETRIES
 from whichk.io.output import PathLike
 from whichk.io.table import ReadOptions
-from whichk.kmeans.fits import Sweep
 from whichk.kmeans.ranges import is_whole
-from whichk.prepare.dataset import Dataset, prepare, untouched
+from whichk.prepare.dataset import prepare, untouched
 from whichk.prepare.selection import Names, Selection
 from whichk.prepare.treatment import Treatment
-from whichk.result import Result
-from whichk.rules import reading
 from whichk.rules import table as rules
-from whichk.rules.choice import Choice
-from whichk.select import rule as default
-from whichk.select.smallest import check_share, floor_of, without_small
-from whichk.select.trials import Request
-from whichk.sweeps import sweep as run_sweep
 from whichk.words import suggestion
+
+if TYPE_CHECKING:
+    from whichk.result import Result
 
 _SWEEP_OPTIONS = ("ks", "search", "n_init", "init", "stop")
 
@@ -64,7 +59,7 @@ def choose_k(
     scheduler: Any = None,
     progress: Callable[[str, float, float], object] | None = None,
     **options: Any,
-) -> Result:
+) -> "Result":
     """How many clusters are in `data`?
 
     Large files, folders of files, memory maps and Dask collections are streamed, never held whole.
@@ -144,56 +139,53 @@ def choose_k(
     sweeping = {name: options.pop(name) for name in _SWEEP_OPTIONS if name in options}
     name = _checked_name(method, options)
     _check_range(k_min, k_max)
-    check_share(min_share)
-    own_fits = isinstance(data, Sweep) or estimator is not None or "search" in sweeping
+    if min_share is not None and not (isinstance(min_share, Real) and 0 <= min_share <= 0.5):
+        raise ValueError(f"min_share must be a share from 0 to 0.5, such as 0.05, not {min_share!r}.")
+    is_swept = _is_a_sweep(data)
+    own_fits = is_swept or estimator is not None or "search" in sweeping
     is_default = not callable(method) and name == rules.DEFAULT.name
     geometry = _checked_geometry(geometry, is_default, own_fits)
 
-    def read(sweep: Sweep, dataset: Dataset, top: int | None) -> Result:
-        floor = floor_of(dataset, min_share)
-        if is_default:
-            sweep = sweep if top is None else sweep.cut(top)
-            choice: Choice = default.read(sweep, geometry, k_min, floor, dataset.outcome)
-            return Result(choice, sweep, dataset, name, given)
-        sweep, choice = reading.read_range(method, sweep, k_min, top, options)
-        return Result(without_small(choice, sweep, floor), sweep, dataset, name, given)
-
-    if isinstance(data, Sweep):
-        _refuse_refitting(given.keys() - options.keys() - {"geometry", "min_share"})
-        return read(data, untouched(data.rows, data.run), k_max)
-
-    read_options = ReadOptions(sheet, delimiter, decimal, encoding, header)
-    treatment = Treatment(scale, metric, gaps, keep_strays)
-    selection = Selection(
-        plan,
-        columns,
-        ignore,
-        categories,
-        missing,
-        log,
-        transpose,
-        per,
-        as_of,
-        text,
-        embedder,
-        feature_names,
-        find_codes=not keep_strays,
-        outcome=outcome,
-    )
     run = Run.of(random_state, n_jobs, progress)
-    dataset = prepare(
-        data, sample_weight, read_options, selection, treatment, replace(run, seed=0), scheduler
-    )
-    sweeping |= {"estimator": estimator, "random_state": run.seed, "n_jobs": n_jobs, "progress": progress}
-    fit: Callable[..., Sweep] = partial(run_sweep, **sweeping)
-    if sweeping.get("ks") is not None:
-        return read(fit(dataset.rows), dataset, k_max)
-    if not is_default or (own_fits and k_max is not None):
-        low, high = rules.default_range(method, dataset.rows.n_rows, k_min, k_max)
-        return read(fit(dataset.rows, high, k_min=1 if is_default else low), dataset, None)
-    request = Request(lambda rows, top: fit(rows, min(top, rows.n_rows)), geometry, k_min, k_max, run)
-    chosen = default.choose(dataset, request, min_share, settles=not own_fits)
-    return Result(chosen.choice, chosen.sweep, chosen.dataset, name, given, chosen.remarks, chosen.doubts)
+    if is_swept:
+        _refuse_refitting(given.keys() - options.keys() - {"geometry", "min_share"})
+        dataset = untouched(data.rows, data.run)
+    else:
+        reading = ReadOptions(sheet, delimiter, decimal, encoding, header)
+        treatment = Treatment(scale, metric, gaps, keep_strays)
+        selection = Selection(
+            plan,
+            columns,
+            ignore,
+            categories,
+            missing,
+            log,
+            transpose,
+            per,
+            as_of,
+            text,
+            embedder,
+            feature_names,
+            find_codes=not keep_strays,
+            outcome=outcome,
+        )
+        dataset = prepare(data, sample_weight, reading, selection, treatment, replace(run, seed=0), scheduler)
+
+    # Only now, so that the command line can read its file while numba is imported.
+    from whichk.question import Question
+
+    question = Question(dataset, method, name, options, given, geometry, k_min, k_max, min_share)
+    if is_swept:
+        return question.read(data, k_max)
+    return question.fit(sweeping | {"estimator": estimator}, run, own_fits)
+
+
+def _is_a_sweep(data: Any) -> bool:
+    if isinstance(data, str | os.PathLike):
+        return False
+    from whichk.kmeans.fits import Sweep
+
+    return isinstance(data, Sweep)
 
 
 def _changed(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -219,13 +211,17 @@ def _checked_name(method: rules.Method, options: dict[str, Any]) -> str:
 
 def _checked_geometry(geometry: str, is_default: bool, own_fits: bool) -> str:
     """Where the user has said how to fit, "auto" keeps to those fits."""
+    if geometry == "auto":
+        return "round" if own_fits else geometry
+    from whichk.geometry.table import GEOMETRIES
+
     if geometry not in (known := ("auto", *GEOMETRIES)):
         raise ValueError(f"There is no geometry {geometry!r}. {suggestion(str(geometry), known)}")
-    if not is_default and geometry not in ("auto", "round"):
+    if not is_default and geometry != "round":
         raise ValueError(
             f"Only the rule auto has the geometry {geometry}. Leave out the method or the geometry."
         )
-    return "round" if own_fits and geometry == "auto" else geometry
+    return geometry
 
 
 def _check_range(k_min: int | None, k_max: int | None) -> None:

@@ -77,10 +77,12 @@ def test_a_series_is_described_by_its_shape(series, phrase):
     "days",
     [
         "Mon Tue Wed Thu Fri Sat Sun",
+        "06:00 07:00 08:00 09:00 10:00 11:00 12:00",
+        "gdp_1990 gdp_1991 gdp_1992 gdp_1993 gdp_1994 gdp_1995 gdp_1996",
         "sales_jan sales_feb sales_march sales_april sales_may sales_june sales_july",
     ],
 )
-def test_months_and_weekdays_are_series(days):
+def test_a_time_series_keeps_its_quiet_steps(days):
     names, rng = days.split(), np.random.default_rng(0)
     sales = 100 + 30 * np.eye(7)[[1, 4]][np.arange(200) % 2] + rng.normal(0, 4, (200, 7))
     result = whichk.choose_k(pd.DataFrame(sales, columns=names), scale="none")

@@ -242,3 +242,13 @@ def test_too_many_levels_are_clustered_as_indicators(monkeypatch):
     flags = random.random((300, 60)) < np.where(np.arange(60) % 3 == kind[:, None], 0.8, 0.1)
     result = whichk.choose_k(pd.DataFrame(flags).add_prefix("bought "))
     assert result.geometry != "classes" and result.sizes.tolist() == [100, 100, 100]
+
+
+def test_the_search_goes_past_twelve_classes_only_where_traits_do_not_win():
+    many = weigh_classes(sample(classes(18, 2700, 30, loyalty=0.7)[0]), Run())
+    assert many.k == 18
+    rng = np.random.default_rng(0)
+    codes = np.hstack([items(rng.normal(size=4000), 20, seed=seed) for seed in range(3)])
+    traits = weigh_classes(sample(codes), Run())
+    assert (traits.k, len(traits.probabilities)) == (1, 12)
+    assert traits.geometries["classes"].shares(15).all()

@@ -1,5 +1,7 @@
 """whichk FILE"""
 
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -173,9 +175,14 @@ def choose(
     options |= option | ({"log": False} if no_log else {})
     with working() as progress:
         from whichk.choose import choose_k
-        from whichk.views.terminal import result_screen
 
-        result = choose_k(file, rule.name, progress=progress, **options)
+        # DuckDB reads without holding Python's lock, so numba and the kernels are imported meanwhile.
+        with ThreadPoolExecutor(1) as pool:
+            importing = pool.submit(import_module, "whichk.question")
+            try:
+                result = choose_k(file, rule.name, progress=progress, **options)
+            finally:
+                importing.result()  # for the cause of a failed import
         if edits:
             result, k = edited(result, k, edits)
         result = result.named(names, k=k) if names else result
@@ -187,6 +194,8 @@ def choose(
         if as_json:
             document = result.to_dict(k, every_rule=every_rule, members=members)
         else:
+            from whichk.views.terminal import result_screen
+
             screen = result_screen(result, screen_width(), k=k, every_rule=every_rule)
     show_json(document) if as_json else show(screen)
     for message in written:

@@ -1,6 +1,7 @@
 """What the commands print: the answer on standard output, and all else on standard error."""
 
 import json
+import logging
 import os
 import shutil
 import sys
@@ -42,13 +43,15 @@ def tell(message: str) -> None:
 @contextmanager
 def working() -> Iterator[Callable[[str, float, float], None] | None]:
     """Shares any compiling with a second process. On a terminal, gives a callback that draws a bar."""
-    from whichk.compute.jit import on_compile
-
-    with ExitStack() as stack, on_compile(cache(lambda: _share_compiling(stack))):
+    with ExitStack() as stack:
+        # The library logs only that it compiles.
+        logger, share = logging.getLogger("whichk"), cache(lambda: _share_compiling(stack))
+        logger.addFilter(heard := lambda _: share())
+        stack.callback(logger.removeFilter, heard)
         yield _Bar(stack).update if sys.stderr.isatty() else None
 
 
-def _share_compiling(stack: ExitStack) -> None:
+def _share_compiling(stack: ExitStack) -> bool:
     from subprocess import DEVNULL, Popen
 
     from whichk.compute.pipeline import can_cache
@@ -59,6 +62,7 @@ def _share_compiling(stack: ExitStack) -> None:
         stack.callback(
             stack.enter_context(Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)).kill
         )
+    return True
 
 
 class _Bar:

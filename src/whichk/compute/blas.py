@@ -18,13 +18,13 @@ def one_blas_thread() -> Iterator[None]:
         yield
         return
     try:
-        with _controller(len(sys.modules)).limit(limits=1, user_api="blas"):
+        with _controller("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"):
             yield
     finally:
         _holder.release()
 
 
 @lru_cache(maxsize=1)
-def _controller(n_modules: int) -> ThreadpoolController:
-    """Finding the loaded libraries takes milliseconds, and only an import can add one."""
+def _controller(with_scipy: bool) -> ThreadpoolController:
+    """Finding the loaded libraries takes milliseconds. SciPy brings a BLAS of its own."""
     return ThreadpoolController()

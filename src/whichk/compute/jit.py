@@ -2,14 +2,14 @@
 
 import pickle
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching, event
+from numba.core import caching
 
 from whichk.compute.pipeline import KernelCompiler, LeanCompiler, RoutineCompiler
 
@@ -86,18 +86,3 @@ def inlined(function: Callable[..., Any]) -> Any:
     return _jit(
         function, _nrt=False, no_cpython_wrapper=True, pipeline_class=RoutineCompiler, forceinline=True
     )
-
-
-@contextmanager
-def on_compile(callback: Callable[[], object]) -> Iterator[None]:
-    """Call `callback` whenever numba starts to compile something that it did not find in its cache."""
-
-    class Listener(event.Listener):
-        def on_start(self, _: event.Event) -> None:
-            callback()
-
-        def on_end(self, _: event.Event) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Listener()):
-        yield

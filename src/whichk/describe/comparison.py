@@ -1,5 +1,6 @@
 """The counts side by side."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,17 @@ from whichk.prepare.values import Values
 _ROWS = 3000  # a larger table is judged on so many
 
 
-def compare(findings: Findings) -> list[dict[str, Any]]:
+def compare(findings: Findings, counts: Iterable[int] = COMPARED) -> list[dict[str, Any]]:
+    """A record for each of these counts, and for each level."""
     findings = findings.without_edits()
-    if not findings.compared:
-        geometry, top = findings.fitted, max(findings.reach, int(findings.sweep.ks[-1]))
-        wanted = {*(k for k in COMPARED if k <= top), *findings.levels, findings.segments or 1} - {1}
-        ks, part = sorted(filter(geometry.holds, wanted)), findings.dataset.drawn(_ROWS)
-        pairs = zip(ks, stabilities(findings.sweep, geometry, ks), strict=True)
-        findings.compared[:] = [_record(findings, part, k, stability) for k, stability in pairs]
-    return [dict(each) for each in findings.compared]
+    geometry, top, known = findings.fitted, max(findings.reach, int(findings.sweep.ks[-1])), findings.compared
+    wanted = {*(k for k in counts if k <= top), *findings.levels, findings.segments or 1} - {1}
+    ks = sorted(filter(geometry.holds, wanted))
+    if new := [k for k in ks if k not in known]:
+        part = findings.dataset.drawn(_ROWS)
+        for k, stability in zip(new, stabilities(findings.sweep, geometry, new), strict=True):
+            known[k] = _record(findings, part, k, stability)
+    return [dict(known[k]) for k in ks]
 
 
 def _record(findings: Findings, part: Values, k: int, stability: np.ndarray) -> dict[str, Any]:

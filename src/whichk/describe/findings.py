@@ -18,7 +18,7 @@ from whichk.kmeans.fits import Sweep
 from whichk.kmeans.ranges import is_whole
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.steps import Standardise
-from whichk.prepare.names import stem
+from whichk.prepare.names import are_one_series, are_times
 from whichk.prepare.outcome import Outcome
 from whichk.rows.parts import Parts
 from whichk.rules import reading
@@ -41,7 +41,7 @@ class Findings:
     doubts: tuple[str, ...] = ()  # what another choice of columns would give, to go beside the verdict
     names: tuple[str, ...] = ()
     edited: Edited | None = None  # it stands in for the clusters at its own k
-    compared: list[dict[str, Any]] = field(default_factory=list)  # once `compare` has been asked
+    compared: dict[int, dict[str, Any]] = field(default_factory=dict)  # by k, once `compare` has been asked
     _labelled: dict[int, Parts] = field(default_factory=dict)
     _profiles: dict[int, Profile] = field(default_factory=dict)
 
@@ -198,7 +198,6 @@ class Findings:
     @cached_property
     def is_series(self) -> bool:
         """Whether the features are steps of one measure, such as 1960, 1961, ..., best drawn as lines."""
-        stems = set(map(stem, self.features))
         if (
             self.dataset.encoder.categories
             or self.dataset.described.keys
@@ -206,11 +205,10 @@ class Findings:
             or self.dataset.sparse
             or len(self.features) < _SERIES_COLUMNS
             or self.standardised
-            or len(stems) > 1
-            or None in stems
+            or not are_one_series(self.features)
         ):
             return False
-        if not any(map(str.isdigit, self.features[0])):  # months or weekdays
+        if are_times(self.features):
             return True
         # Embeddings and word counts have numbered columns too, but no step resembles the one before it.
         offsets = self.sweep.centers(self.sweep.ks[-1]) - self.sweep.whole.centers

@@ -1,7 +1,7 @@
 """What the name of a column says about it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import takewhile
 
 
@@ -41,11 +41,13 @@ _YEAR = word_set(
     "annee anno jaar rok år год"
 )
 TIME = word_set("time timestamp date datetime epoch ts created updated modified login seen datum fecha")
-_STEP = re.compile(
-    r"\d+(?:[.,]\d+)?|(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+_MONTH_OR_DAY = (
+    r"(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?"
     r"|(?:mon|tues?|wed|wednes|thu|thurs?|fri|sat|satur|sun)(?:day)?)(?![a-z])"
 )
+_STEP = re.compile(rf"\d+(?:[.,]\d+)?|{_MONTH_OR_DAY}")
+_TIME_STEP = rf"\d:\d\d|(?<!\d)(?:19|20)\d\d(?!\d)|{_MONTH_OR_DAY}"
 _INSTRUCTION = re.compile(r"(?i)\s*\(?(?:please )?(?:select|check|choose|tick|mark) all that apply\W?\)?\s*")
 CALENDAR = word_set("month day weekday dayofweek week quarter")
 LATITUDE, LONGITUDE = word_set("lat latitude"), word_set("lon lng long longitude")
@@ -135,3 +137,8 @@ def stem(name: str) -> str | None:
 def are_one_series(names: Iterable[str]) -> bool:
     stems = set(map(stem, names))
     return len(stems) == 1 and None not in stems
+
+
+def are_times(names: Collection[str]) -> bool:
+    """Whether they are one series of years, dates, months, weekdays or times of day."""
+    return are_one_series(names) and all(re.search(_TIME_STEP, name.lower()) for name in names)

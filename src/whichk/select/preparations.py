@@ -95,8 +95,10 @@ def _with_better_logarithms(trials: Trials, logged: Preparation) -> Preparation:
     plain = replace(logged, log=False)
     if _confidence(trials.of(plain, "round")) <= _LIKELY:
         return logged
-    with_it, without = (_confidence(trials.of(each)) for each in (logged, plain))
-    return plain if with_it < CLEAR and without > max(with_it, _LIKELY if with_it else CLEAR) else logged
+    if (without := _confidence(trials.of(plain))) <= _LIKELY:
+        return logged
+    with_it = _confidence(trials.of(logged))
+    return plain if with_it < CLEAR and without > (with_it or CLEAR) else logged
 
 
 def _confidence(evidence: Evidence) -> float:

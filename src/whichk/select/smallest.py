@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Real
 from typing import TypeVar
 
 import numpy as np
@@ -17,11 +16,6 @@ from whichk.rules.choice import Choice
 from whichk.words import count
 
 AnyChoice = TypeVar("AnyChoice", bound=Choice)
-
-
-def check_share(share: float | None) -> None:
-    if share is not None and not (isinstance(share, Real) and 0 <= share <= 0.5):
-        raise ValueError(f"min_share must be a share from 0 to 0.5, such as 0.05, not {share!r}.")
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from whichk.geometry.round import Round
 from whichk.kmeans.fits import Sweep
 from whichk.prepare.dataset import Dataset
 from whichk.prepare.encoding.steps import Globe, Standardise, Weigh
+from whichk.prepare.names import are_times
 from whichk.prepare.planned import Choices
 from whichk.prepare.values import Values, joined
 from whichk.rows.base import LARGEST_VALUE, ArrayRows, Rows
@@ -93,7 +94,7 @@ class Trials:
 
     @cached_property
     def measures(self) -> Measures | None:
-        """None where they are a vector or hold a place, whose parts mean nothing one by one."""
+        """None where they are a vector or a time series, or hold a place: those are not to be parted."""
         if self.dataset.treatment.angular or not 0 < len(self.all.measures) <= _MOST_MEASURES:
             return None
         dataset = self._small.refit(self.all.measures)
@@ -104,7 +105,10 @@ class Trials:
         encoder, rows = dataset.encoder, dataset.encoder.transform(values)
         if encoder.step(Globe) or np.allclose(np.einsum("ij,ij->i", rows, rows), 1, atol=0.05):
             return None
-        return Measures(encoder.measures, rows, weights, encoder.step(Standardise) is not None)
+        standardised = encoder.step(Standardise) is not None
+        if not standardised and are_times(encoder.measures):
+            return None
+        return Measures(encoder.measures, rows, weights, standardised)
 
     def column(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """The sample's values of any one column of numbers, and the weights of its rows."""
@@ -192,9 +196,9 @@ def _answers(sample: Dataset, dataset: Dataset) -> Answers:
 
 def _curve(dataset: Dataset, request: Request, top: int) -> Sweep:
     """Beside latent classes, k-means only gives the curve and the other rules' votes, so a sample serves."""
-    even = dataset.even
-    if len(even.X) == sum(dataset.fitted.sizes):
+    if dataset.sample is not None and len(dataset.sample) == dataset.n_rows:
         return request.sweep(dataset.rows, top)
+    even = dataset.even
     fits = request.sweep(ArrayRows(even.X, even.weights), top)
     note = f"The curve and the votes come from a sample of {len(even.X):,} rows."
     return replace(fits, notes=(*fits.notes, note))

@@ -12,6 +12,7 @@ from whichk.describe.description import Description
 from whichk.describe.findings import Findings
 from whichk.describe.profile import Profile
 from whichk.describe.refits import firmness
+from whichk.geometry.stability import COMPARED
 from whichk.rules.table import DEFAULT, RULES
 from whichk.views.headings import headline
 from whichk.views.text import NAME, bullets, column_chart, grid, paragraphs, wrap
@@ -63,8 +64,9 @@ def _elbow(view: Description, marked: int | None, width: int) -> list[str]:
 
 
 def _comparison(result: Findings, shown: int, width: int) -> list[str]:
-    """A column for each count."""
-    records = sorted(compare(result), key=lambda each: abs(each["k"] - shown))[: max(2, (width - 24) // 7)]
+    """A column for each count. Beside many clusters, only the other levels are worth the wait."""
+    records = compare(result, COMPARED if shown in COMPARED or result.outcome else [])
+    records = sorted(records, key=lambda each: abs(each["k"] - shown))[: max(2, (width - 24) // 7)]
     records.sort(key=itemgetter("k"))
     lines = [
         ("smallest share", "smallest_share", ".0%"),

@@ -5,11 +5,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 from tests.geometry.latent_classes.simulated import classes, patterns, sample
 from whichk.compute.threads import Run
-from whichk.geometry.latent_classes.mixture import expect, fit_mixture, maximise, normal_costs
+from whichk.geometry.latent_classes.mixture import Expectation, fit_mixture, normal_scores, normal_terms
 from whichk.geometry.latent_classes.related import dependence
 from whichk.geometry.latent_classes.search import search
 
@@ -30,19 +30,28 @@ def test_a_step_of_em_is_that_of_plain_loops():
             joint[column >= 0, c] *= (counts / counts.sum())[column[column >= 0]]
 
     rows = patterns(codes, weights)
-    fit = expect(rows, *maximise(rows, start.T.astype(np.float32)))
+    fit = fit_mixture(rows, start.T.astype(np.float32), steps=1)
     np.testing.assert_allclose(fit.memberships.T, joint / joint.sum(axis=1, keepdims=True), atol=1e-4)
     assert fit.log_likelihood == pytest.approx(weights @ np.log(joint.sum(axis=1)), abs=0.01)
 
 
-def test_products_do_not_depend_on_the_order_of_their_sums():
-    rng, codes = np.random.default_rng(0), classes(3, 3000, 30, gaps=0.1)[0]
-    rows, weights, points = patterns(codes), rng.random((5, 3000)), rng.normal(0, 3, (5, 120))
-    assert np.array_equal(rows.tally(weights), patterns(codes[::-1]).tally(weights[:, ::-1]))
-    mirrored = patterns(np.where(codes < 0, -1, 3 - codes)[:, ::-1])
-    assert np.array_equal(rows.score(points), mirrored.score(points[:, ::-1]))
-    np.testing.assert_allclose(rows.tally(weights), weights @ rows.indicators, atol=0.02)
-    np.testing.assert_allclose(rows.score(points), points @ rows.indicators.T, atol=1e-3)
+@pytest.mark.parametrize("k", [1, 3, 16, 37])
+def test_the_tallies_follow_the_memberships_from_step_to_step(k):
+    rng, codes = np.random.default_rng(k), classes(3, 500, 12, gaps=0.3)[0]
+    rows = patterns(codes, rng.uniform(0.5, 2, 500))
+    expected, counts = Expectation(rows, k), rng.gamma(1, size=(k, 48)) + 1e-3
+    for change in (1, 1, 0.1, 0.001, 0):
+        counts *= rng.lognormal(0, change, counts.shape)
+        shares, profiles = np.full(k, 1 / k), rows.shares(counts)
+        expected.step(shares, profiles)
+        scores = np.log(profiles) @ rows.indicators.T + np.log(shares)[:, None]
+        weights = expected.memberships * rows.weights
+        np.testing.assert_allclose(expected.memberships, special.softmax(scores, axis=0), atol=1.1e-3)
+        np.testing.assert_allclose(expected.counts, weights @ rows.indicators, atol=2e-3)
+        np.testing.assert_allclose(expected.sizes, weights.sum(axis=1), atol=2e-3)
+        assert expected.log_likelihood == pytest.approx(
+            special.logsumexp(scores, axis=0) @ rows.weights, abs=0.01
+        )
 
 
 @pytest.mark.parametrize("k", [1, 9, 16, 37])
@@ -54,8 +63,8 @@ def test_the_kernels_serve_any_number_of_classes(k):
     assert np.array_equal(rows.tally(values[:, :30]), values[:, :30] @ rows.indicators)
     values = values[:, :12]
     measures, variances = np.where(ones, np.nan, rng.normal(size=ones.shape)), rng.uniform(1, 2, 12)
-    costs = np.nansum((measures[:, None] - values) ** 2 / (2 * variances), axis=2)
-    np.testing.assert_allclose(normal_costs(measures, values, variances), costs)
+    gains = np.nansum((measures[:, None] ** 2 - (measures[:, None] - values) ** 2) / (2 * variances), axis=2)
+    np.testing.assert_allclose(normal_scores(normal_terms(measures), values, variances), gains.T, atol=1e-9)
 
 
 def test_equal_rows_are_joined_with_their_weights():

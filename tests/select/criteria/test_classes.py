@@ -26,7 +26,7 @@ def test_a_fitted_trait_is_a_little_likelier_than_the_true_one():
     true = special.logsumexp(each, b=stats.norm.pdf(grid) * 0.05, axis=1).sum()
     rows = patterns(codes)
     # Twice the excess is chi-squared, with 32 degrees of freedom.
-    assert 5 < fit_traits(rows, 1, search(rows, Run())[-1]).log_likelihood - true < 32
+    assert 5 < fit_traits(rows, 1, search(rows, Run())[-1]) - true < 32
 
 
 def test_a_valley_parts_classes_but_not_a_trait():

@@ -82,7 +82,10 @@ class LatentClasses(Geometry):
         return self._label(k).labels
 
     def _refined(self, k: int) -> LikeliestClass:
-        expected, fit = Expectation(self._rows, k), (self.fits if k <= len(self.fits) else self.further_fits)[k - 1]
+        expected, fit = (
+            Expectation(self._rows, k),
+            (self.fits if k <= len(self.fits) else self.further_fits)[k - 1],
+        )
         expected.step(fit.shares, fit.profiles)
         return self._labeller.refine(expected.memberships, self._used)
 

@@ -50,6 +50,11 @@ def _table(count: int, n_classes: int) -> Array:
     return aligned((-(-n_classes // _LANES), count, _LANES), np.float32)
 
 
+def by_class(table: Array, n_classes: int) -> Array:
+    """The table as classes x lines."""
+    return np.ascontiguousarray(table.swapaxes(1, 2).reshape(-1, table.shape[1])[:n_classes])
+
+
 @routine
 def _score(rows: Any, points: Array, of_levels: Array, of_rows: Array) -> None:
     """Each level gets what it gains over the usual one, and the last line gains all the usual ones."""

@@ -66,7 +66,7 @@ class Labeller:
 
     def _model(self, memberships: np.ndarray, used: np.ndarray) -> LikeliestClass:
         """A column that is not used is the same in every class, so it moves no row."""
-        shares, profiles = maximise(self.categories, memberships.astype(np.float32))
+        shares, profiles = maximise(self.categories, memberships)
         profiles = np.where(used[self.m :][self.categories.question], profiles, self.categories.overall)
         means, sizes = self._means(memberships * self.weights)
         means *= used[: self.m]

@@ -1,10 +1,11 @@
 """The latent class model, fitted by EM: within a class, each question is answered independently."""
 
+from math import frexp
 from typing import NamedTuple
 
 import numpy as np
 
-from whichk.geometry.latent_classes.kernels import expect_rows
+from whichk.geometry.latent_classes.kernels import by_class, expect_rows
 from whichk.geometry.latent_classes.patterns import Patterns
 
 PENALTY = 1.5  # the log-likelihood that a parameter must earn, as in Bozdogan's AIC3
@@ -31,11 +32,11 @@ class Expectation:
 
     @property
     def sizes(self) -> np.ndarray:
-        return self._kept[0][:, -1].ravel()[: len(self.counts)].astype(np.float64)
+        return by_class(self._kept[0][:, -1:], len(self.counts))[:, 0].astype(np.float64)
 
     @property
     def memberships(self) -> np.ndarray:
-        return np.vstack([each.T[: len(self.counts) - 16 * at] for at, each in enumerate(self._kept[1])]).copy('C')
+        return by_class(self._kept[1], len(self.counts))
 
     def step(self, shares: np.ndarray, profiles: np.ndarray) -> bool:
         """Whether the likelihood has settled."""
@@ -43,8 +44,12 @@ class Expectation:
         priors = self._tables[0][:, -1]
         priors[:], priors.flat[: len(shares)] = -np.inf, np.log(shares)
         points = patterns.weighted(np.log(profiles)).astype(np.float32)
-        self.log_likelihood = expect_rows(tuple(self._rows), patterns.weights, points, self._tables, self._kept, self.counts)
-        least = max(_SETTLED * (patterns.parameters + 10), _SLIGHT * (self.log_likelihood - patterns.unrelated))
+        self.log_likelihood = expect_rows(
+            tuple(self._rows), patterns.weights, points, self._tables, self._kept, self.counts
+        )
+        least = max(
+            _SETTLED * (patterns.parameters + 10), _SLIGHT * (self.log_likelihood - patterns.unrelated)
+        )
         return self.log_likelihood - before < least
 
 
@@ -58,7 +63,9 @@ def fit_mixture(patterns: Patterns, memberships: np.ndarray, steps: int = _STEPS
 
 def maximise(patterns: Patterns, memberships: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The shares and profiles of these memberships."""
-    weights = memberships * patterns.weights.astype(np.float32)
+    # Beside a power of two above their sum, weights round so that no sum of them depends on the rows' order.
+    bound = np.float32(2.0 ** frexp(patterns.weights.sum())[1])
+    weights = np.multiply(memberships, patterns.weights, dtype=np.float32) + bound - bound
     return _smoothed(patterns, weights.sum(axis=1, dtype=np.float64), patterns.tally(weights))
 
 

@@ -16,7 +16,9 @@ _TRIAL_STEPS = 2
 _POWER_STEPS = 6
 
 
-def search(patterns: Patterns, run: Run, most: int = MOST_CLASSES, known: Sequence[Mixture] = ()) -> list[Mixture]:
+def search(
+    patterns: Patterns, run: Run, most: int = MOST_CLASSES, known: Sequence[Mixture] = ()
+) -> list[Mixture]:
     """The fits at k = 1, 2 and so on, from those that are known until further classes add next to nothing."""
     fits = list(known) or [fit_mixture(patterns, np.ones((1, len(patterns.codes)), np.float32), steps=1)]
     while len(fits) < min(most, len(patterns.codes)) and not _has_levelled(patterns, fits):

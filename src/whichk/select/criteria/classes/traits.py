@@ -16,10 +16,13 @@ _RIDGE = 0.1
 _SCATTERED_NODES = 64  # and as many opposite them
 
 
-def fit_traits(patterns: Patterns, n_traits: int, classes: Mixture, skew: float = 0.0, enough: float = np.inf) -> float:
-    """The log-likelihood, by EM from the axes along which these classes differ most, or until it is `enough`.
+def fit_traits(
+    patterns: Patterns, n_traits: int, classes: Mixture, skew: float = 0.0, enough: float = np.inf
+) -> float:
+    """The log-likelihood, by EM from the axes along which these classes differ most, until it is `enough`.
 
-    There must be more classes than traits. With `skew`, the traits are log-normal, and that is the standard deviation of their logarithm.
+    There must be more classes than traits. With `skew`, the traits are log-normal, and that is the standard
+    deviation of their logarithm.
     """
     nodes, shares = quadrature(n_traits)
     if skew:
