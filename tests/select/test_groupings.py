@@ -160,3 +160,14 @@ def test_a_sample_without_weight_is_not_searched():
     weights[1000:1060] = 1
     table = groups(np.arange(200_000) % 3).assign(spend=np.random.default_rng(0).lognormal(size=200_000))
     assert whichk.choose_k(table, sample_weight=weights).features == list(table)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_smooth_traits_do_not_swamp_classes_that_blend(seed):
+    random, ill = np.random.default_rng(seed), np.arange(900)[:, None] % 3 == 0
+    hidden = random.normal(size=(900, 3)) * np.where(ill, [1.5, 1.6, 0.6], 1) + ill * [2, 0, 0]
+    table = named(hidden @ np.eye(3)[:, np.arange(8) % 3] + hidden[:, :1] + random.normal(0, 0.3, (900, 8)))
+    clean, result = whichk.choose_k(table), whichk.choose_k(beside(table, scores, random))
+    assert clean.k == result.k == 1 and set(table) <= set(result.features) and len(result.features) <= 9
+    two_batteries = beside(named(scores(random, 900, 8)), scores, random)
+    assert whichk.choose_k(two_batteries).features == list(two_batteries)

@@ -46,7 +46,9 @@ def find_columns(trials: Trials) -> tuple[Preparation, list[Preparation]]:
         others = [each for each in blocks if each.share <= _NEARLY_ALL]
     if any(_has_clusters(trials, each) for each in others):
         return _around_the_leader(trials, blocks)
-    return usual if usual.categories else _nearest_to_groups(trials, of_measures) or usual, []
+    if usual.categories:
+        return usual, []
+    return _nearest_to_groups(trials, of_measures) or _without_traits(trials, of_measures), []
 
 
 def _measure_blocks(trials: Trials) -> list[Block]:
@@ -153,6 +155,20 @@ def _nearest_to_groups(trials: Trials, blocks: list[Block]) -> Preparation | Non
     if any(promise(each) > promise(best) for each in blocks if each.support > 2):
         return None
     return best.preparation if trials.of(best.preparation).k == 1 or _has_clusters(trials, best) else None
+
+
+def _without_traits(trials: Trials, blocks: list[Block]) -> Preparation:
+    """All the measures, less any block of mere smooth traits beside one whose classes may blend."""
+    measures, sample = trials.all.measures, trials.measures
+    large = [each.preparation for each in blocks if each.support > 2]
+    if sample is None or len(large) < 2:
+        return Preparation(measures)
+    own = [np.isin(sample.names, list(each.measures)) for each in large]
+    deviates = [columns.departure_from_normal(sample.rows[:, each], sample.weights) for each in own]
+    if max(deviates) > _CERTAIN:
+        smooth = (each.measures for each, z in zip(large, deviates, strict=True) if z < _CERTAIN / 2)
+        measures = measures.difference(*smooth)
+    return Preparation(measures)
 
 
 def _adds_clusters(trials: Trials, measures: Preparation, categories: Preparation) -> bool:

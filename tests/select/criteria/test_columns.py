@@ -6,7 +6,15 @@ from scipy import stats
 from sklearn.datasets import make_circles
 
 from benchmarks.columns import loose, lumpy, scores
-from whichk.select.criteria.columns import _ranks, blocks, dependence, differences, has_a_valley
+from whichk.select.criteria.columns import (
+    _deviate,
+    _ranks,
+    blocks,
+    departure_from_normal,
+    dependence,
+    differences,
+    has_a_valley,
+)
 
 seeds = pytest.mark.parametrize("seed", range(4))
 
@@ -69,3 +77,15 @@ def test_a_valley_is_seen_among_whole_numbers_and_gaps():
     column = random.normal(np.tile([20, 45], 200), 4).round()
     assert has_a_valley(np.where(random.random(400) < 0.2, np.nan, column), np.ones(400))
     assert not has_a_valley(scores(random, 400, 1)[:, 0].round(1), np.ones(400))
+
+
+@seeds
+def test_the_departure_from_normal_is_mardias_and_ignores_each_columns_own_skew(seed):
+    random, weights = np.random.default_rng(seed), np.ones(400)
+    X = random.normal(size=(400, 3)) @ random.normal(size=(3, 3))
+    assert departure_from_normal(np.exp(X), weights) < 2
+    X[:100] = 2 * X[:100, ::-1] + 2
+    normal = stats.norm.ppf((stats.rankdata(X, axis=0) - 0.5) / 400)
+    products = normal @ np.linalg.inv(np.cov(normal.T, bias=True)) @ normal.T
+    chi_squared = 400 * ((products**3).mean() / 6 + ((products.diagonal() ** 2).mean() - 15) ** 2 / 120)
+    assert departure_from_normal(X, weights) == pytest.approx(_deviate(chi_squared, 11), rel=0.01)

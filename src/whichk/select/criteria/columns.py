@@ -19,6 +19,7 @@ _MOST_CURVED = 300  # columns; among more, only slopes are sought
 _MOST_SORTED = 400  # linked columns; more are one block
 _APART, _WEAK = 0.15, 0.04  # two blocks are tied by under 15% of their own strength, and by under 4%
 _VALLEY, _RELATED = 4.5, 2.7  # standard errors
+_STEPS = 1000  # of the normal quantile function
 _FEWEST_VALUES = 13  # a column with fewer is a rating or a count, whose dips are no valleys
 
 
@@ -84,6 +85,21 @@ def has_a_valley(column: np.ndarray, weights: np.ndarray) -> bool:
     weights = weights * np.minimum(usual / counts, 1)[places]
     untied = Untied.of(column[:, None], weights, True, len(column), np.random.default_rng(0))
     return valley_certainty(untied.rows[:, 0], untied.weights) > _VALLEY
+
+
+def departure_from_normal(measures: np.ndarray, weights: np.ndarray) -> float:
+    """Mardia's skewness and kurtosis as one deviate, along the main axes of the columns' normal scores.
+
+    Columns that follow smooth traits show none, however each is skewed. Classes that blend usually do.
+    """
+    shares, steps = weights / weights.sum(), (np.arange(_STEPS) + 0.5) / _STEPS
+    normal = [NormalDist().inv_cdf(each) for each in steps]
+    scores = _polynomials(np.interp(_ranks(measures) + 0.5 / len(shares), steps, normal), shares, 1)
+    variances, axes = np.linalg.eigh((scores.T * shares) @ scores)
+    places, n_rows = scores @ (axes / np.sqrt(variances.clip(1e-9)))[:, -3:], 1 / (shares @ shares)
+    skewness = np.square(np.einsum("n,ni,nj,nk->ijk", shares, places, places, places)).sum()
+    kurtosis = shares @ np.square(places).sum(axis=1) ** 2 - 15
+    return float(_deviate(n_rows * (skewness / 6 + kurtosis**2 / 120), 11))
 
 
 def differences(
