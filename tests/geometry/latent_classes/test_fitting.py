@@ -9,6 +9,7 @@ from scipy import special, stats
 
 from tests.geometry.latent_classes.simulated import classes, patterns, sample
 from whichk.compute.threads import Run
+from whichk.geometry.latent_classes.answers import _quartiles
 from whichk.geometry.latent_classes.mixture import Expectation, fit_mixture, normal_scores, normal_terms
 from whichk.geometry.latent_classes.related import dependence
 from whichk.geometry.latent_classes.search import search
@@ -121,3 +122,11 @@ def test_a_factor_of_two_is_the_question_asked_twice():
     weighted = replace(patterns(codes), factors=np.array([2.0, 1, 1, 1, 1]))
     once, twice = (fit_mixture(rows, start, 1) for rows in (weighted, patterns(np.c_[codes[:, 0], codes])))
     np.testing.assert_allclose(once.memberships, twice.memberships, atol=1e-4)
+
+
+def test_a_value_falls_in_the_quartile_of_its_middle_rank():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        values = rng.poisson(rng.uniform(0.1, 9), rng.integers(1, 30)).astype(float)
+        wanted = (stats.rankdata(values) - 1).astype(int) * 4 // len(values)
+        assert np.array_equal(_quartiles(values), wanted)

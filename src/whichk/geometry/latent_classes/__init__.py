@@ -82,10 +82,8 @@ class LatentClasses(Geometry):
         return self._label(k).labels
 
     def _refined(self, k: int) -> LikeliestClass:
-        expected, fit = (
-            Expectation(self._rows, k),
-            (self.fits if k <= len(self.fits) else self.further_fits)[k - 1],
-        )
+        fit = (self.fits if k <= len(self.fits) else self.further_fits)[k - 1]
+        expected = Expectation(self._rows, k)
         expected.step(fit.shares, fit.profiles)
         return self._labeller.refine(expected.memberships, self._used)
 

@@ -60,8 +60,9 @@ class Answers:
 def _quartiles(values: np.ndarray) -> np.ndarray:
     present = np.sort(values[~np.isnan(values)])
     # Equal values share their middle rank, so a column that is mostly one value keeps it apart from the rest.
-    ranks = (np.searchsorted(present, present) + np.searchsorted(present, present, side="right") - 1) // 2
-    lows = np.append(present, np.inf)[np.searchsorted(ranks * _BINS, np.arange(1, _BINS) * len(present))]
+    padded, cuts = np.append(present, np.inf), -(-np.arange(1, _BINS) * len(present) // _BINS)
+    first, after = (np.searchsorted(present, padded[cuts], side) for side in ("left", "right"))
+    lows = padded[np.where((first + after - 1) // 2 >= cuts, first, after)]
     return np.where(np.isnan(values), -1, (values >= lows[:, None]).sum(axis=0))
 
 

@@ -42,22 +42,24 @@ class Expectation:
         """Whether the likelihood has settled."""
         patterns, before = self._patterns, self.log_likelihood
         priors = self._tables[0][:, -1]
-        priors[:], priors.flat[: len(shares)] = -np.inf, np.log(shares)
+        priors[:] = -np.inf  # so that the spare lanes get no rows
+        priors.flat[: len(shares)] = np.log(shares)
         points = patterns.weighted(np.log(profiles)).astype(np.float32)
         self.log_likelihood = expect_rows(
             tuple(self._rows), patterns.weights, points, self._tables, self._kept, self.counts
         )
-        least = max(
-            _SETTLED * (patterns.parameters + 10), _SLIGHT * (self.log_likelihood - patterns.unrelated)
-        )
-        return self.log_likelihood - before < least
+        gained = self.log_likelihood - patterns.unrelated
+        return self.log_likelihood - before < max(_SETTLED * (patterns.parameters + 10), _SLIGHT * gained)
 
 
 def fit_mixture(patterns: Patterns, memberships: np.ndarray, steps: int = _STEPS) -> Mixture:
     """Run EM from these memberships."""
     expected, (shares, profiles) = Expectation(patterns, len(memberships)), maximise(patterns, memberships)
-    while not expected.step(shares, profiles) and (steps := steps - 1):
+    expected.step(shares, profiles)
+    for _ in range(steps - 1):
         shares, profiles = _smoothed(patterns, expected.sizes, expected.counts)
+        if expected.step(shares, profiles):
+            break
     return Mixture(shares, profiles, expected.memberships, expected.log_likelihood)
 
 
