@@ -38,7 +38,7 @@ def answer(k, verdict, chances):
             "ambiguous",
             {3: 0.5, 9: 0.4, 1: 0.1},
             "About 3 clusters",
-            "likely 3 or 9 (auto, confidence 90%)",
+            "k = 3: uncertain (auto, confidence 50%; 90% that the count is 3 or 9)",
         ),
         (3, "ambiguous", {3: 0.6, 1: 0.4}, "Perhaps 3 clusters", "doubtful (auto, confidence 60%)"),
         (
@@ -46,15 +46,17 @@ def answer(k, verdict, chances):
             "ambiguous",
             dict.fromkeys(range(14, 25), 0.09),
             "About 19 clusters",
-            "likely 14 to 22 (auto, confidence 81%)",
+            "k = 19: uncertain (auto, confidence 9%; 81% that the count is 14 to 22)",
         ),
-        (28, "ambiguous", {28: 0.4, 29: 0.2, 30: 0.4}, "About 28 clusters", "likely 28 or more"),
+        (28, "ambiguous", {28: 0.4, 29: 0.2, 30: 0.4}, "About 28 clusters", "the count is 28 or more"),
     ],
 )
 def test_the_words_follow_the_probabilities(result, k, verdict, chances, title, line):
     said = answer(k, verdict, chances)
     heading = by_rule(Description(result), "auto", said, 30)
     assert heading.title == title and line in headline("auto", said)
+    own = f"{min(chances[k], 0.99):.0%}"
+    assert f"confidence {own}" in headline("auto", said) and f" {own} confidence" in heading.detail
     assert ("are arbitrary" in " ".join(heading.cautions)) == (title == "No natural clusters")
 
 

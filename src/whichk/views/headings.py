@@ -28,12 +28,12 @@ class _Claim(NamedTuple):
 
     finding: str  # "about 19 clusters"
     predicate: str  # "fall into groups, most likely 15 to 24 of them"
-    verdict: str  # "likely 15 to 24"
-    chance: str  # that the verdict is true
+    verdict: str  # "uncertain"
+    spread: str = ""  # "81% that the count is 15 to 24"
 
 
 def headline(rule: str, answer: Answer) -> str:
-    """In one line. A confidence stands beside the claim that it is the probability of."""
+    """In one line. The confidence is that of k itself, or of there being one group."""
     if answer.k is None:
         return f"No answer from {rule}"
     if rule != DEFAULT.name:
@@ -41,7 +41,8 @@ def headline(rule: str, answer: Answer) -> str:
         opinion = "which finds no clusters" if answer.one_group else f"a {margin} choice by its own measure"
         return f"k = {answer.k} by the rule {rule}, {opinion}"
     claim = _claim(answer)
-    source = f"({rule}, confidence {claim.chance})"
+    spread = f"; {claim.spread}" if claim.spread else ""
+    source = f"({rule}, confidence {_percent(answer.confidence)}{spread})"
     if answer.one_group and answer.k > 1:
         return f"{_capital(claim.verdict)} {source}, so k = {answer.k} is a count of segments"
     return f"k = {answer.k}: {claim.verdict} {source}"
@@ -95,39 +96,40 @@ def _by_default(view: Description, answer: Answer) -> Heading:
         cautions.append(_arbitrary(answer))
     if answer.verdict == "other_shapes" or answer.cut_short or _is_forced(answer):
         cautions += answer.notes
-    detail.append(f"{claim.chance} confidence")
+    detail.append(f"{_percent(answer.confidence)} confidence")
+    if claim.spread:
+        detail.append(claim.spread)
     return Heading(_capital(claim.finding), lead, " · ".join(detail), answer.verdict, cautions)
 
 
 @lru_cache(maxsize=2)  # every other rule's heading repeats the default rule's claim
 def _claim(answer: Answer) -> _Claim:
     assert answer.k is not None
-    k, chance, clusters = answer.k, _percent(answer.confidence), count(answer.k, "cluster")
+    k, clusters = answer.k, count(answer.k, "cluster")
     if answer.verdict == "other_shapes":
         finding = f"{count(k, 'group')} that k-means cannot cut out"
-        return _Claim(finding, "form shapes that are not round", "shapes that k-means cannot cut", chance)
+        return _Claim(finding, "form shapes that are not round", "shapes that k-means cannot cut")
     if answer.cut_short:
         predicate = f"hold more groups than the range allows. Within it, {k} is the best count"
-        return _Claim("more clusters than the range allows", predicate, "the best within the range", chance)
+        return _Claim("more clusters than the range allows", predicate, "the best within the range")
     if _is_forced(answer):
         predicate = f"are cut into {k} groups, as the options leave out a likelier count"
-        return _Claim(f"{clusters}, within the limits given", predicate, "the best within the limits", chance)
+        return _Claim(f"{clusters}, within the limits given", predicate, "the best within the limits")
     if answer.one_group:
         return _no_clusters(answer)
     if answer.verdict == "clear":
-        return _Claim(
-            clusters, f"fall into {k} groups, and the evidence for that count is clear", "clear", chance
-        )
+        return _Claim(clusters, f"fall into {k} groups, and the evidence for that count is clear", "clear")
     likely = likely_counts(answer.evidence, k)
     if likely is None:
         predicate = f"can be read as {k} groups, but the evidence for that is weak"
-        return _Claim(f"perhaps {clusters}", predicate, "doubtful", chance)
+        return _Claim(f"perhaps {clusters}", predicate, "doubtful")
     counts, together = likely
     if counts == str(k):
         predicate = f"probably fall into {k} groups, though another reading is possible"
-        return _Claim(f"probably {clusters}", predicate, "probable", chance)
+        return _Claim(f"probably {clusters}", predicate, "probable")
     predicate = f"fall into groups, most likely {counts} of them. Here are {k}"
-    return _Claim(f"about {clusters}", predicate, f"the count is likely {counts}", _percent(together))
+    spread = f"{_percent(together)} that the count is {counts}"
+    return _Claim(f"about {clusters}", predicate, "uncertain", spread)
 
 
 def _is_forced(answer: Answer) -> bool:
@@ -138,15 +140,12 @@ def _is_forced(answer: Answer) -> bool:
 
 def _no_clusters(answer: Answer) -> _Claim:
     sure = answer.confidence if answer.verdict == "no_clusters" else 0
-    chance = _percent(answer.confidence)
     if sure >= _SURE:
-        return _Claim("no natural clusters", "form one group", "no clusters", chance)
+        return _Claim("no natural clusters", "form one group", "no clusters")
     if sure >= _PROBABLE:
-        return _Claim(
-            "probably no natural clusters", "probably form one group", "probably no clusters", chance
-        )
+        return _Claim("probably no natural clusters", "probably form one group", "probably no clusters")
     predicate = "may be one group, or may hold weak clusters"
-    return _Claim("no clear clusters", predicate, "perhaps no clusters", chance)
+    return _Claim("no clear clusters", predicate, "perhaps no clusters")
 
 
 def likely_counts(probabilities: dict[int, float], k: int) -> tuple[str, float] | None:

@@ -1,5 +1,6 @@
 """A result as one screen of text. `click.echo` takes the colours out where it is piped."""
 
+import re
 from collections.abc import Mapping
 from itertools import chain, zip_longest
 from operator import itemgetter
@@ -50,7 +51,7 @@ def result_screen(result: Findings, width: int, *, k: int | None = None, every_r
         _every_rule(result.all_votes, width) if every_rule else [],
         *(_clusters(view, caption, width) if view.shown > 1 else []),
         counts,
-        bullets([note.replace("k_max", "--max-k") for note in notes], width),
+        bullets([re.sub(r"\bk_(min|max)\b", r"--\1-k", note) for note in notes], width),
     ]
     return paragraphs(sections)
 
