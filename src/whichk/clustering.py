@@ -143,7 +143,7 @@ class Clustering(Labelled):
         -------
         Clustering
         """
-        return _edited(edits.merged(self._findings, self.k, clusters))
+        return _edited(edits.merged(self._findings, self.k, *clusters))
 
     def divided(self, cluster: int, k: int | None = None) -> "Clustering":
         """The clustering in which one cluster is cut by a fit to its own rows. The others keep theirs.

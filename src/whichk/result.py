@@ -227,7 +227,7 @@ class Result(Findings):
         -------
         dict
         """
-        k = self._named_k if k is None else k
+        k = self._k_by_hand(k)
         shown = k or self.segments
         summary = {
             "k": k or self.k,
@@ -296,7 +296,7 @@ class Result(Findings):
         """
         from whichk.views.plots import plot_result
 
-        return plot_result(self, kind, ax, self._named_k if k is None else k, log, every_rule, path)
+        return plot_result(self, kind, ax, self._k_by_hand(k), log, every_rule, path)
 
     def report(self, path: PathLike, *, k: int | None = None, members: bool = False) -> None:
         """Write one interactive HTML file that works offline.
@@ -311,7 +311,7 @@ class Result(Findings):
         """
         from whichk.views.report import write_report
 
-        write_report(self, path, self._named_k if k is None else k, members=members)
+        write_report(self, path, self._k_by_hand(k), members=members)
 
     def widget(self, *, k: int | None = None) -> "Chooser":
         """The report in a notebook. Its `k` and `labels` follow the controls.
@@ -323,7 +323,7 @@ class Result(Findings):
         """
         from whichk.views.widget import Chooser
 
-        return Chooser(self, Clustering, self._named_k if k is None else k)
+        return Chooser(self, Clustering, self._k_by_hand(k))
 
     def _repr_html_(self) -> str:
         from whichk.views.notebook import summary
@@ -346,10 +346,9 @@ class Result(Findings):
     def _segments(self) -> Clustering:
         return self._chosen if self.names or not self.segments else self.at(self.segments)
 
-    @property
-    def _named_k(self) -> int | None:
-        """The number of names, unless that is the count which is on show anyway."""
-        return len(self.names) if len(self.names) not in (0, self.segments) else None
+    def _k_by_hand(self, k: int | None) -> int | None:
+        """`k`, or else the number of names, unless that is the count which is on show anyway."""
+        return len(self.names) if k is None and len(self.names) not in (0, self.segments) else k
 
     @cached_property
     def _clusterings(self) -> dict[int, Clustering]:

@@ -320,7 +320,7 @@ def test_places_across_the_date_line_stay_together(middle):
 
 
 def test_edits_leave_the_other_clusters_their_colours_and_the_map_as_it_was(result):
-    view, once = Description(result, k=6), edits.merged(result, 6, (0, 1))
+    view, once = Description(result, k=6), edits.merged(result, 6, 0, 1)
     for findings in (once, edits.divided(once, 5, 4, 2)):
         k = findings.edited.k
         edited, alone = view.after(findings), Description(findings, k=k)

@@ -11,7 +11,8 @@ from sklearn.metrics import silhouette_samples
 
 import whichk
 from whichk.cli import main
-from whichk.views.cluster_plots import silhouette_widths
+from whichk.compute.threads import Run
+from whichk.rules.indices.separation import silhouette_widths
 from whichk.views.plots import KINDS
 from whichk.views.terminal import result_screen
 
@@ -53,7 +54,8 @@ def test_silhouettes_match_scikit_learn_and_weights_count_as_repeats():
     for k in (2, 25):
         labels = sample.labels(k)
         expected = silhouette_samples(X.repeat(weights, axis=0), labels.repeat(weights))
-        np.testing.assert_allclose(silhouette_widths(sample, labels).repeat(weights), expected, atol=1e-6)
+        [widths] = silhouette_widths(sample, [labels], Run())
+        np.testing.assert_allclose(widths.repeat(weights), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("SVG", b"<?xml"), ("pdf", b"%PDF")])

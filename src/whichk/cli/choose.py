@@ -17,6 +17,7 @@ from whichk.cli.options import (
     json_option,
     labels_option,
     names_option,
+    output_option,
     plot_option,
     reading_options,
     rule_option,
@@ -43,9 +44,6 @@ class _Outputs(NamedTuple):
     report: Path | None
     plot: Path | None
     save_plan: Path | None
-
-
-_SUFFIXES = {"save_plan": (".csv",), "profile": (".csv", ".xlsx"), "tree": (".txt", ".sql")}
 
 
 @click.command(cls=Editing, no_args_is_help=True)
@@ -120,18 +118,12 @@ _SUFFIXES = {"save_plan": (".csv",), "profile": (".csv", ".xlsx"), "tree": (".tx
 @names_option("--names", "Names for the clusters, in the order of their numbers.")
 @labels_option
 @strength_option
-@click.option(
-    "--profile", type=FILE, metavar="OUT.csv", help="Write every column by cluster, as .csv or .xlsx."
-)
-@click.option(
-    "--sql", type=FILE, metavar="OUT.sql", help="Write a query that labels a table named like FILE."
-)
-@click.option("--tree", type=FILE, metavar="OUT.txt", help="Write a short decision tree, as .txt or .sql.")
-@click.option("--save", type=FILE, metavar="MODEL.json", help="Write a model for 'whichk predict'.")
-@click.option(
-    "--save-plan", type=FILE, metavar="PLAN.csv", help="Write what was done with each column, to edit."
-)
-@click.option("--report", type=FILE, metavar="OUT.html", help="Write an interactive page that works offline.")
+@output_option("--profile", "OUT.csv", "Write every column by cluster, as .csv or .xlsx.", "profile")
+@output_option("--sql", "OUT.sql", "Write a query that labels a table named like FILE.")
+@output_option("--tree", "OUT.txt", "Write a short decision tree, as .txt or .sql.", "tree")
+@output_option("--save", "MODEL.json", "Write a model for 'whichk predict'.")
+@output_option("--save-plan", "PLAN.csv", "Write what was done with each column, to edit.", "plan")
+@output_option("--report", "OUT.html", "Write an interactive page that works offline.")
 @click.option("--members", is_flag=True, help="Let the report and the JSON name members and quote the input.")
 @plot_option
 @json_option
@@ -162,10 +154,6 @@ def choose(
     out = _Outputs(*map(options.pop, _Outputs._fields))
     check_outputs(out, [file])
     check_outputs(out._replace(save_plan=None), filter(None, [options["plan"]]))
-    for name, suffixes in _SUFFIXES.items():
-        if (path := getattr(out, name)) and path.suffix.lower() not in suffixes:
-            what = name.removeprefix("save_")
-            raise ValueError(f"Cannot write a {what} to {path}. End its name with {' or '.join(suffixes)}.")
     if no_log and options["log"]:
         raise ValueError("--log and --no-log contradict each other. Give one of them.")
     every_rule = method.lower() == "all"
@@ -225,12 +213,11 @@ def _write(result: "Result", k: int | None, out: _Outputs, strength: bool, membe
     clustering = result.at(k or result.segments)
     natural = clustering.k == (k or result.k)
     what = count(clustering.k, "cluster") if natural else f"{clustering.k} segments, as k is {result.k}"
+    table = result.source.partition(".")[0] if result.source != "standard input" else "input"
     # A clustering that SQL or a tree cannot express is refused before anything is written.
-    query = clustering.to_sql(_table_name(result)) if sql else ""
+    query = clustering.to_sql(table) if sql else ""
     short = clustering.tree() if tree else None
-    rules = (
-        short.to_sql(_table_name(result)) if short and tree and tree.suffix.lower() == ".sql" else str(short)
-    )
+    rules = short.to_sql(table) if short and tree and tree.suffix.lower() == ".sql" else str(short)
     written = []
     if labels:
         from whichk.io.writers import write_labels
@@ -246,7 +233,7 @@ def _write(result: "Result", k: int | None, out: _Outputs, strength: bool, membe
         written.append(f"Wrote {profile}: the profile of {what}.")
     if sql:
         _write_text(query, sql, result)
-        written.append(f"Wrote {sql}: a query that labels the table {_table_name(result)!r}.")
+        written.append(f"Wrote {sql}: a query that labels the table {table!r}.")
     if tree and short:
         _write_text(rules, tree, result)
         written.append(f"Wrote {tree}: a tree that gives {short.fidelity:.0%} of new rows their own cluster.")
@@ -261,7 +248,3 @@ def _write_text(text: str, path: Path, result: "Result") -> None:
 
     with atomically(path, result.dataset.inputs) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
-
-
-def _table_name(result: "Result") -> str:
-    return result.source.partition(".")[0] if result.source != "standard input" else "input"

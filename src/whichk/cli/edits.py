@@ -40,13 +40,12 @@ def edit_options(command: Any) -> Any:
 
 def edited(result: "Result", k: int | None, edits: list[tuple[str, list[int]]]) -> tuple["Result", int]:
     """Each edit takes the numbers that the one before it left."""
-    from whichk.describe.edits import divided, merged
+    from whichk.describe.edits import EDITS
 
     if not (k := k or result.segments):
         raise ValueError(f"{result.method} chose no k, so there are no clusters to edit. Use -k.")
     for name, numbers in edits:
-        k = result.at(k).k
-        result = merged(result, k, tuple(numbers)) if name == "merge" else divided(result, k, *numbers)
+        result = EDITS[name](result, result.at(k).k, *numbers)
         k = result.edited.k if result.edited else k
     return result, k
 

@@ -37,6 +37,19 @@ def names_option(flag: str, help: str) -> Decorator:
     return click.option(flag, metavar="A,B", multiple=True, callback=_split_names, help=help)
 
 
+def output_option(flag: str, metavar: str, help: str, kind: str | None = None) -> Decorator:
+    """A file to write. With a `kind`, its suffix is checked before any work."""
+
+    def checked(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+        if path and kind:
+            from whichk.views.suffixes import checked_suffix
+
+            checked_suffix(path, kind)
+        return path
+
+    return click.option(flag, type=FILE, metavar=metavar, callback=checked, help=help)
+
+
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
     """Refuses, before any work, outputs that cannot be written or would replace an input or each other."""
     from whichk.io.output import check_output, expanded
@@ -76,17 +89,7 @@ def _labels_path(_: click.Context, __: click.Parameter, path: Path | None) -> Pa
     return path
 
 
-def _plot_path(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    if path is not None:
-        from whichk.views.canvas import picture_format
-
-        picture_format(path)
-    return path
-
-
-plot_option = click.option(
-    "--plot", type=FILE, metavar="OUT.png", callback=_plot_path, help="Write a plot, as .png, .svg or .pdf."
-)
+plot_option = output_option("--plot", "OUT.png", "Write a plot, as .png, .svg or .pdf.", "plot")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead.")
 rule_option = click.option(
     "--option", multiple=True, metavar="NAME=VALUE", callback=_rule_options, help="An option of the rule."

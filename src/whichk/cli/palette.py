@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from whichk.cli.console import screen_width, show, show_json, tell, working
-from whichk.cli.options import FILE, json_option
+from whichk.cli.options import FILE, json_option, output_option
 from whichk.words import count
 
 if TYPE_CHECKING:
@@ -18,9 +18,7 @@ _ENTRY_WIDTH = 20
 
 @click.command(no_args_is_help=True)
 @click.argument("image", type=FILE)
-@click.option(
-    "--out", type=FILE, metavar="OUT.png", help="Write the image in these colours: .png, .webp or .tiff."
-)
+@output_option("--out", "OUT.png", "Write the image in these colours: .png, .webp or .tiff.")
 @click.option(
     "--error",
     "budget",

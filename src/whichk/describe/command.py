@@ -63,47 +63,36 @@ def command_for(result: Findings, k: int, program: str | None = None) -> Command
         hidden = [name for name, value in options.items() if not _is_plain(name, value)]
         arguments = [repr(_path(result)) if result.dataset.inputs else "data"]
         arguments += [f"{name}={name if name in hidden else repr(value)}" for name, value in options.items()]
-        stand_ins = (*["data"] * (not result.dataset.inputs), *hidden)
-        return Command(
-            f"whichk.choose_k({', '.join(arguments)}){python_choice(result, k)}",
-            python_tail(result),
-            False,
-            stand_ins,
-        )
+        head = f"whichk.choose_k({', '.join(arguments)}){python_choice(result, k)}"
+        stand_ins = tuple(hidden if result.dataset.inputs else ["data", *hidden])
+        return Command(head, python_tail(result), stand_ins=stand_ins)
     options |= {name: word for name, word in _STAND_INS.items() if name in options}
     words = [word for name, value in options.items() for word in _words(name, value, result.method)]
     out = "labelled.csv" if result.source != "labelled.csv" else "labelled-again.csv"
     stand_ins = tuple(word for name, word in _STAND_INS.items() if name in options)
-    return Command(
-        f"{program} {' '.join(map(_quoted, words))} {_shell_choice(result, k)}",
-        f" --labels {out}",
-        True,
-        stand_ins,
-    )
+    head = f"{program} {' '.join(map(_quoted, words))} {_shell_choice(result, k)}"
+    return Command(head, f" --labels {out}", shell=True, stand_ins=stand_ins)
 
 
 def python_choice(result: Findings, k: int) -> str:
     """What takes a result to these clusters, such as ".at(5).merged(0, 2)"."""
-    start, edits = _edits(result, k)
-    return f".at({start})" + "".join(
-        f".merged({', '.join(map(str, numbers))})"
-        if name == "merge"
-        else ".divided({}, k={})".format(*numbers)
-        for name, *numbers in edits
-    )
+    text = f".at({result.k_before_edits(k)})"
+    for name, *numbers in _edits(result, k):
+        if name == "merge":
+            text += f".merged({', '.join(map(str, numbers))})"
+        else:
+            text += ".divided({}, k={})".format(*numbers)
+    return text
 
 
 def _shell_choice(result: Findings, k: int) -> str:
-    start, edits = _edits(result, k)
     joints = {"merge": ",", "divide": ":"}
-    return f"-k {start}" + "".join(
-        f" --{name} {joints[name].join(map(str, numbers))}" for name, *numbers in edits
-    )
+    edits = (f" --{name} {joints[name].join(map(str, numbers))}" for name, *numbers in _edits(result, k))
+    return f"-k {result.k_before_edits(k)}" + "".join(edits)
 
 
-def _edits(result: Findings, k: int) -> tuple[int, tuple[Edit, ...]]:
-    """The k to start from, and what to do then."""
-    return (edited.start, edited.edits) if (edited := result.edited_at(k)) else (k, ())
+def _edits(result: Findings, k: int) -> tuple[Edit, ...]:
+    return edited.edits if (edited := result.edited_at(k)) else ()
 
 
 def python_tail(result: Findings) -> str:
@@ -132,7 +121,7 @@ def _argument(match: re.Match[str]) -> str:
 
 def holds_share(result: Findings, k: int) -> bool:
     """Whether the clusters at k all have `min_share`. If not, they are those that it would have merged."""
-    return result.unedited.holds(_edits(result, k)[0])
+    return result.unedited.holds(result.k_before_edits(k))
 
 
 def _options(result: Findings) -> dict[str, Any]:

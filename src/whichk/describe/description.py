@@ -34,7 +34,7 @@ class Description:
         self.result, self.coarse = result, coarse
         self.answer = worded(result.choice, result.method)
         self.shown = len(result.assigner(self.answer.shown if k is None else k).centers)
-        self.start = edited.start if (edited := result.edited_at(self.shown)) else self.shown  # before edits
+        self.start = result.k_before_edits(self.shown)
         further = {k: result.round.sweep_with(k).fits[k] for k in (self.answer.shown, self.start, *ks)}
         self.sweep = replace(result.sweep, fits=dict(sorted((further | dict(result.sweep.fits)).items())))
         self.features = [printable(result.dataset.described.title(name)) for name in result.features]
@@ -112,8 +112,7 @@ class Description:
 
     def names(self, k: int) -> list[str]:
         """A blank for a cluster that has none, or only its number."""
-        names = self.result.names_at(k) or [""] * k
-        return ["" if name == str(i) else printable(name) for i, name in enumerate(names)]
+        return list(map(printable, self.result.given_names(k)))
 
     def caption(self, k: int, one_group: bool) -> str:
         """What to call the groups at k, where the rule finds one group or several."""

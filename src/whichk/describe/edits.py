@@ -1,5 +1,6 @@
 """Merges clusters, and divides one by a fit to its own rows."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -26,12 +27,12 @@ F = TypeVar("F", bound=Findings)
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 20_000, 3000, 4_000_000  # in the sample of a cluster
 
 
-def merged(findings: F, k: int, clusters: tuple[Any, ...]) -> F:
+def merged(findings: F, k: int, *clusters: Any) -> F:
     chosen = sorted({_checked(each, k) for each in clusters})
     if len(chosen) < 2:
         raise ValueError("Name two or more different clusters to merge.")
     before, weights = findings.assigner(k), weights_of(findings.labelled_at(k), k, findings.dataset.run)
-    centers, owners, names = before.centers.copy(), np.arange(k), _given_names(findings, k)
+    centers, owners, names = before.centers.copy(), np.arange(k), findings.given_names(k)
     centers[chosen[0]] = np.average(centers[chosen], axis=0, weights=weights[chosen] + 1e-300)
     owners[chosen] = chosen[0]
     names[chosen[0]] = " + ".join(dict.fromkeys(filter(None, (names[each] for each in chosen))))
@@ -50,7 +51,7 @@ def divided(findings: F, k: int, cluster: Any, n_pieces: int | None = None) -> F
         raise ValueError(f"Cluster {cluster} has too few rows to divide into {n_pieces or 2} parts.")
     geometry, likeliest = _fitted(findings, rows)
     n_pieces = int(n_pieces or max(likeliest, 2))
-    pieces, names = geometry.at(n_pieces), _given_names(findings, k)
+    pieces, names = geometry.at(n_pieces), findings.given_names(k)
     owners = np.arange(k + n_pieces)
     owners[cluster] = k
     assigner = EditedAssigner(np.vstack([before.centers, pieces.centers]), before, owners, cluster, pieces)
@@ -64,6 +65,9 @@ def divided(findings: F, k: int, cluster: Any, n_pieces: int | None = None) -> F
     return _numbered(findings, edited, weights, [cluster], names)
 
 
+EDITS: dict[str, Callable[..., Any]] = {"merge": merged, "divide": divided}
+
+
 def _numbered(findings: F, edited: Edited, weights: np.ndarray, gone: list[int], names: list[str]) -> F:
     """Without the clusters that are `gone`, and with the others in the order of falling size."""
     order = [each for each in np.argsort(-weights, kind="stable").tolist() if each not in gone]
@@ -71,12 +75,7 @@ def _numbered(findings: F, edited: Edited, weights: np.ndarray, gone: list[int],
     numbers[order] = np.arange(len(order))
     edited = replace(edited, assigner=edited.assigner.owned(numbers, edited.assigner.centers[order]))
     kept = tuple(names[old] or str(new) for new, old in enumerate(order)) if any(names) else ()
-    return replace(findings, edited=edited, names=kept, _profiles={}, _labelled={})
-
-
-def _given_names(findings: Findings, k: int) -> list[str]:
-    """Blank for a cluster that goes by its number."""
-    return ["" if name == str(i) else name for i, name in enumerate(findings.names_at(k) or [""] * k)]
+    return findings.with_edits(edited, kept)
 
 
 def _checked(cluster: Any, k: int) -> int:

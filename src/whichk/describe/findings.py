@@ -218,6 +218,10 @@ class Findings:
         """The names of the clusters, which belong to one k."""
         return self.names if len(self.names) == k else ()
 
+    def given_names(self, k: int) -> list[str]:
+        """A name for each cluster at k, which is blank for one that goes by its number."""
+        return ["" if name == str(i) else name for i, name in enumerate(self.names_at(k) or [""] * k)]
+
     def with_names(self, names: Iterable[str] | Mapping[int, str], k: int) -> Self:
         if isinstance(names, str):
             raise TypeError(f"Give a list of {k} names, one for each cluster.")
@@ -236,12 +240,18 @@ class Findings:
     def without_names(self) -> Self:
         return replace(self, names=(), _profiles={}) if self.names else self
 
+    def with_edits(self, edited: Edited | None, names: tuple[str, ...] = ()) -> Self:
+        return replace(self, edited=edited, names=names, _profiles={}, _labelled={})
+
     def without_edits(self) -> Self:
         """And without the names, which were those of the edited clusters."""
-        return replace(self, edited=None, names=(), _profiles={}, _labelled={}) if self.edited else self
+        return self.with_edits(None) if self.edited else self
 
     def edited_at(self, k: int) -> Edited | None:
         return self.edited if self.edited and k == self.edited.k else None
+
+    def k_before_edits(self, k: int) -> int:
+        return edited.start if (edited := self.edited_at(k)) else k
 
     def labelled_at(self, k: int) -> Parts:
         """Each part of the input with its labels at k. Rows in memory are labelled only once."""

@@ -27,7 +27,7 @@ def _weighted_medians(
     )
     # All the columns lie end to end, each by cluster and then by value.
     ordered = np.append(np.take_along_axis(columns, order, axis=1), np.nan)
-    below = np.append(0, np.cumsum((ordered == ordered)[:-1] * weights[order].ravel()))
+    below = np.append(0, np.cumsum(~np.isnan(ordered[:-1]) * weights[order].ravel()))
     edges = below[np.append(0, np.cumsum(np.tile(np.bincount(labels, minlength=k), len(columns))))]
     half = (edges[:-1] + edges[1:]) / 2
     low, high = (ordered[np.searchsorted(below[1:], half, side)] for side in ("left", "right"))
@@ -37,5 +37,5 @@ def _weighted_medians(
 def _plain_medians(values: np.ndarray) -> np.ndarray:
     """Sorting values is several times faster than finding their order, or than `nanmedian`."""
     ordered = np.sort(np.vstack([values, np.full(values.shape[1], np.nan)]).T.copy(), axis=1)
-    counts, columns = np.count_nonzero(ordered == ordered, axis=1), np.arange(len(ordered))
+    counts, columns = np.count_nonzero(~np.isnan(ordered), axis=1), np.arange(len(ordered))
     return (ordered[columns, (counts - 1) // 2] + ordered[columns, counts // 2]) / 2

@@ -46,6 +46,11 @@ class ClusterProfile:
         return ClusterProfile(self.cluster, self.size, self.share, TOO_FEW, {}, {}, {}, {}, [], self.name)
 
 
+def evenly(length: int, limit: int) -> np.ndarray:
+    """At most `limit` positions, evenly spaced from the first to the last."""
+    return np.linspace(0, length - 1, min(limit, length)).round().astype(int)
+
+
 class Profile(Sequence[ClusterProfile]):
     """One `ClusterProfile` for each cluster. The arrays have a row for each."""
 
@@ -169,6 +174,10 @@ class Profile(Sequence[ClusterProfile]):
     def telling_features(self, limit: int) -> np.ndarray:
         """The places of the features that differ most between the clusters, in the input's order."""
         return np.sort(np.argsort(-self.shares @ self.deviations**2, kind="stable")[:limit])
+
+    def features_to_show(self, limit: int) -> np.ndarray:
+        """The telling ones, or steps from all along a series, as its neighbouring steps say the same."""
+        return evenly(len(self.features), limit) if self.is_series else self.telling_features(limit)
 
     def telling_categories(self, limit: int = 2) -> list[str]:
         """The columns of few values whose value the cluster helps most to guess."""

@@ -1,6 +1,5 @@
 """Runs a published rule on a sweep, and judges how far its answer can be trusted."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from numbers import Integral
@@ -34,24 +33,7 @@ def apply(method: Method, sweep: Sweep, *, measure: Method | None = None, **opti
     "inertia", "log_inertia", "mean_distance", an index's name, or a function of the sweep that returns
     one number per k.
     """
-    return _read(method if callable(method) else lookup(method), sweep, measure, options)
-
-
-def votes(
-    sweep: Sweep, everything: bool = False, *, k_min: int | None = None, k_max: int | None = None
-) -> dict[str, int | None]:
-    """Each cheap rule's k, or with `everything` each published rule's. A rule that refuses votes None.
-
-    Where the sweep covers the range that a rule would sweep by itself, the rule reads just that.
-    Pass `k_min` and `k_max` if the user set them, or if the sweep was extended past the defaults.
-    """
-    voters = [rule for rule in RULES.values() if rule.cheap or (everything and rule.family != "default")]
-    return _poll(voters, sweep, k_min, k_max)
-
-
-def _read(
-    rule: Rule | Callable[..., Any], sweep: Sweep, measure: Method | None, options: dict[str, Any]
-) -> Choice:
+    rule = method if callable(method) else lookup(method)
     if measure is not None and not (isinstance(rule, Rule) and rule.family == "curve"):
         raise ValueError(
             "measure= gives a curve rule another curve, so pass one too, such as method='kneedle'."
@@ -153,8 +135,16 @@ def _edge(choice: Choice, sweep: Sweep) -> str | None:
     return "a smaller k_min" if choice.k == ks[0] > 2 else None
 
 
-def _poll(rules: list[Rule], sweep: Sweep, k_min: int | None, k_max: int | None) -> dict[str, int | None]:
-    """Each rule's bare answer: the judging that `read` adds would cost more than the cheap rules do."""
+def votes(
+    sweep: Sweep, everything: bool = False, *, k_min: int | None = None, k_max: int | None = None
+) -> dict[str, int | None]:
+    """Each cheap rule's k, or with `everything` each published rule's. A rule that refuses votes None.
+
+    Where the sweep covers the range that a rule would sweep by itself, the rule reads just that.
+    Pass `k_min` and `k_max` if the user set them, or if the sweep was extended past the defaults.
+    The answers are bare: the judging that `apply` adds would cost more than the cheap rules do.
+    """
+    voters = [rule for rule in RULES.values() if rule.cheap or (everything and rule.family != "default")]
     ks = sweep.ks.tolist()
 
     @cache
@@ -177,10 +167,10 @@ def _poll(rules: list[Rule], sweep: Sweep, k_min: int | None, k_max: int | None)
         point = None if len(points) < 3 or points.featureless else rule.function(points).point
         return None if point is None else int(points.x[point])
 
-    votes: dict[str, int | None] = {}
-    for rule in rules:
+    answers: dict[str, int | None] = {}
+    for rule in voters:
         try:
-            votes[rule.name] = vote(rule)
+            answers[rule.name] = vote(rule)
         except ValueError:
-            votes[rule.name] = None
-    return votes
+            answers[rule.name] = None
+    return answers

@@ -1,7 +1,6 @@
 """Figures and axes for the plots. The look is set on each artist, never in matplotlib's own settings."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
@@ -9,9 +8,9 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from whichk.io.output import PathLike, atomically
+from whichk.views.suffixes import checked_suffix
 
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # for text that holds the user's names
-FORMATS = ("png", "svg", "pdf")
 
 
 class Tones(NamedTuple):
@@ -59,16 +58,9 @@ def new_figure(size: tuple[float, float], for_file: bool) -> Figure:
     return plt.figure(FigureClass=Sheet, **look)
 
 
-def picture_format(path: PathLike) -> str:
-    suffix = Path(path).suffix.lower().lstrip(".")
-    if suffix not in FORMATS:
-        raise ValueError(f"Cannot write a plot to {path}. End its name with .png, .svg or .pdf.")
-    return suffix
-
-
 def save(figure: Figure, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     with atomically(path, inputs) as draft:
-        figure.savefig(draft, format=picture_format(path), dpi=150)
+        figure.savefig(draft, format=checked_suffix(path, "plot")[1:], dpi=150)
 
 
 def dress(ax: Axes, title: str, x: str = "", y: str = "", grid: str | None = None) -> None:

@@ -11,9 +11,9 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patheffects import withStroke
 
 from whichk.describe.description import Description
-from whichk.describe.profile import Profile
+from whichk.describe.profile import Profile, evenly
 from whichk.describe.whole_profile import ColumnProfile
-from whichk.kmeans.fits import Sample
+from whichk.rules.indices.separation import silhouette_widths
 from whichk.views.canvas import LITERAL, dress, tones
 from whichk.views.figures import Figures, Line, in_turns
 from whichk.views.wording import percent
@@ -71,13 +71,13 @@ def profiles(ax: Axes, view: Description, k: int) -> None:
 
 def _lines(ax: Axes, view: Description, profile: Profile, colours: list[str]) -> None:
     dress(ax, "Medians along the series", grid="y")
-    steps = np.unique(np.linspace(0, len(view.features) - 1, 2000).round().astype(int))
+    steps = evenly(len(view.features), 2000)
     few = len(profile) <= _FEW
     medians = profile.medians(steps)
     for i in profile.order:
         label = f"{_title(view.names(len(profile)), i)} ({percent(profile.shares[i])})"
         ax.plot(steps, medians[i], color=colours[i], linewidth=2 if few else 1, label=label)
-    ticks = np.unique(np.linspace(0, steps[-1], 6).round().astype(int))
+    ticks = evenly(len(view.features), 6)
     ax.set_xticks(ticks, [shorten(view.features[i], 12) for i in ticks], **LITERAL)
     if few:
         legend = ax.legend(
@@ -134,7 +134,7 @@ def _line_name(line: Line) -> str:
 
 def silhouette(ax: Axes, view: Description, k: int) -> None:
     labels, weights = view.labels(k), view.sample.weights / view.sample.weights.sum()
-    widths = silhouette_widths(view.sample, labels)
+    [widths] = silhouette_widths(view.sample, [labels], view.sweep.run)
     mean = weights @ widths
     title = f"Silhouettes: mean {mean:.2f}" + ("" if view.sample.complete else f", in {view.sampled}")
     dress(ax, title, "how much nearer a row is to its own cluster than to the next", "cluster", grid="x")
@@ -160,23 +160,6 @@ def silhouette(ax: Axes, view: Description, k: int) -> None:
     ax.axvline(mean, color=tones(ax).ink, linewidth=1, linestyle="--")
     ax.set_yticks(list(ticks), list(ticks.values()), **LITERAL)
     ax.set(xlim=(min(widths.min() - 0.02, -0.02), 1), ylim=(top, -0.02))
-
-
-def silhouette_widths(sample: Sample, labels: np.ndarray) -> np.ndarray:
-    """Each row's own, where the rule keeps only their mean. They are 0 where there is no other cluster."""
-    from sklearn.metrics import euclidean_distances
-
-    own = np.unique(labels, return_inverse=True)[1]
-    rows, weights = np.arange(len(own)), sample.weights
-    members = np.eye(own.max() + 1)[own] * weights[:, None]
-    sums, sizes = euclidean_distances(sample.rows - sample.rows.mean(axis=0)) @ members, members.sum(axis=0)
-    others = sizes[own] - (np.minimum(weights, 1) if sample.complete else weights)
-    inside = sums[rows, own] / np.where(others > 0, others, 1)
-    sums[rows, own] = np.inf
-    outside = (sums / sizes).min(axis=1)
-    larger = np.maximum(inside, outside)
-    defined = (others > 0) & (larger > 0) & np.isfinite(larger)
-    return np.divide(outside - inside, larger, out=np.zeros(len(own)), where=defined)
 
 
 def splits(ax: Axes, view: Description, k: int) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whichk.describe.description import Description
-from whichk.describe.profile import Profile
+from whichk.describe.profile import Profile, evenly
 from whichk.describe.traits import Trait, lifts, short_title
 from whichk.describe.whole_profile import ColumnProfile, Figure, outcome_profile, some_columns
 from whichk.views.wording import aside, percent
@@ -72,9 +72,7 @@ class Figures:
         names = [each.name for each in profile.dataset.encoder.categories][: 5 * limit]
         names += profile.telling_categories(limit // 2) if left_out else []
         if profile.features and not (profile.described.vector and left_out):
-            every = np.arange(len(profile.features))
-            places = _evenly(every, limit) if profile.is_series else profile.telling_features(limit)
-            names += [profile.features[place] for place in places]
+            names += [profile.features[place] for place in profile.features_to_show(limit)]
         return self.foremost(some_columns(profile, set(names)), limit)
 
     def foremost(self, columns: list[ColumnProfile], limit: int) -> list[ColumnProfile]:
@@ -83,7 +81,7 @@ class Figures:
             return columns[:limit]
         others = {each.name: each for each in columns}
         steps = [others.pop(name) for name in self._profile.features if name in others]
-        return [steps[i] for i in _evenly(np.arange(len(steps)), limit)] + list(others.values())[:limit]
+        return [steps[i] for i in evenly(len(steps), limit)] + list(others.values())[:limit]
 
     def _telling(self, column: ColumnProfile) -> list[Figure]:
         """The mean or the median, and every share but a flag's no. A long rating or a series has none."""
@@ -206,10 +204,6 @@ def _standing_out(line: Line) -> np.ndarray:
 def _differs(middle: Figure, cluster: int) -> bool:
     offsets = np.abs(middle.by_cluster - middle.overall)
     return bool(offsets[cluster] > 0.02 * np.fmax.reduce(offsets))
-
-
-def _evenly(places: np.ndarray, limit: int) -> np.ndarray:
-    return places[np.linspace(0, len(places) - 1, min(limit, len(places))).round().astype(int)]
 
 
 def _spelling(each: Figure, is_year: bool) -> Callable[[float], str]:

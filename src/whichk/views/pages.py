@@ -16,6 +16,7 @@ from whichk.describe.command import Command, holds_share, in_python
 from whichk.describe.comparison import compare
 from whichk.describe.description import WHOLE_ROWS, Description
 from whichk.describe.findings import Findings
+from whichk.describe.profile import evenly
 from whichk.describe.refits import firmness
 from whichk.io.formulas import FORMULA
 from whichk.rules.table import DEFAULT
@@ -162,7 +163,7 @@ class Page:
     def _framed(self, view: Description, k: int, slots: dict[str, str]) -> dict[str, Any]:
         """With what can be said of a k without a look at its groups."""
         edited, command = view.result.edited_at(k), self._command(view.result, k)
-        small = wording.too_small(edited.start if edited else k, self._result.options.get("min_share", 0))
+        small = wording.too_small(view.result.k_before_edits(k), self._result.options.get("min_share", 0))
         levels = [] if edited else self._levels(view.answer, k)
         heading = self._parts.heading(headings.by_hand(view, k, self.default), levels, edited and self._live)
         return {
@@ -255,7 +256,7 @@ class Page:
     @cached_property
     def _steps(self) -> np.ndarray:
         count = min(100, max(12, _LINE_VALUES // sum(self.held))) if self.view.is_series else 0
-        return np.unique(np.linspace(0, len(self.view.features) - 1, count).round().astype(int))
+        return evenly(len(self.view.features), count)
 
     def _gridded(self, points: np.ndarray) -> list[list[int] | None]:
         places = (points - self.view.dots.min(axis=0)) / self.view.plane.spans * _GRID

@@ -11,7 +11,8 @@ from whichk.describe.findings import Findings
 from whichk.io.output import PathLike, check_output
 from whichk.rules.elbow import Bend
 from whichk.views import cluster_plots, curve_plots, headings
-from whichk.views.canvas import LITERAL, new_figure, picture_format, save, tones
+from whichk.views.canvas import LITERAL, new_figure, save, tones
+from whichk.views.suffixes import checked_suffix
 from whichk.words import printable, shorten, suggestion
 
 KINDS = ("overview", "elbow", "probabilities", "votes", "scatter", "silhouette", "profiles", "splits")
@@ -68,7 +69,7 @@ def plot_elbow(
 
 def _check(path: PathLike | None, inputs: Iterable[PathLike]) -> None:
     if path is not None:
-        picture_format(path)
+        checked_suffix(path, "plot")
         check_output(path, inputs)
 
 

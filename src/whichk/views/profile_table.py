@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Iterable
 from math import isfinite
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from whichk.io.levels import FEWEST_ROWS
 from whichk.io.output import PathLike, atomically
 from whichk.io.table import unique_names
 from whichk.stored import plain
+from whichk.views.suffixes import checked_suffix
 
 _LEAD = ["column", "figure", "use", "separation"]
 
@@ -73,17 +73,14 @@ class ProfileTable:
         return text.getvalue()
 
     def write(self, path: PathLike, inputs: Iterable[PathLike]) -> None:
-        if Path(path).suffix.lower() not in (".csv", ".xlsx"):
-            raise ValueError(f"Cannot write a profile to {path}. End its name with .csv or .xlsx.")
-        is_workbook = Path(path).suffix.lower() == ".xlsx"
+        is_workbook = checked_suffix(path, "profile") == ".xlsx"
         with atomically(path, inputs) as draft:
-            text = "" if is_workbook else self.as_csv()
-            # A spreadsheet needs a byte-order mark to take anything beyond ASCII for UTF-8.
-            draft.write_bytes(
-                self._as_workbook()
-                if is_workbook
-                else text.encode("ascii" if text.isascii() else "utf-8-sig")
-            )
+            draft.write_bytes(self._as_workbook() if is_workbook else self._as_csv_file())
+
+    def _as_csv_file(self) -> bytes:
+        """A spreadsheet needs a byte-order mark to take anything beyond ASCII for UTF-8."""
+        text = self.as_csv()
+        return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
     def _as_workbook(self) -> bytes:
         from xlsxwriter import Workbook

@@ -7,9 +7,9 @@ from uuid import uuid4
 import numpy as np
 
 from whichk.compute.blas import one_blas_thread
-from whichk.describe import edits
 from whichk.describe.answers import Answer
 from whichk.describe.description import Description
+from whichk.describe.edits import EDITS
 from whichk.describe.findings import Findings
 from whichk.views import headings
 from whichk.views.markup import macros, script, style
@@ -162,11 +162,7 @@ class Chooser(anywidget.AnyWidget):
         if name == "undo":
             del steps[-1:]
         else:
-            made = (
-                edits.merged(named, self.shown, numbers)
-                if name == "merge"
-                else edits.divided(named, self.shown, *numbers)
-            )
+            made = EDITS[name](named, self.shown, *numbers)
             if named.edited:
                 steps[-1] = named  # so that undoing brings its names back
             steps.append(made)
@@ -195,11 +191,8 @@ class Chooser(anywidget.AnyWidget):
 
     @property
     def _named(self) -> Findings:
-        return (
-            self._findings.with_names(self.names, self.shown)
-            if self.names
-            else self._findings.without_names()
-        )
+        findings, names = self._findings, self.names
+        return findings.with_names(names, self.shown) if names else findings.without_names()
 
     @property
     def _view(self) -> Description:

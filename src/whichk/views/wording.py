@@ -129,7 +129,7 @@ def reasons(rule: str, answer: Answer, top: int) -> list[str]:
 
 def about_rule(rule: str, one_range: bool = False) -> str:
     summary = RULES[rule].summary if rule in RULES else "your own function"
-    return summary[0].upper() + summary[1:] + "; computed for this range only" * one_range
+    return summary[0].upper() + summary[1:] + ("; computed for this range only" if one_range else "")
 
 
 def votes_note(top: int) -> str:

@@ -1,7 +1,10 @@
 """Published indices that look at the rows themselves."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
+from whichk.compute.threads import Run
 from whichk.geometry.estimator import cluster_means
 from whichk.kmeans.fits import Sample, Sweep
 from whichk.rules.choice import Choice, Refusal
@@ -21,9 +24,9 @@ def _labellings(sweep: Sweep, sample: Sample) -> dict[int, np.ndarray]:
     return labels
 
 
-def _in_one_series(labels: dict[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def _in_one_series(labellings: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Number the clusters of all k in one series. Also gives each k's first number."""
-    stacked = np.array(list(labels.values()))
+    stacked = np.array(list(labellings))
     counts = stacked.max(axis=1) + 1
     firsts = counts.cumsum() - counts
     return stacked + firsts[:, None], firsts
@@ -37,30 +40,38 @@ def _nearest_other(table: Floats, block: Block, firsts: np.ndarray) -> Floats:
 
 def silhouette(sweep: Sweep, *, sample_size: int = _PAIRWISE_ROWS) -> Choice:
     sample, notes = draw(sweep, sample_size)
-    labels, weights = _labellings(sweep, sample), sample.weights
-    lines, firsts = _in_one_series(labels)
+    labels = _labellings(sweep, sample)
+    means = np.average(silhouette_widths(sample, labels.values(), sweep.run), axis=1, weights=sample.weights)
+    return best(dict(zip(labels, means.tolist(), strict=True)), "The mean silhouette", notes=notes)
+
+
+def silhouette_widths(sample: Sample, labellings: Iterable[np.ndarray], run: Run) -> Floats:
+    """For each labelling and row. It is 0 where the row is alone, or there is no other cluster."""
+    weights = sample.weights
+    lines, firsts = _in_one_series(np.unique(each, return_inverse=True)[1] for each in labellings)
     sizes = np.bincount(lines.ravel(), np.tile(weights, len(lines)))
     # A row of weight 3 has two twins at distance 0, but a sampled row stands for rows that are elsewhere.
     itself = np.minimum(weights, 1) if sample.complete else weights
+    widths = np.zeros(lines.shape)
 
-    def total_width(block: Block) -> Floats:
+    def fill(block: Block) -> None:
         (sums,) = block.tables
         others = sizes[block.own] - itself[block.rows]
         alone = others <= 0
         inside = np.take_along_axis(sums, block.own, axis=0) / np.where(alone, 1, others)
         outside = _nearest_other(sums / sizes[:, None], block, firsts)
         larger = np.maximum(inside, outside)
-        widths = (outside - inside) / np.where(alone | (larger == 0), np.inf, larger)
-        return (widths * weights[block.rows]).sum(axis=1)
+        defined = ~alone & (larger > 0) & np.isfinite(larger)
+        widths[:, block.rows] = np.divide(outside - inside, larger, out=np.zeros_like(larger), where=defined)
 
-    means = np.sum(scan(sample.rows, weights, lines, total_width, sweep.run), axis=0) / weights.sum()
-    return best(dict(zip(labels, means.tolist(), strict=True)), "The mean silhouette", notes=notes)
+    scan(sample.rows, weights, lines, fill, run)
+    return widths
 
 
 def dunn(sweep: Sweep, *, sample_size: int = _PAIRWISE_ROWS) -> Choice:
     sample, notes = draw(sweep, sample_size)
     labels = _labellings(sweep, sample)
-    lines, firsts = _in_one_series(labels)
+    lines, firsts = _in_one_series(labels.values())
 
     def extremes(block: Block) -> tuple[Floats, Floats]:
         least, greatest = block.tables
