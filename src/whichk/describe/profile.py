@@ -201,10 +201,13 @@ class Profile(Sequence[ClusterProfile]):
         return {text: rows for text, rows in sorted(pairs, key=lambda pair: (-pair[1], pair[0])) if rows}
 
     def commonest(self, name: str, cluster: int) -> str:
-        levels = self.levels(name, cluster)
-        return next(
-            (f"{shorten(text, 20)} {rows / sum(levels.values()):.0%}" for text, rows in levels.items()), ""
-        )
+        """A level and its share. Beside levels that end in a digit, the share goes in brackets."""
+        if not (levels := self.levels(name, cluster)):
+            return ""
+        text, rows = next(iter(levels.items()))
+        share = f"{rows / sum(levels.values()):.0%}"
+        numbered = any(each[-1:].isdigit() for each in self.level_texts(name))
+        return f"{shorten(text, 20)} ({share})" if numbered else f"{shorten(text, 20)} {share}"
 
     @cached_property
     def examples(self) -> list[list[str]]:

@@ -73,7 +73,7 @@ def _of_measures(dataset: Dataset, tally: Tally, deviations: np.ndarray) -> list
 def _height(title: str, usual: float, side: int) -> str:
     wordy = title.count(" ") > 2
     if side == 0:
-        return f"{title}{':' if wordy else ''} {figure(usual)}"
+        return f"{title}: {figure(usual)}"
     return f"{'high' if side > 0 else 'low'} " + (f'on "{title}"' if wordy else title)
 
 

@@ -128,7 +128,7 @@ def _figures(profile: Profile, shown: list[int], width: int) -> list[str]:
     named = list(dict.fromkeys(each.column for each in in_turns if each))[:_MAX_COLUMNS]
     telling = [place for place, name in enumerate(profile.features) if name in named]
     if vector or not named:
-        telling = profile.telling_features(0 if vector else 5).tolist()
+        telling = profile.features_to_show(0 if vector else 5).tolist()
     names, title = [profile.features[i] for i in telling], profile.described.title
     details = [
         [title(name), *(shorten(profile.spelled(name, value), 20) for value in row[shown])]
