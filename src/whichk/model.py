@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Progress, Run
-from whichk.describe.command import in_python
 from whichk.describe.drift import Baseline, drift, mismatches
+from whichk.describe.flags import in_python
 from whichk.geometry.base import Assigner
 from whichk.geometry.labelled import Labelled
 from whichk.io.output import PathLike

@@ -98,7 +98,7 @@ def check_image_output(path: PathLike, inputs: list[Path]) -> None:
 
 
 def write(palette: Palette, path: PathLike, inputs: list[Path]) -> None:
-    check_image_output(path, inputs)
+    """To a path that `check_image_output` has passed."""
     image, kind = palette.image, FORMATS[Path(path).suffix.lower()]
     if kind != "PNG" and image.has_transparency_data:
         image = image.convert("RGBA")

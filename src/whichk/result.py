@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from whichk.clustering import Clustering
-from whichk.describe.command import in_python
 from whichk.describe.comparison import compare
 from whichk.describe.findings import Findings
+from whichk.describe.flags import in_python
 from whichk.describe.profile import Profile
 from whichk.describe.refits import Split
 from whichk.io.output import PathLike

@@ -14,8 +14,9 @@ from whichk.cli import main
 from whichk.describe import edits
 from whichk.describe.answers import by_rule_and_range
 from whichk.describe.colours import colour, inherited
-from whichk.describe.command import command_for, in_python
+from whichk.describe.command import command_for
 from whichk.describe.description import Description
+from whichk.describe.flags import in_python
 from whichk.describe.medians import grouped_medians
 from whichk.describe.plane import purity
 from whichk.describe.whole_profile import whole_profile

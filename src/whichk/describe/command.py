@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import re
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from whichk.describe.findings import Findings
+from whichk.describe.flags import FLAGS, list_literal
 from whichk.geometry.edited import Edit
 from whichk.io.output import expanded
 from whichk.prepare.selection import as_names
@@ -22,18 +22,9 @@ from whichk.words import printable
 
 _IMMATERIAL = ("n_jobs", "progress")
 _PYTHON_ONLY = {"estimator", "ks", "search", "n_init", "init", "stop"}
-_FLAGS = {"k_min": "min-k", "k_max": "max-k", "random_state": "seed", "sample_weight": "weights"}
 _LISTS = ("columns", "ignore", "log", "missing")
 # Their values are the user's data or belong to the machine, so a command has these words in their place.
 _STAND_INS = {"feature_names": "NAMES.txt", "scheduler": "ADDRESS"}
-_VALUE = r"""(?:'[^']*'|"[^"]*"|[\w-]|[.,](?=\w))+"""
-# A flag in a sentence. The word after it is its value only where it cannot be the sentence's next.
-_NAMING = "|".join(f"(?<={flag})" for flag in ("per", "text", "outcome", "ignore", "embedder"))
-_FLAG = re.compile(
-    rf"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)\b(?:(?:{_NAMING}) ({_VALUE})"
-    rf"| ((?=['\d]){_VALUE}|(?:standard|none|impute|skip|use|profile|round|stretched|connected|cosine)\b))?"
-)
-_SWITCHES = ("keep-strays", "transpose", "header", "members", "force")
 
 
 @dataclass(frozen=True)
@@ -49,7 +40,7 @@ class Command:
     def text(self, names: Sequence[str] = ()) -> str:
         if not names or self.has_names:
             return self.head + self.tail
-        named = f" --names {_quoted(_listed(names))}" if self.shell else f".named({_literal(names)})"
+        named = f" --names {_quoted(_listed(names))}" if self.shell else f".named({list_literal(names)})"
         return self.head + named + self.tail
 
 
@@ -100,23 +91,6 @@ def python_tail(result: Findings) -> str:
     dataset = result.dataset
     is_huge_array = dataset.table is None and (dataset.sparse or dataset.parts.streamed)
     return ".labels" if is_huge_array else ".labelled()"
-
-
-def in_python(note: str) -> str:
-    """The note with each command-line flag spelled as the argument of `choose_k`."""
-    return _FLAG.sub(_argument, note)
-
-
-def _argument(match: re.Match[str]) -> str:
-    flag, value = match[1], match[2] or match[3]
-    name = next((name for name, own in _FLAGS.items() if own == flag), flag.replace("-", "_"))
-    if flag.startswith("no-"):
-        return f"{name[3:]}=False"
-    if value and value.isdigit():
-        return f"{name}={value}"
-    if value:
-        return f"{name}={_literal(shlex.split(value))[1:-1]}"
-    return f"{name}=True" if flag in _SWITCHES else f"{name}="
 
 
 def holds_share(result: Findings, k: int) -> bool:
@@ -183,8 +157,8 @@ def _is_plain(name: str, value: Any) -> bool:
 
 
 def _words(name: str, value: Any, method: str) -> list[str]:
-    flag = "--" + _FLAGS.get(name, name).replace("_", "-")
-    if name == "measure" or (name in RULES[method].options and name not in (*_FLAGS, "geometry")):
+    flag = "--" + FLAGS.get(name, name).replace("_", "-")
+    if name == "measure" or (name in RULES[method].options and name not in (*FLAGS, "geometry")):
         return ["--option", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
     if isinstance(value, bool):
         return [flag if value else f"--no-{flag[2:]}"]
@@ -198,10 +172,6 @@ def _listed(names: Iterable[Any]) -> str:
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(names)
     return line.getvalue()
-
-
-def _literal(names: Sequence[str]) -> str:
-    return printable(json.dumps(list(names), ensure_ascii=False))
 
 
 def _quoted(word: str) -> str:

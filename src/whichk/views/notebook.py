@@ -1,8 +1,8 @@
 """A result as a few lines of HTML. It needs no script, style sheet or picture, which a notebook may strip."""
 
-from whichk.describe.command import in_python
 from whichk.describe.description import Description
 from whichk.describe.findings import Findings
+from whichk.describe.flags import in_python
 from whichk.views import headings, wording
 from whichk.views.groups import cards
 from whichk.views.markup import macros

@@ -12,10 +12,11 @@ import numpy as np
 
 from whichk.describe.answers import Answer, by_rule_and_range
 from whichk.describe.colours import ink_on
-from whichk.describe.command import Command, holds_share, in_python
+from whichk.describe.command import Command, holds_share
 from whichk.describe.comparison import compare
 from whichk.describe.description import WHOLE_ROWS, Description
 from whichk.describe.findings import Findings
+from whichk.describe.flags import in_python
 from whichk.describe.profile import evenly
 from whichk.describe.refits import firmness
 from whichk.io.formulas import FORMULA
