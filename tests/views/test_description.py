@@ -14,8 +14,9 @@ from whichk.cli import main
 from whichk.describe import edits
 from whichk.describe.answers import by_rule_and_range
 from whichk.describe.colours import colour, inherited
-from whichk.describe.command import command_for, in_python
+from whichk.describe.command import command_for
 from whichk.describe.description import Description
+from whichk.describe.flags import in_python
 from whichk.describe.medians import grouped_medians
 from whichk.describe.plane import purity
 from whichk.describe.whole_profile import whole_profile
@@ -320,7 +321,7 @@ def test_places_across_the_date_line_stay_together(middle):
 
 
 def test_edits_leave_the_other_clusters_their_colours_and_the_map_as_it_was(result):
-    view, once = Description(result, k=6), edits.merged(result, 6, (0, 1))
+    view, once = Description(result, k=6), edits.merged(result, 6, 0, 1)
     for findings in (once, edits.divided(once, 5, 4, 2)):
         k = findings.edited.k
         edited, alone = view.after(findings), Description(findings, k=k)

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import re
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from whichk.describe.findings import Findings
+from whichk.describe.flags import FLAGS, list_literal
 from whichk.geometry.edited import Edit
 from whichk.io.output import expanded
 from whichk.prepare.selection import as_names
@@ -22,18 +22,9 @@ from whichk.words import printable
 
 _IMMATERIAL = ("n_jobs", "progress")
 _PYTHON_ONLY = {"estimator", "ks", "search", "n_init", "init", "stop"}
-_FLAGS = {"k_min": "min-k", "k_max": "max-k", "random_state": "seed", "sample_weight": "weights"}
 _LISTS = ("columns", "ignore", "log", "missing")
 # Their values are the user's data or belong to the machine, so a command has these words in their place.
 _STAND_INS = {"feature_names": "NAMES.txt", "scheduler": "ADDRESS"}
-_VALUE = r"""(?:'[^']*'|"[^"]*"|[\w-]|[.,](?=\w))+"""
-# A flag in a sentence. The word after it is its value only where it cannot be the sentence's next.
-_NAMING = "|".join(f"(?<={flag})" for flag in ("per", "text", "outcome", "ignore", "embedder"))
-_FLAG = re.compile(
-    rf"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)\b(?:(?:{_NAMING}) ({_VALUE})"
-    rf"| ((?=['\d]){_VALUE}|(?:standard|none|impute|skip|use|profile|round|stretched|connected|cosine)\b))?"
-)
-_SWITCHES = ("keep-strays", "transpose", "header", "members", "force")
 
 
 @dataclass(frozen=True)
@@ -49,7 +40,7 @@ class Command:
     def text(self, names: Sequence[str] = ()) -> str:
         if not names or self.has_names:
             return self.head + self.tail
-        named = f" --names {_quoted(_listed(names))}" if self.shell else f".named({_literal(names)})"
+        named = f" --names {_quoted(_listed(names))}" if self.shell else f".named({list_literal(names)})"
         return self.head + named + self.tail
 
 
@@ -63,47 +54,36 @@ def command_for(result: Findings, k: int, program: str | None = None) -> Command
         hidden = [name for name, value in options.items() if not _is_plain(name, value)]
         arguments = [repr(_path(result)) if result.dataset.inputs else "data"]
         arguments += [f"{name}={name if name in hidden else repr(value)}" for name, value in options.items()]
-        stand_ins = (*["data"] * (not result.dataset.inputs), *hidden)
-        return Command(
-            f"whichk.choose_k({', '.join(arguments)}){python_choice(result, k)}",
-            python_tail(result),
-            False,
-            stand_ins,
-        )
+        head = f"whichk.choose_k({', '.join(arguments)}){python_choice(result, k)}"
+        stand_ins = tuple(hidden if result.dataset.inputs else ["data", *hidden])
+        return Command(head, python_tail(result), stand_ins=stand_ins)
     options |= {name: word for name, word in _STAND_INS.items() if name in options}
     words = [word for name, value in options.items() for word in _words(name, value, result.method)]
     out = "labelled.csv" if result.source != "labelled.csv" else "labelled-again.csv"
     stand_ins = tuple(word for name, word in _STAND_INS.items() if name in options)
-    return Command(
-        f"{program} {' '.join(map(_quoted, words))} {_shell_choice(result, k)}",
-        f" --labels {out}",
-        True,
-        stand_ins,
-    )
+    head = f"{program} {' '.join(map(_quoted, words))} {_shell_choice(result, k)}"
+    return Command(head, f" --labels {out}", shell=True, stand_ins=stand_ins)
 
 
 def python_choice(result: Findings, k: int) -> str:
     """What takes a result to these clusters, such as ".at(5).merged(0, 2)"."""
-    start, edits = _edits(result, k)
-    return f".at({start})" + "".join(
-        f".merged({', '.join(map(str, numbers))})"
-        if name == "merge"
-        else ".divided({}, k={})".format(*numbers)
-        for name, *numbers in edits
-    )
+    text = f".at({result.k_before_edits(k)})"
+    for name, *numbers in _edits(result, k):
+        if name == "merge":
+            text += f".merged({', '.join(map(str, numbers))})"
+        else:
+            text += ".divided({}, k={})".format(*numbers)
+    return text
 
 
 def _shell_choice(result: Findings, k: int) -> str:
-    start, edits = _edits(result, k)
     joints = {"merge": ",", "divide": ":"}
-    return f"-k {start}" + "".join(
-        f" --{name} {joints[name].join(map(str, numbers))}" for name, *numbers in edits
-    )
+    edits = (f" --{name} {joints[name].join(map(str, numbers))}" for name, *numbers in _edits(result, k))
+    return f"-k {result.k_before_edits(k)}" + "".join(edits)
 
 
-def _edits(result: Findings, k: int) -> tuple[int, tuple[Edit, ...]]:
-    """The k to start from, and what to do then."""
-    return (edited.start, edited.edits) if (edited := result.edited_at(k)) else (k, ())
+def _edits(result: Findings, k: int) -> tuple[Edit, ...]:
+    return edited.edits if (edited := result.edited_at(k)) else ()
 
 
 def python_tail(result: Findings) -> str:
@@ -113,26 +93,9 @@ def python_tail(result: Findings) -> str:
     return ".labels" if is_huge_array else ".labelled()"
 
 
-def in_python(note: str) -> str:
-    """The note with each command-line flag spelled as the argument of `choose_k`."""
-    return _FLAG.sub(_argument, note)
-
-
-def _argument(match: re.Match[str]) -> str:
-    flag, value = match[1], match[2] or match[3]
-    name = next((name for name, own in _FLAGS.items() if own == flag), flag.replace("-", "_"))
-    if flag.startswith("no-"):
-        return f"{name[3:]}=False"
-    if value and value.isdigit():
-        return f"{name}={value}"
-    if value:
-        return f"{name}={_literal(shlex.split(value))[1:-1]}"
-    return f"{name}=True" if flag in _SWITCHES else f"{name}="
-
-
 def holds_share(result: Findings, k: int) -> bool:
     """Whether the clusters at k all have `min_share`. If not, they are those that it would have merged."""
-    return result.unedited.holds(_edits(result, k)[0])
+    return result.unedited.holds(result.k_before_edits(k))
 
 
 def _options(result: Findings) -> dict[str, Any]:
@@ -194,8 +157,8 @@ def _is_plain(name: str, value: Any) -> bool:
 
 
 def _words(name: str, value: Any, method: str) -> list[str]:
-    flag = "--" + _FLAGS.get(name, name).replace("_", "-")
-    if name == "measure" or (name in RULES[method].options and name not in (*_FLAGS, "geometry")):
+    flag = "--" + FLAGS.get(name, name).replace("_", "-")
+    if name == "measure" or (name in RULES[method].options and name not in (*FLAGS, "geometry")):
         return ["--option", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
     if isinstance(value, bool):
         return [flag if value else f"--no-{flag[2:]}"]
@@ -209,10 +172,6 @@ def _listed(names: Iterable[Any]) -> str:
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(names)
     return line.getvalue()
-
-
-def _literal(names: Sequence[str]) -> str:
-    return printable(json.dumps(list(names), ensure_ascii=False))
 
 
 def _quoted(word: str) -> str:

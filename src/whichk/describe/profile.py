@@ -46,6 +46,11 @@ class ClusterProfile:
         return ClusterProfile(self.cluster, self.size, self.share, TOO_FEW, {}, {}, {}, {}, [], self.name)
 
 
+def evenly(length: int, limit: int) -> np.ndarray:
+    """At most `limit` positions, evenly spaced from the first to the last."""
+    return np.linspace(0, length - 1, min(limit, length)).round().astype(int)
+
+
 class Profile(Sequence[ClusterProfile]):
     """One `ClusterProfile` for each cluster. The arrays have a row for each."""
 
@@ -170,6 +175,10 @@ class Profile(Sequence[ClusterProfile]):
         """The places of the features that differ most between the clusters, in the input's order."""
         return np.sort(np.argsort(-self.shares @ self.deviations**2, kind="stable")[:limit])
 
+    def features_to_show(self, limit: int) -> np.ndarray:
+        """The telling ones, or steps from all along a series, as its neighbouring steps say the same."""
+        return evenly(len(self.features), limit) if self.is_series else self.telling_features(limit)
+
     def telling_categories(self, limit: int = 2) -> list[str]:
         """The columns of few values whose value the cluster helps most to guess."""
         tables = {name: table for name, table in self.tally.levels.items() if name not in self.features}
@@ -192,10 +201,13 @@ class Profile(Sequence[ClusterProfile]):
         return {text: rows for text, rows in sorted(pairs, key=lambda pair: (-pair[1], pair[0])) if rows}
 
     def commonest(self, name: str, cluster: int) -> str:
-        levels = self.levels(name, cluster)
-        return next(
-            (f"{shorten(text, 20)} {rows / sum(levels.values()):.0%}" for text, rows in levels.items()), ""
-        )
+        """A level and its share. Beside levels that end in a digit, the share goes in brackets."""
+        if not (levels := self.levels(name, cluster)):
+            return ""
+        text, rows = next(iter(levels.items()))
+        share = f"{rows / sum(levels.values()):.0%}"
+        numbered = any(each[-1:].isdigit() for each in self.level_texts(name))
+        return f"{shorten(text, 20)} ({share})" if numbered else f"{shorten(text, 20)} {share}"
 
     @cached_property
     def examples(self) -> list[list[str]]:
