@@ -54,14 +54,19 @@ class Levels:
         """Whether a cell that holds a number stands for that number."""
         return not self.nominal and all(isnan(new) or old == new for old, new in self.numerals.items())
 
-    def of_texts(self, texts: Iterable[str]) -> list[float]:
+    @property
+    def other_number(self) -> float | None:
+        """What a number that is none of the `numerals` becomes. None if it stays as it is."""
+        return None if self.keeps_numbers else self._other
+
+    def of_texts(self, texts: Iterable[object]) -> list[float]:
         """The one place where a text is matched with a level."""
         known = dict(zip(map(level_key, self.texts), self.values, strict=True))
-        return [known.get(level_key(text), nan if is_missing(text) else self._other) for text in texts]
+        return [known.get(level_key(text), nan if is_missing(str(text)) else self._other) for text in texts]
 
     def of_numbers(self, cells: np.ndarray) -> np.ndarray:
         """The values of cells that a typed file or a frame holds as numbers."""
-        return recoded(cells, self.numerals, None if self.keeps_numbers else self._other)
+        return recoded(cells, self.numerals, self.other_number)
 
     def spelled(self, texts: Iterable[str]) -> "Levels":
         """The same levels, with these further ways of writing them."""
@@ -98,8 +103,9 @@ class Ticks:
 Reader = Spelling | Levels | Ticks
 
 
-def level_key(text: str) -> str:
-    key = text.strip().lower()
+def level_key(level: object) -> str:
+    """What two spellings of a level share: " Yes" and "yes" have one key, and so have 2 and "2.0"."""
+    key = str(level).strip().lower()
     return _WHOLE.sub("", key) if key.endswith("0") and are_plain([key]) else key
 
 
@@ -108,9 +114,9 @@ def phrase(text: str) -> str:
     return " ".join(text.lower().replace("_", " ").split()).rstrip(".")
 
 
-def is_none(text: str) -> bool:
+def is_none(level: object) -> bool:
     """ "None" may be an answer, or a program's word for a gap."""
-    return level_key(text) == "none"
+    return level_key(level) == "none"
 
 
 def is_blank(text: str) -> bool:

@@ -115,6 +115,11 @@ class Column:
         return {}
 
     @property
+    def answer_rows(self) -> dict[Level, int]:
+        """The rows that give each of the `answers`."""
+        return {said: self.level_rows[value] for value, said in self.answers.items()}
+
+    @property
     def common_answers(self) -> dict[float, Level]:
         """Those that enough rows give to be named in a file."""
         return {value: said for value, said in self.answers.items() if self.level_rows[value] >= FEWEST_ROWS}

@@ -132,7 +132,7 @@ def _one_of(what: str, known: Iterable[str]) -> Callable[[Any], str]:
 
 
 def _truth(value: Any) -> bool:
-    if (word := level_key(str(value))) not in _YES + _NO:
+    if (word := level_key(value)) not in _YES + _NO:
         raise ValueError(f"log must be yes or no, not {value!r}.")
     return word in _YES
 
@@ -153,7 +153,7 @@ def _listed(value: Any) -> tuple[Level, ...]:
 
 def _levels(value: Any) -> tuple[Level, ...]:
     levels = _listed(value)
-    if len({level_key(str(level)) for level in levels}) < len(levels):
+    if len({level_key(level) for level in levels}) < len(levels):
         raise ValueError(f"a level stands twice among {listing(levels, 12)}.")
     return levels
 

@@ -83,18 +83,11 @@ def _parted(word: str) -> tuple[str, ...]:
 def says_id(words: list[str]) -> bool:
     """Such as "id", "userid", "customer" or "invoice no"."""
     last, whole = "".join(words[-1:]), "".join(words)
-    if (
-        last in _ID
-        or words[:1] == ["id"]
-        or whole == "unnamed"
-        or (last.endswith("id") and last[:-2] in _NUMBERED)
-    ):
+    if last in _ID or words[:1] == ["id"] or whole in PEOPLE | {"invoice", "store", "unnamed"}:
         return True
-    if last.endswith("nummer"):
+    if last.endswith("nummer") or (last.endswith("id") and last[:-2] in _NUMBERED):
         return True
-    return whole in PEOPLE | {"invoice", "store"} or any(
-        whole.removesuffix(end) in _NUMBERED - {whole} for end in _SERIAL
-    )
+    return any(whole.removesuffix(end) in _NUMBERED - {whole} for end in _SERIAL)
 
 
 def says_serial(words: list[str]) -> bool:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io.levels import OTHER, Levels, Reader, level_key, says_no_answer
+from whichk.io.levels import Levels, Reader, level_key, says_no_answer
 from whichk.io.memory import ArrayTable, SparseTable, array_names
 from whichk.io.numbers.reading import Form, first_few, read_numbers
 from whichk.io.output import PathLike
@@ -137,8 +137,7 @@ def _of_codes(declared: Declared, reader: Reader | None) -> Reading:
     said = {code: label for code, label in declared.labels.items() if level_key(label) in keys}
     mapping = reader.numerals | dict.fromkeys([] if reader.nominal else gaps, np.nan)
     mapping |= dict(zip(said, reader.of_texts(said.values()), strict=True))
-    other = None if reader.keeps_numbers else OTHER if reader.nominal else np.nan
-    return Reading(reader, declared.missing, mapping, other)
+    return Reading(reader, declared.missing, mapping, reader.other_number)
 
 
 def _matching_names(table: Table, encoder: Encoder) -> list[str]:

@@ -82,7 +82,7 @@ def _read(
     everywhere = as_names(selection.missing)
     missing, forms, known = {}, {}, dict[str, Reader]()
     for name, own in given.items():
-        missing[name] = {level_key(str(code)) for code in [*everywhere, *own.get("missing", ())]}
+        missing[name] = {level_key(code) for code in [*everywhere, *own.get("missing", ())]}
         role = own.get("role", "rating" if "levels" in own else None)
         if role in _FORMS:
             forms[name] = _FORMS[role]
@@ -189,12 +189,12 @@ def _lost_words(raw: Column, reading: Reading, record: ColumnPlan) -> dict[str, 
     """A note on the odd words that are neither on a scale nor among the codes for no answer."""
     if raw.is_numbers or record.role not in MEASURES:
         return {}
-    known = {level_key(str(code)) for code in record.missing}
+    known = {level_key(code) for code in record.missing}
     gaps = np.isnan(reading.apply(np.array(list(raw.answers), float)))
     lost = {
         str(said): raw.level_rows[value]
         for (value, said), gap in zip(raw.answers.items(), gaps, strict=True)
-        if gap and level_key(str(said)) not in known
+        if gap and level_key(said) not in known
     }
     taken = f"Took {count(sum(lost.values()), 'cell')} of {raw.name} for missing, as no usable answer"
     examples = listing((repr(shorten(word, 24)) for word in sorted(lost)), 2)

@@ -102,7 +102,7 @@ def _check_levels(column: Column, levels: tuple[Level, ...], given: Given) -> No
         answers = {value: column.text_of(value) for value in column.level_rows}
         values = reader.of_numbers(np.array(list(answers), float)).tolist()
     else:
-        values = reader.of_texts(map(str, answers.values()))
+        values = reader.of_texts(answers.values())
     lacking = [
         str(said)
         for (cell, said), value in zip(answers.items(), values, strict=True)

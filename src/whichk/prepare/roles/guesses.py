@@ -47,7 +47,7 @@ def _families(columns: Mapping[str, Column]) -> list[list[str]]:
     for name, column in columns.items():
         answers = column.scale or (column.answers.values() if column.is_worded else ())
         if len(answers) > 2 and not (column.declared.role or column.platform):
-            families[frozenset(level_key(str(each)) for each in answers)].append(name)
+            families[frozenset(level_key(each) for each in answers)].append(name)
     return [names for names in families.values() if len(names) >= SIBLINGS]
 
 

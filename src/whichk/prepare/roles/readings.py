@@ -1,6 +1,6 @@
 """How the cells of each role become values, given the column's record in the plan."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from math import nan
@@ -20,9 +20,12 @@ _UNTICKED = ("not selected", "unchecked", "unticked", "off")
 _TICKED = Levels((*YES_NO.texts, *_UNTICKED, "none"), (*YES_NO.values, *[0.0] * len(_UNTICKED), 1.0), True)
 
 
+def are_yes_or_no(answers: Collection[Level]) -> bool:
+    return bool(answers) and set(map(level_key, answers)) <= set(YES_NO.texts)
+
+
 def is_yes_or_no(column: Column) -> bool:
-    keys = {level_key(str(answer)) for answer in column.answers.values()}
-    return column.is_worded and bool(keys) and keys <= set(YES_NO.texts)
+    return column.is_worded and are_yes_or_no(column.answers.values())
 
 
 def without(column: Column, missing: Sequence[Level]) -> Reading:
@@ -61,7 +64,7 @@ def rating(column: Column, record: ColumnPlan) -> Reading:
 def scale_levels(column: Column, scale: Sequence[Level]) -> Levels:
     """The answers keep their own numbers where those rise with them, and are otherwise numbered from 1."""
     codes = {level_key(label): code for code, label in column.declared.labels.items()}
-    own = [codes.get(level_key(str(level)), number_in(level)) for level in scale]
+    own = [codes.get(level_key(level), number_in(level)) for level in scale]
     values = _rising(own)
     texts = [level if isinstance(level, str) else str(column.text_of(level)) for level in scale]
     # A later file may hold the answers as numbers.
@@ -94,7 +97,7 @@ def ticks(column: Column, record: ColumnPlan) -> Reading:
     kept = column.read_by(reading)
     if kept.n_levels < 2:
         return reading
-    said = YES_NO.of_texts(map(str, kept.answers.values())) if is_yes_or_no(kept) else kept.answers.keys()
+    said = YES_NO.of_texts(kept.answers.values()) if is_yes_or_no(kept) else kept.answers.keys()
     levels = Levels.of(
         {str(as_level(code)): float(yes == 1) for code, yes in zip(kept.answers, said, strict=True)}
     )
@@ -110,7 +113,7 @@ def _of_words(column: Column, record: ColumnPlan, levels: Levels) -> Reading:
     known = {text: nan if level_key(text) in keys else value for text, value in known.items()}
     reader = Levels.of(known | dict.fromkeys(gaps, nan), levels.nominal)
     reader = reader.spelled(text for text, rows in column.counts.rows.items() if rows >= FEWEST_ROWS)
-    mapping = dict(zip(column.answers, reader.of_texts(map(str, column.answers.values())), strict=True))
+    mapping = dict(zip(column.answers, reader.of_texts(column.answers.values()), strict=True))
     if all(old == new for old, new in mapping.items()) and (levels.nominal or OTHER not in column.level_rows):
         return Reading(reader)
     return Reading(reader, mapping=mapping, other=OTHER if levels.nominal else nan)
@@ -124,11 +127,11 @@ def _missing_numbers(column: Column, missing: Sequence[Level]) -> tuple[Range, .
 
 
 def _missing_answers(column: Column, missing: Sequence[Level]) -> list[float]:
-    keys, ranges = {level_key(str(code)) for code in missing}, ranges_of(missing)
+    keys, ranges = {level_key(code) for code in missing}, ranges_of(missing)
     return [
         value
         for value, said in column.answers.items()
-        if level_key(str(said)) in keys or (not isinstance(said, str) and within(np.array(said), ranges))
+        if level_key(said) in keys or (not isinstance(said, str) and within(np.array(said), ranges))
     ]
 
 

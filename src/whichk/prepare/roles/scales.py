@@ -1,8 +1,7 @@
 """Puts answers in words into their order, where they lie on a scale that is known."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from collections.abc import Collection, Sequence
 
 from whichk.io.levels import phrase
 from whichk.prepare.plan import Level
@@ -126,15 +125,13 @@ def number_in(level: Level) -> float | None:
 
 def _ranks(words: Sequence[str], in_battery: bool) -> Ranks | None:
     """By the first scale that holds all of them."""
-    phrases, ladders = set(map(phrase, words)), [*_LADDERS, _HEIGHTS] if in_battery else _LADDERS
-    scales: list[Callable[[set[str]], Ranks | None]] = [partial(_on_ladder, each) for each in ladders]
+    phrases = set(map(phrase, words))
     if not in_battery and phrases <= _HEIGHTS.keys():
         return None
-    return next(filter(None, (scale(phrases) for scale in [*scales, _rates, _graded])), None)
-
-
-def _on_ladder(ladder: Ranks, phrases: set[str]) -> Ranks | None:
-    return ladder if phrases <= ladder.keys() else None
+    for ladder in [*_LADDERS, _HEIGHTS]:
+        if phrases <= ladder.keys():
+            return ladder
+    return _rates(phrases) or _graded(phrases)
 
 
 def _graded(phrases: set[str]) -> Ranks | None:

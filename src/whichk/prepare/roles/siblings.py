@@ -11,7 +11,7 @@ from whichk.io.levels import FEWEST_ROWS, is_none, level_key, says_no_answer, sa
 from whichk.prepare.column import Column
 from whichk.prepare.plan import Level, as_level
 from whichk.prepare.roles.codes import SIBLINGS, is_code
-from whichk.prepare.roles.readings import YES_NO
+from whichk.prepare.roles.readings import are_yes_or_no
 from whichk.prepare.roles.scales import in_order
 
 Scale = tuple[Level, ...]
@@ -64,26 +64,26 @@ def worded_scales(columns: Sequence[Column]) -> dict[str, Scale]:
     rows: Counter[str] = Counter()
     holders: Counter[str] = Counter()
     for column in worded:
-        rows.update({_key(said): column.level_rows[value] for value, said in column.answers.items()})
-        holders.update(map(_key, column.answers.values()))
+        rows.update({level_key(said): n for said, n in column.answer_rows.items()})
+        holders.update(map(level_key, column.answers.values()))
     ordered = cache(in_order)
     answers, scales = {}, {}
     for column in worded:
-        for own in _readings(column, rows, holders):
+        for own in _answer_sets(column, rows, holders):
             answers[column.name] = own
             in_battery = all(
-                holders[_key(said)] >= SIBLINGS for said in own if rows[_key(said)] >= FEWEST_ROWS
+                holders[level_key(said)] >= SIBLINGS for said in own if rows[level_key(said)] >= FEWEST_ROWS
             )
             if scale := ordered(frozenset(own), in_battery):
                 scales[column.name] = scale
                 break
-    shared = Counter(tuple(map(_key, scale)) for scale in scales.values())
-    spelled = {tuple(map(_key, scale)): scale for scale in sorted(scales.values(), key=str)}
+    shared = Counter(tuple(map(level_key, scale)) for scale in scales.values())
+    spelled = {tuple(map(level_key, scale)): scale for scale in sorted(scales.values(), key=str)}
     for column in worded:
-        if keys := _adopted(answers[column.name], tuple(map(_key, scales.get(column.name, ()))), shared):
-            written = {_key(said): said for said in column.answers.values()}
+        if keys := _adopted(answers[column.name], tuple(map(level_key, scales.get(column.name, ()))), shared):
+            written = {level_key(said): said for said in column.answers.values()}
             scales[column.name] = _as_coded(
-                column, tuple(written.get(_key(said), said) for said in spelled[keys])
+                column, tuple(written.get(level_key(said), said) for said in spelled[keys])
             )
     return scales | {each.name: scale for each in columns if (scale := _declared_scale(each))}
 
@@ -96,36 +96,36 @@ def unsure_answers(column: Column) -> list[Level]:
     if column.is_numbers:
         labels = column.declared.labels
         unsure = {code: labels[code] for code in labels if says_unsure(labels[code])}
-    if not (column.scale or not column.is_worded or is_mostly_numbers(column) or _are_yes_or_no(rest)):
+    if not (column.scale or not column.is_worded or is_mostly_numbers(column) or are_yes_or_no(rest)):
         return []
     return sorted(map(as_level, unsure)) if column.is_numbers else sorted(unsure.values(), key=str)
 
 
 def is_mostly_numbers(column: Column) -> bool:
     """Whether the words among a few numbers are too rare to be answers."""
-    rows = {said: column.level_rows[value] for value, said in column.answers.items()}
+    rows = column.answer_rows
     words = sum(n for said, n in rows.items() if isinstance(said, str) and not _is_unsure(said))
     numbers = any(not isinstance(said, str) for said in rows)
     return not column.is_numbers and numbers and words <= _COMMON * sum(rows.values())
 
 
-def _readings(column: Column, rows: Counter[str], holders: Counter[str]) -> Iterable[list[Level]]:
+def _answer_sets(column: Column, rows: Counter[str], holders: Counter[str]) -> Iterable[list[Level]]:
     """Its answers as they stand, then without "None", and then without the odd typo."""
-    own = {said: column.level_rows[value] for value, said in column.answers.items()}
+    own = column.answer_rows
     answers = [said for said in own if not (isinstance(said, str) and says_unsure(said))]
     numbers = [said for said in answers if not isinstance(said, str)]
     if not numbers or (min(numbers) == 1 and rows["none"] >= _COMMON * holders["none"] * column.facts.filled):
         yield answers
-    answers = [said for said in answers if not is_none(str(said))]
+    answers = [said for said in answers if not is_none(said)]
     yield answers
-    strays = [said for said in answers if rows[_key(said)] < FEWEST_ROWS]
+    strays = [said for said in answers if rows[level_key(said)] < FEWEST_ROWS]
     if strays and sum(own[said] for said in strays) <= _STRAYS * column.facts.filled:
         yield [said for said in answers if said not in strays]
 
 
 def _adopted(answers: list[Level], own: tuple[str, ...], shared: Counter[tuple[str, ...]]) -> tuple[str, ...]:
     """The commonest scale that holds all the answers. A battery only gains the ends that nobody chose."""
-    keys = set(map(_key, answers))
+    keys = set(map(level_key, answers))
     fitting = [scale for scale in shared if keys <= set(scale) and (scale == own or shared[scale] > 1)]
     if shared[own] >= SIBLINGS:
         fitting = [scale for scale in fitting if scale[scale.index(own[0]) :][: len(own)] == own]
@@ -136,8 +136,8 @@ def _adopted(answers: list[Level], own: tuple[str, ...], shared: Counter[tuple[s
 
 def _as_coded(column: Column, scale: Scale) -> Scale:
     """Value labels run the way that their codes do, so that a mean can be read by the codebook."""
-    codes = {_key(label): code for code, label in column.declared.labels.items()}
-    known = [codes[_key(level)] for level in scale if _key(level) in codes]
+    codes = {level_key(label): code for code, label in column.declared.labels.items()}
+    known = [codes[level_key(level)] for level in scale if level_key(level) in codes]
     return scale[::-1] if len(known) > 1 and all(a > b for a, b in pairwise(known)) else scale
 
 
@@ -150,10 +150,6 @@ def _declared_scale(column: Column) -> Scale:
     return tuple(order) if len(order) > 2 else ()
 
 
-def _key(answer: Level) -> str:
-    return level_key(str(answer))
-
-
 def _is_unsure(answer: Level) -> bool:
     return isinstance(answer, str) and (says_unsure(answer) or is_none(answer))
 
@@ -161,7 +157,3 @@ def _is_unsure(answer: Level) -> bool:
 def _is_worded_gap(text: str) -> bool:
     """Unlike "NA" or a dash, which need no mention."""
     return says_no_answer(text) and len(text.strip()) > 7
-
-
-def _are_yes_or_no(answers: list[Level]) -> bool:
-    return bool(answers) and set(map(_key, answers)) <= set(YES_NO.texts)

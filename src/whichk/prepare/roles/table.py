@@ -11,14 +11,10 @@ from whichk.prepare.roles import readings
 
 @dataclass(frozen=True)
 class Role:
-    needs: str  # what its columns hold, in words
-    holds: Callable[[Column], bool]  # the same as a test
     uses: tuple[str, ...]  # the first is the usual one
+    needs: str = "anything"  # what its columns hold, in words
+    holds: Callable[[Column], bool] = lambda column: True  # the same as a test
     read: Callable[[Column, ColumnPlan], Reading] | None = None
-
-
-def _anything(column: Column) -> bool:
-    return True
 
 
 def _numbers(column: Column) -> bool:
@@ -42,17 +38,14 @@ CATEGORIES = frozenset(["category", "ticks"])  # and these as a 0 or 1 for each 
 LOG_ROLES = ("order", "quantity", "price", "amount")
 _ANY_USE = ("cluster", "profile", "ignore")
 ROLES = {
-    "measure": Role("numbers", _numbers, _ANY_USE, readings.measure),
-    "rating": Role("a few answers that have an order", _levels, _ANY_USE, readings.rating),
-    "category": Role("levels that rows share", _levels, _ANY_USE, readings.category),
-    "ticks": Role("a tick or a blank, or lists of options", _ticks, _ANY_USE, readings.ticks),
-    "vector": Role("numbers", _numbers, _ANY_USE, readings.measure),
-    "text": Role("texts", _texts, ("ignore", "profile", "cluster")),
-    "date": Role("dates", _anything, ("profile", "ignore")),
-    "order": Role("the ids of a log's orders", _anything, _ANY_USE),
-    "quantity": Role("the quantities of a log", _anything, _ANY_USE),
-    "price": Role("the prices of a log", _anything, _ANY_USE),
-    "amount": Role("the money of a log", _anything, _ANY_USE),
-    "id": Role("ids", _anything, ("ignore",)),
-    "private": Role("what is never shown", _anything, ("ignore",)),
+    "measure": Role(_ANY_USE, "numbers", _numbers, readings.measure),
+    "rating": Role(_ANY_USE, "a few answers that have an order", _levels, readings.rating),
+    "category": Role(_ANY_USE, "levels that rows share", _levels, readings.category),
+    "ticks": Role(_ANY_USE, "a tick or a blank, or lists of options", _ticks, readings.ticks),
+    "vector": Role(_ANY_USE, "numbers", _numbers, readings.measure),
+    "text": Role(("ignore", "profile", "cluster"), "texts", _texts),
+    "date": Role(("profile", "ignore")),
+    **dict.fromkeys(LOG_ROLES, Role(_ANY_USE)),
+    "id": Role(("ignore",)),
+    "private": Role(("ignore",)),
 }
