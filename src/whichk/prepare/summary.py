@@ -45,6 +45,14 @@ def some_rows(values: np.ndarray) -> np.ndarray:
     return values if len(values) <= size else values[sample_rows(len(values), size)]
 
 
+def rounding(values: np.ndarray) -> float:
+    """The unit of the last decimal place that the values use, or 0 if they use many."""
+    places = (
+        each for each in range(7) if (np.abs(values.round(each) - values) <= 1e-12 * np.abs(values)).all()
+    )
+    return 10.0 ** -next(places, np.inf)
+
+
 class Summary:
     """Each attribute has one figure for each column. NaN is a missing value."""
 

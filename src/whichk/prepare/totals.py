@@ -1,6 +1,7 @@
 """Finds totals, subtotals and means among the rows of any table. The proof is in their numbers alone."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import partial
 from math import prod
 
@@ -9,9 +10,12 @@ import numpy as np
 from whichk.compute.threads import Run
 from whichk.io.numbers.reading import Numbers
 from whichk.io.numbers.scan import scanned
-from whichk.io.sums import CHANCE, FEWEST_SUMMED, chances, rounding
+from whichk.prepare.summary import rounding
 from whichk.words import count, listing
 
+_FEWEST_SUMMED = 3
+_CHANCE = 1e-5  # the most that an ordinary row may have of fitting as well
+_MISFIT = 10  # how much a number that is neither total nor mean, such as a ratio, weakens the proof
 _COLUMNS = 12
 _LAST_ROWS = 8
 _END_ROWS = 5000  # a longer table is searched throughout only if its ends, or its extremes, look the part
@@ -44,7 +48,7 @@ def total_rows(numbers: Numbers, measures: Sequence[str], run: Run) -> np.ndarra
     """The rising numbers of the rows that sum up others."""
     parts, facts = numbers.matrix.parts, numbers.facts
     n_rows, half = parts.n_rows, _END_ROWS // 2
-    if not measures or n_rows <= FEWEST_SUMMED or getattr(parts, "shuffled", False):
+    if not measures or n_rows <= _FEWEST_SUMMED or getattr(parts, "shuffled", False):
         return np.empty(0, int)
     # A total adds a cell to each column that it sums up, and widens its range.
     names = sorted(measures, key=lambda n: (-facts[n].filled, facts[n].low - facts[n].high, n))[:_COLUMNS]
@@ -62,16 +66,16 @@ def total_rows(numbers: Numbers, measures: Sequence[str], run: Run) -> np.ndarra
 
 def _closing_rows(numbers: Numbers, names: Sequence[str], rows: np.ndarray, run: Run) -> list[int]:
     """Which of the last few `rows`, which end the table, hold the totals or the means of all those above."""
-    first = max(FEWEST_SUMMED, len(rows) - _LAST_ROWS)
+    first = max(_FEWEST_SUMMED, len(rows) - _LAST_ROWS)
     last = rows[first:]
     powers = np.nan_to_num(np.stack([~np.isnan(last), last, last**2], axis=1))
     facts = [numbers.facts[name] for name in names]
     above = np.array([(each.filled, each.total, each.squares) for each in facts]).T - powers.sum(axis=0)
     found = []
     for i, row in enumerate(last):
-        total, mean = chances(row, *above)
+        total, mean = _chances(row, *above)
         # A row whose gaps were filled with means has their numbers too, but is seldom the only one.
-        if total < CHANCE or (mean < CHANCE and _is_alone(numbers, names, row, run)):
+        if total < _CHANCE or (mean < _CHANCE and _is_alone(numbers, names, row, run)):
             found.append(first + i)
         else:
             above += powers[i]
@@ -113,7 +117,7 @@ def _grand_total(rows: np.ndarray) -> list[int]:
     """The row that sums up all the others, wherever sorting has put it."""
     sizes = np.abs(np.nan_to_num(rows))
     row = int((sizes / sizes.max(axis=0).clip(1e-300)).sum(axis=1).argmax())
-    return [row] if _chance(rows[row], np.delete(rows, row, axis=0)) < CHANCE / 10 else []
+    return [row] if _chance(rows[row], np.delete(rows, row, axis=0)) < _CHANCE / 10 else []
 
 
 def _subtotals(rows: np.ndarray) -> list[int]:
@@ -140,7 +144,7 @@ def _subtotals(rows: np.ndarray) -> list[int]:
         running[:, len(groups)], start = running[:, len(groups) - 1] + own, end + 1
     # Each row of a group had its chance to end it.
     proofs = [3 * (b - a) * _chance(rows[b], rows[a:b]) for a, b in groups if b - a > 2][:40]
-    return [end for _, end in groups] + higher if prod(proofs) < CHANCE else []
+    return [end for _, end in groups] + higher if prod(proofs) < _CHANCE else []
 
 
 def _group_end(rows: np.ndarray, start: int, units: np.ndarray, most: int) -> int | None:
@@ -176,4 +180,24 @@ def _units(rows: np.ndarray) -> np.ndarray:
 
 def _chance(total: np.ndarray, rows: np.ndarray) -> float:
     counts = np.count_nonzero(~np.isnan(rows), axis=0)
-    return chances(total, counts, np.nansum(rows, axis=0), np.nansum(rows**2, axis=0))[0]
+    return _chances(total, counts, np.nansum(rows, axis=0), np.nansum(rows**2, axis=0))[0]
+
+
+def _chances(row: np.ndarray, n: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> tuple[float, float]:
+    """About how likely an ordinary row is to match totals so well, and totals or means throughout."""
+    given = ~np.isnan(row) & (n >= _FEWEST_SUMMED)
+    row, n, sums, squares = row[given], n[given], sums[given], np.maximum(squares[given], 0)
+    means = sums / n
+    spread = np.sqrt(np.maximum(squares / n - means**2, 0))
+    unit = np.array([10.0 ** min(0, int(Decimal(f"{v:.12g}").as_tuple().exponent)) for v in row])
+    # The rows may be shown rounded, and their total made before that.
+    slack = unit / 2 + np.minimum(unit * np.sqrt(n), 0.005 * np.sqrt(n * squares)) + 1e-9 * np.abs(row)
+    is_total = np.abs(row - sums) <= slack
+    is_mean = ~is_total & (np.abs(row - means) <= 0.6 * unit + 1e-9 * np.abs(row))
+    width = np.maximum(unit, 2 * np.abs(row - np.where(is_total, sums, means)))
+    with np.errstate(all="ignore"):
+        beyond = np.fmin(1, squares / row**2)  # no one of the rows above is larger than their norm
+        each = np.fmin(1, width / np.maximum(spread, np.abs(row - means))) * np.where(is_total, beyond, 1)
+    each[row == 0] = 1
+    misfits = np.count_nonzero(~is_total & ~is_mean)
+    return each[is_total].prod() * _MISFIT**misfits, 1.0 if misfits else each.prod()

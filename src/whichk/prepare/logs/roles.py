@@ -7,12 +7,12 @@ import numpy as np
 
 from whichk.io import dates
 from whichk.io.sql import SqlTable
-from whichk.io.sums import rounding
 from whichk.prepare import names as says
 from whichk.prepare.column import Column
 from whichk.prepare.given import Given
 from whichk.prepare.plan import ColumnPlan, Plan
 from whichk.prepare.planned import Planned
+from whichk.prepare.summary import rounding
 from whichk.words import listing
 
 _ORDER = says.word_set(

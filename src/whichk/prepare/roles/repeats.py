@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from whichk.compute.blas import one_blas_thread
-from whichk.io.sums import rounding
 from whichk.prepare.column import Column
+from whichk.prepare.summary import rounding
 
 _COMPARED_COLUMNS = 300  # a wider table is not searched
 
