@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.io import splitting
 from whichk.io.memory import ArrayTable
 from whichk.io.output import data_format
 from whichk.io.readers.frame import frame_table
+from whichk.io.splitting import as_parts, folder_files, split_file, split_npy, split_table, whole_file
 from whichk.io.sql import Database, SqlTable
 from whichk.io.table import LocalTable, ReadOptions, Table
 from whichk.rows.base import is_dask
@@ -24,20 +24,20 @@ _HEAD_ROWS = 2000
 
 
 class StreamedTable(Table):
-    def __init__(self, source: str, parts: Parts, first: LocalTable, run: Run) -> None:
+    def __init__(self, source: str, parts: Parts, first: LocalTable, run: Run, scheduler: Any = None) -> None:
         """Each part is a table with the columns of `first`, in any order."""
         super().__init__(source, first.kinds, named=first.named)
         self.first, self.run, self.declared = first, run, first.declared
         self.delimiter, self.notes, self.path = first.delimiter, first.notes, first.path
-        # The first are made by this process, and the second by a cluster's workers if there are any.
-        self.local_parts = self.placed_parts = parts
+        self.local_parts = parts  # made by this process, even where there is a cluster
+        self._parts = _on_cluster(scheduler, parts)
         self.files: list[Path] = []  # of a folder
         self.origins: list[Path] = []  # the one of them that each part is from
         self.opened: list[LocalTable] = []  # owners of the scratch files that the parts read
 
     @property
     def parts(self) -> Parts:
-        return self.placed_parts
+        return self._parts
 
     def examples(self, names: Sequence[str]) -> dict[str, list[str]]:
         return self.first.examples(names)
@@ -61,14 +61,13 @@ def from_collection(data: Any, run: Run) -> StreamedTable:
 
 def from_folder(folder: Path, options: ReadOptions, run: Run, scheduler: Any) -> StreamedTable:
     folder = folder.resolve()
-    files, others = splitting.folder_files(folder)
+    files, others = folder_files(folder)
     opened, database = list[LocalTable](), Database(folder.name)
-    split = [(file, part) for file in files for part in splitting.split_file(file, options, database, opened)]
+    split = [(file, part) for file in files for part in split_file(file, options, database, opened)]
     origins, found = map(list, zip(*split, strict=True))
     first = next((opener for opener, n_rows in found if n_rows > 1), found[0][0])()
-    table = StreamedTable(folder.name, splitting.as_parts(found, len(first.kinds)), first, run)
+    table = StreamedTable(folder.name, as_parts(found, len(first.kinds)), first, run, scheduler)
     table.path, table.files, table.origins, table.opened = folder, files, origins, opened
-    _placed(table, scheduler)
     notes = {large.path: large.notes for large in opened}
     if data_format(files[0]) != "Parquet":
         whole = [number for number, file in enumerate(origins) if file.resolve() not in notes]
@@ -98,17 +97,13 @@ def from_file(table: LocalTable, options: ReadOptions, run: Run, scheduler: Any)
     """An open file in parts. A matrix that had to be loaded stays where it is."""
     assert table.path is not None
     if isinstance(table, SqlTable):
-        found = (
-            splitting.split_table(table) if table.is_large() else [splitting.whole_file(table.path, options)]
-        )
-        return _placed(
-            StreamedTable(table.source, splitting.as_parts(found, len(table.kinds)), table, run), scheduler
-        )
+        found = split_table(table) if table.is_large() else [whole_file(table.path, options)]
+        return StreamedTable(table.source, as_parts(found, len(table.kinds)), table, run, scheduler)
     if not (isinstance(table, ArrayTable) and isinstance(table.array, np.memmap) and table.is_large()):
         table.notes.append(f"Did not use the cluster, as {table.source} is in memory already.")
         return table
-    matrix = splitting.split_npy(table.array, table.path)
-    streamed = _from_array(table.source, replace(matrix, parts=_on(scheduler, matrix.parts)), run)
+    matrix = split_npy(table.array, table.path)
+    streamed = _from_array(table.source, replace(matrix, parts=_on_cluster(scheduler, matrix.parts)), run)
     streamed.path, streamed.local_parts = table.path, matrix.parts.then(ArrayTable)
     return streamed
 
@@ -119,12 +114,7 @@ def _from_array(source: str, matrix: Matrix, run: Run) -> StreamedTable:
     return table
 
 
-def _placed(table: StreamedTable, scheduler: Any) -> StreamedTable:
-    table.placed_parts = _on(scheduler, table.parts)
-    return table
-
-
-def _on(scheduler: Any, parts: Parts) -> Parts:
+def _on_cluster(scheduler: Any, parts: Parts) -> Parts:
     if scheduler is None:
         return parts
     from whichk.rows.dask_parts import connect, on_workers

@@ -48,7 +48,7 @@ def total_rows(numbers: Numbers, measures: Sequence[str], run: Run) -> np.ndarra
     """The rising numbers of the rows that sum up others."""
     parts, facts = numbers.matrix.parts, numbers.facts
     n_rows, half = parts.n_rows, _END_ROWS // 2
-    if not measures or n_rows <= _FEWEST_SUMMED or getattr(parts, "shuffled", False):
+    if not measures or n_rows <= _FEWEST_SUMMED or parts.shuffled:
         return np.empty(0, int)
     # A total adds a cell to each column that it sums up, and widens its range.
     names = sorted(measures, key=lambda n: (-facts[n].filled, facts[n].low - facts[n].high, n))[:_COLUMNS]

@@ -47,7 +47,7 @@ def embedded(
     """The embedder with its checksum, the vectors of a column of texts, and notes on them."""
     name = table.find([embedder.column])[0]
     _require_texts(table, name)
-    if getattr(table.parts, "shuffled", False):
+    if table.parts.shuffled:
         raise ValueError("After a merge or shuffle, persist the Dask frame before its texts are embedded.")
     texts = table.all_texts(name, run)
     if len(texts) > MOST_TEXTS or not any(map(str.strip, texts)):

@@ -33,7 +33,6 @@ class DaskParts(Parts):
     """Sources are delayed objects or plain values. Dask makes a part again if its worker is lost."""
 
     client: Any = None  # None for the user's own collection, which runs on whichever scheduler is theirs
-    shuffled: bool = False  # a partition's rows may come in another order each time that it is computed
 
     def beside(self, weights: Any) -> Sequence[Any]:
         if not is_dask(weights):
@@ -88,12 +87,13 @@ class DaskParts(Parts):
     def kept(self) -> Parts:
         """Workers keep the parts, and spill what they must. Without workers, nothing is kept."""
         client = self.client or getattr(dask.base.get_scheduler(), "__self__", None)
-        if not isinstance(client, distributed.Client):
-            # Every pass must see the rows in one order.
-            held = dask.persist(*self._tasks("read")) if self.shuffled else None
-            return self if held is None else replace(self, sources=held, steps=(), extras=())
-        # Work on a part must not wait behind the reading of others, or an idle worker would fetch the part.
-        sources = client.persist(self._tasks("read"), priority=-1)
+        if isinstance(client, distributed.Client):
+            # Work on a part must not wait behind the reading of others, or an idle worker would fetch it.
+            sources = client.persist(self._tasks("read"), priority=-1)
+        elif self.shuffled:  # every pass must see the rows in one order
+            sources = dask.persist(*self._tasks("read"))
+        else:
+            return self
         return replace(self, sources=sources, steps=(), extras=())
 
     def _tasks(self, name: str = "pass") -> list[Any]:
@@ -134,9 +134,8 @@ def array_parts(array: Any) -> DaskParts:
 def frame_parts(frame: Any) -> DaskParts:
     # Dask's full optimiser joins small Parquet files, and labels would no longer be cut as the frame is.
     simple = frame.simplify()
-    partitions = (simple if simple.npartitions == frame.npartitions else frame).to_delayed(
-        optimize_graph=False
-    )
+    same_cuts = simple if simple.npartitions == frame.npartitions else frame
+    partitions = same_cuts.to_delayed(optimize_graph=False)
     steps = frame.optimize(fuse=False).expr.walk()
     shuffled = any(word in type(step).__name__ for step in steps for word in ("Shuffle", "P2P"))
     return DaskParts(partitions, [1] * len(partitions), shuffled=shuffled)

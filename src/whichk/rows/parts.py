@@ -31,6 +31,7 @@ class Parts:
     steps: tuple[Callable[..., Any], ...] = ()
     extras: tuple[Sequence[tuple[Any, ...]], ...] = ()  # for each step and part, its further arguments
     most_threads: int = MOST_THREADS
+    shuffled: bool = False  # a part's rows may come in another order each time that it is made
 
     @property
     def starts(self) -> list[int]:

@@ -24,11 +24,9 @@ def as_rows(data: Any, weights: Any = None) -> Rows:
 
 def chunks_of(rows: Rows, run: Run) -> Parts:
     """The rows as parts, each a `Chunk`. Rows in memory are one part."""
-    return (
-        rows.chunks
-        if isinstance(rows, StreamedRows)
-        else HeldParts([rows.take(slice(None), run)], [rows.n_rows])
-    )
+    if isinstance(rows, StreamedRows):
+        return rows.chunks
+    return HeldParts([rows.take(slice(None), run)], [rows.n_rows])
 
 
 def in_memory(rows: Rows, run: Run, option: str) -> ArrayRows:

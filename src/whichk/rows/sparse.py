@@ -1,5 +1,6 @@
 """The rows of a SciPy sparse matrix."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -30,11 +31,7 @@ class SparseRows(Rows):
         )
 
     def map(self, task: Task[Outcome], run: Run, n_centers: int) -> list[Outcome]:
-        def on_span(span: slice) -> Outcome:
-            chunk = self.take(span, run)
-            return task(Chunk(chunk.X, chunk.weights, span.start))
-
-        return run.map(on_span, self.spans)
+        return run.map(lambda span: task(replace(self.take(span, run), start=span.start)), self.spans)
 
 
 def _canonical(matrix: Any) -> Any:
