@@ -1,12 +1,15 @@
 """How a column writes its dates. DuckDB works it out from its distinct cells."""
 
 import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from whichk.io.spelling import WEEKDAY, is_filled
 from whichk.words import shorten
+
+if TYPE_CHECKING:
+    from whichk.io.sql import SqlTable
 
 # SQL for the day of a text `t`, in each way that dates are written.
 _FIELDS = "translate(regexp_extract(t, '^[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}'), '/.', '--')"
@@ -38,6 +41,7 @@ _CURE = "Write the dates as 2026-12-31, or --ignore the column."
 _EPOCH = datetime.date(1970, 1, 1)
 
 IS_FILLED = is_filled("t")
+IS_DATE = " OR ".join(f"({way}) NOTNULL" for way in _WAYS.values())  # in any of the ways
 _CLOCK = r"regexp_extract(lower(t), '(\d\d?):(\d\d)(?::(\d\d))? ?([ap]?)', ['h', 'm', 's', 'half'])"
 SECOND = f"""(
     SELECT 3600 * (p.h::INTEGER % if(p.half = '', 24, 12) + if(p.half = 'p', 12, 0)) + 60 * p.m::INTEGER
@@ -46,14 +50,14 @@ SECOND = f"""(
 )"""
 
 
-def to_the_hour(log: Any, name: str, cell: str) -> str:
-    """SQL for a cell of a column of an `SqlTable` without its minutes, which leaves few that differ."""
+def to_the_hour(log: "SqlTable", name: str, cell: str) -> str:
+    """SQL for a cell of a column without its minutes, which leaves few that differ."""
     if log.types[log.places[name]].startswith(("DATE", "TIMESTAMP")):
         return f"{cell}::DATE"
     return f"split_part({cell}::VARCHAR, ':', 1)"
 
 
-def day_sql(log: Any, name: str, cells: str) -> str:
+def day_sql(log: "SqlTable", name: str, cells: str) -> str:
     """SQL for the days since 1970 of a text `t`, in the ways that read those of the query `cells`."""
     texts = f"SELECT DISTINCT trim(t) AS t FROM ({cells}) WHERE {IS_FILLED} ORDER BY hash(t) LIMIT {_JUDGED}"
     first, last = (f"try_cast(split_part({_FIELDS}, '-', {place}) AS INTEGER)" for place in (1, 3))
@@ -84,17 +88,12 @@ def day_sql(log: Any, name: str, cells: str) -> str:
     return f"(coalesce({', '.join(f'({_WAYS[way]})::DATE' for way in ways)}) - DATE '1970-01-01')::INTEGER"
 
 
-def unread_error(log: Any, name: str, cell: str) -> ValueError:
+def unread_error(log: "SqlTable", name: str, cell: str) -> ValueError:
     return ValueError(f"Cannot read {shorten(cell)!r} in column {name!r} of {log.source} as a date. {_CURE}")
 
 
-def is_readable() -> str:
-    """SQL for whether a text `t` is a date in any way."""
-    return " OR ".join(f"({way}) NOTNULL" for way in _WAYS.values())
-
-
-def days_at(log: Any, name: str, rows: np.ndarray) -> np.ndarray:
-    """The days since 1970 in these rows of an `SqlTable`, and NaN where a cell is no date."""
+def days_at(log: "SqlTable", name: str, rows: np.ndarray) -> np.ndarray:
+    """The days since 1970 in these rows, and NaN where a cell is no date."""
     cells = f"SELECT trim({to_the_hour(log, name, log.text_sql(name))}::VARCHAR) AS t FROM {log.relation}"
     wanted, places = np.unique(rows, return_inverse=True)
     found = log.database.rows(

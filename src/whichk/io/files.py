@@ -14,6 +14,7 @@ from whichk.io.table import LocalTable, ReadOptions, empty_source, unreadable
 from whichk.words import listing
 
 _IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8\xff")
+_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 _PACKINGS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9]1AY&SY", "lzma": rb"\xfd7zXZ\0"}
 _OWN_PARTS = ("[Content_Types].xml", "mimetype", "format.npy")  # of a workbook, and of a sparse matrix
 _DOCUMENTS = (".md", ".pdf", ".doc", ".docx", ".html", ".rtf", ".names")
@@ -40,7 +41,7 @@ def _open(database: Database, path: Path, options: ReadOptions) -> LocalTable:
     elif not path.is_file():  # a pipe can be read only once
         with path.open("rb") as pipe:
             path = _spool(pipe, database.folder / "input")
-    if _start(path).startswith(b"PK"):
+    if _start(path).startswith(_ZIP_STARTS):
         path, name, notes = _unzipped(database, path, name)
     path = _unpacked(database, path)
     if not (start := _start(path)):
@@ -76,8 +77,6 @@ def _unzipped(database: Database, path: Path, name: str) -> tuple[Path, str, lis
     import lzma
     import zipfile
 
-    if not _start(path).startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return path, name, []
     try:
         with zipfile.ZipFile(path) as archive:
             members = [each for each in archive.namelist() if not each.endswith("/") and not _is_hidden(each)]

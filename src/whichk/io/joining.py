@@ -11,14 +11,13 @@ from urllib.parse import unquote
 from whichk.io.memory import MemoryTable
 from whichk.io.output import data_format
 from whichk.io.readers import parquet
-from whichk.io.spelling import literal
+from whichk.io.spelling import is_plain_integer, literal
 from whichk.io.sql import Database, SqlTable, identifier, path_literal
 from whichk.io.streamed import StreamedTable
 from whichk.io.table import Table, distinct_names
 
 _FILE = "whichk's file"  # a column that says where each row is from
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
-_is_whole = re.compile(r"0|-?[1-9][0-9]{0,14}").fullmatch
 _is_integer = re.compile(r"(U?(TINY|SMALL)INT|U?INTEGER|BIGINT)").fullmatch
 
 
@@ -160,5 +159,5 @@ def _common_type(database: Database, scans: Sequence[str], found: dict[int, tupl
 def _by_file(files: Sequence[Path], values: Sequence[str | None]) -> str:
     names = ", ".join(literal(str(file.resolve())) for file in files)
     cells = ", ".join("NULL" if value is None else literal(value) for value in values)
-    kind = "BIGINT" if all(value is None or _is_whole(value) for value in values) else "VARCHAR"
+    kind = "BIGINT" if all(value is None or is_plain_integer(value) for value in values) else "VARCHAR"
     return f"[{cells}][list_position([{names}], {identifier(_FILE)})]::{kind}"

@@ -26,6 +26,7 @@ _DIGITS = {
 }
 _FITS = {mark: re.compile(pattern).fullmatch for mark, pattern in _DIGITS.items()}
 _PLAIN = re.compile(rf"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}").fullmatch
+is_plain_integer = re.compile(r"0|-?[1-9][0-9]{0,14}").fullmatch  # as a number, it keeps its spelling
 _DRESSED = re.compile(
     r"(?:[<>≤≥~]=? ?)?\(?[-+]?(?P<before>[A-Z]{0,2}[$€£¥₹₩₽₺₪]|Rs\.?|kr\.?|Rp"
     r"|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|NZD|CNY|HKD|SGD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|AED)?\s?[-+]?"
@@ -72,11 +73,10 @@ class Spelling:
         for affix in self.affixes:
             cell = f"replace({cell}, {literal(affix)}, '')"
         cell = rf"regexp_replace(trim(translate({cell}, '{_TYPESET}', '{_ASCII}')), '^\((.*)\)$', '-\1')"
-        cell = (
-            rf"regexp_replace({cell}, '^(.*[0-9]) *([-+])$', '\2\1')"  # a ledger's 12-, or a top class of 10+
-        )
+        # A ledger's 12-, or a top class of 10+.
+        cell = rf"regexp_replace({cell}, '^(.*[0-9]) *([-+])$', '\2\1')"
         number = f"^[-+]?[{_SPACES}]*{_DIGITS[self.decimal]}{_EXPONENT}[{_SPACES}]*$"
-        marks = self.decimal + _other(self.decimal) + _GAPS
+        marks = self.decimal + other_mark(self.decimal) + _GAPS
         return f"translate(regexp_extract({cell}, {literal(number)}), {literal(marks)}, '.')"
 
 
@@ -129,7 +129,7 @@ def proven_mark(cells: Sequence[str]) -> str | None:
     if all(map(_PLAIN, cells)) and any("." in cell and not _FITS[","](cell.lstrip("+-")) for cell in cells):
         return "."
     digits = [parts[0] for parts in map(_parts, set(cells)) if parts]
-    proofs = Counter(_other(mark) for text in digits for mark in ".," if not _FITS[mark](text))
+    proofs = Counter(other_mark(mark) for text in digits for mark in ".," if not _FITS[mark](text))
     return max(".,", key=proofs.__getitem__) if proofs else None
 
 
@@ -144,7 +144,7 @@ def decimal_mark(cells: Sequence[str]) -> str | None:
     bare = [text for text in digits if text.isdigit() and len(text) > 1]
     marks = {mark for text in digits for mark in ".," if mark in text}
     if len(marks) == 1 and len(bare) >= 5 and max(map(len, bare)) <= 3:
-        return _other(marks.pop())
+        return other_mark(marks.pop())
     return None
 
 
@@ -176,11 +176,8 @@ def _affixes(cells: Iterable[str], magnitudes: Sequence[str]) -> tuple[str, ...]
     pairs = Counter(sorted(filter(any, found)))
     before, after = pairs.most_common(1)[0][0] if pairs else ("", "")
     one = after.removesuffix("s")
-    units = (
-        (f"{one}s", one)
-        if len(one) > 1 and {(before, one), (before, f"{one}s")} <= pairs.keys()
-        else (after,)
-    )
+    has_plural = len(one) > 1 and {(before, one), (before, f"{one}s")} <= pairs.keys()
+    units = (f"{one}s", one) if has_plural else (after,)
     return tuple(filter(None, (before, *units)))
 
 
@@ -195,5 +192,5 @@ def _magnitudes(cells: Sequence[str]) -> tuple[str, ...]:
     return () if unit and (spaced or endings <= {"m", "b", "T", "MM"}) else tuple(_MAGNITUDES)
 
 
-def _other(mark: str) -> str:
+def other_mark(mark: str) -> str:
     return "," if mark == "." else "."

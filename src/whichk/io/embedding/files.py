@@ -8,11 +8,9 @@ from whichk.io.output import expanded
 from whichk.words import shorten
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-TOKENIZER, WEIGHTS, QUANTISED = (
-    "tokenizer.json",
-    ("onnx/model.onnx", "model.onnx"),
-    "onnx/model_quantized.onnx",
-)
+TOKENIZER = "tokenizer.json"
+WEIGHTS = ("onnx/model.onnx", "model.onnx")
+QUANTISED = "onnx/model_quantized.onnx"
 POOLING, MODULES = "1_Pooling/config.json", "modules.json"
 PROMPTS, LIMITS = "config_sentence_transformers.json", "sentence_bert_config.json"
 EXTERNAL = ("_data", ".data")  # the endings of the files beside the weights that hold their larger tensors
@@ -64,9 +62,8 @@ def _fetched(name: str, weights: list[str], download: bool) -> Path:
     print(said, file=sys.stderr)
     try:
         listed = list_repo_files(name)
-        own = [each + end for each in weights if each in listed for end in ("", *EXTERNAL)][
-            : 1 + len(EXTERNAL)
-        ]
+        first = next((each for each in weights if each in listed), None)
+        own = [first + end for end in ("", *EXTERNAL)] if first else []
         wanted = [TOKENIZER, POOLING, MODULES, PROMPTS, LIMITS, *own, _LAST]
         paths = {each: Path(hf_hub_download(name, each)) for each in wanted if own and each in listed}
     except Exception as error:  # the hub's errors have no common class, and none has another cure

@@ -83,14 +83,7 @@ class SentenceModel:
         if 2 * sum(each > "\u024f" and not "\u1e00" <= each <= "\u1eff" for each in letters) <= len(letters):
             return True
         ids = self._tokenizer.encode(text[:100], add_special_tokens=False).ids
-        room = sum(
-            1
-            if not each.isalpha()
-            else _TOKENS_PER_WIDE_LETTER
-            if east_asian_width(each) == "W"
-            else _TOKENS_PER_LETTER
-            for each in "".join(text[:100].split())
-        )
+        room = sum(map(_most_tokens, "".join(text[:100].split())))
         return len(ids) <= room + 1 and sum(map(self._unknown.__contains__, ids)) <= _MOST_UNKNOWN * len(ids)
 
     @cached_property
@@ -111,12 +104,15 @@ class SentenceModel:
         inputs = {name: given[name].astype(kind) for name, kind in self._inputs.items()}
         [found] = self._session.run([self._output], inputs)
         found = found.astype(np.float32, copy=False)
-        pooled = (
-            found
-            if found.ndim == 2
-            else self._settings.pooled(found, min(self._first_pooled, ids.shape[1] - 1))
-        )
-        return pooled / np.linalg.norm(pooled, axis=1, keepdims=True).clip(1e-12)
+        if found.ndim > 2:  # a vector for each token
+            found = self._settings.pooled(found, min(self._first_pooled, ids.shape[1] - 1))
+        return found / np.linalg.norm(found, axis=1, keepdims=True).clip(1e-12)
+
+
+def _most_tokens(character: str) -> float:
+    if not character.isalpha():
+        return 1
+    return _TOKENS_PER_WIDE_LETTER if east_asian_width(character) == "W" else _TOKENS_PER_LETTER
 
 
 def _checksum(weights: Path, settings: Settings | None) -> int:

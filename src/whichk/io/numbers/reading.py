@@ -216,7 +216,7 @@ def _likely_mark(cell: str, delimiter: str | None, usual: str | None) -> str:
 
 def _two_way_note(name: str, cell: str, mark: str) -> str:
     reading = "a decimal mark" if mark in cell else "a thousands mark"
-    other = "," if mark == "." else "."
+    other = spelling.other_mark(mark)
     ending = f"in {name} is ambiguous: took it to have {reading}. If not, use --decimal '{other}'."
     return Quoting(f"{cell!r} {ending}", f"A number {ending}")
 

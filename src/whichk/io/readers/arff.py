@@ -6,12 +6,12 @@ from typing import Any
 
 from whichk.io.readers.encoding import utf8_copy
 from whichk.io.readers.frame import FrameTable
+from whichk.io.spelling import is_plain_integer
 from whichk.io.sql import Database
 from whichk.io.table import ReadOptions, check_width, unreadable
 
 # liac-arff knows no dates or ranges, and takes the fraction off an "integer", which to Weka is any number.
 _TYPE = re.compile(r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(date|integer|real|numeric)\b.*$""", re.I)
-_is_whole = re.compile(r"0|-?[1-9][0-9]{0,14}").fullmatch
 
 
 def read_arff(database: Database, path: Path, options: ReadOptions) -> FrameTable:
@@ -49,10 +49,8 @@ def _column(cells: list[Any], kind: str | list[str]) -> Any:
     import pyarrow as pa
 
     if isinstance(kind, list):
-        texts = pa.array(cells, "string")
-        return (
-            texts.cast("int64") if all(_is_whole(level or "") for level in kind) else texts
-        ).dictionary_encode()
+        numbered = all(is_plain_integer(level or "") for level in kind)
+        return pa.array(cells, "string").cast("int64" if numbered else "string").dictionary_encode()
     if kind == "STRING":
         return pa.array(cells, "string")
     whole = all(cell is None or (cell.is_integer() and abs(cell) < 2**53) for cell in cells)

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +36,7 @@ class CellTable(FrameTable):
         super().__init__(obs, source)
         self.declared[next(iter(self.kinds))] = Declared("index")
         self.matrices, self.genes, self.symbols = matrices, list(genes), list(symbols or genes)
+        self._whole: Any = None  # all of `X`, once it has been read
         named = str((neighbours or {}).get("use_rep") or "X_pca")
         self.usual = next((each for each in (named, "X_pca") if each in matrices), EXPRESSION)
         self.usual_width = (neighbours or {}).get("n_pcs") or None if self.usual == named else None
@@ -58,17 +58,12 @@ class CellTable(FrameTable):
 
         if EXPRESSION not in self.matrices:
             raise ValueError(f"{self.source} has no X. Name one of its embeddings with --columns.")
+        if self._whole is not None:
+            return self._whole if rows is None else self._whole[rows]
+        found = csr_array(_loaded(self.matrices[EXPRESSION], rows))
         if rows is None:
-            return self._whole
-        if "_whole" in vars(self):
-            return self._whole[rows]
-        return csr_array(_loaded(self.matrices[EXPRESSION], rows))
-
-    @cached_property
-    def _whole(self) -> Any:
-        from scipy.sparse import csr_array
-
-        return csr_array(_loaded(self.matrices[EXPRESSION], None))
+            self._whole = found
+        return found
 
 
 @dataclass(frozen=True)

@@ -163,11 +163,9 @@ def _spelled(cells: list[Any]) -> Any:
 
 
 def _is_number(kind: Any) -> bool:
-    from pyarrow import types
+    from pyarrow.types import is_boolean, is_decimal, is_floating, is_integer
 
-    return any(
-        test(kind) for test in (types.is_integer, types.is_floating, types.is_decimal, types.is_boolean)
-    )
+    return is_integer(kind) or is_floating(kind) or is_decimal(kind) or is_boolean(kind)
 
 
 def _floats(cells: Any) -> np.ndarray:

@@ -35,7 +35,7 @@ def view_parquet(
 ) -> SqlTable:
     """The file's rows, or some of them."""
     schema = arrow_schema(database, path)
-    query = f"{selection(schema)} FROM read_parquet({path_literal(path)}, hive_partitioning = false)"
+    query = f"{selection(schema)} FROM {_scan(path)}"
     if rows is not None:
         # DuckDB numbers the rows in a column of this name, unless the file has one.
         stored = [name.lower() for name, *_ in database.rows(f"DESCRIBE {query}")]
@@ -99,10 +99,8 @@ def batches(source: str, paths: Sequence[Path]) -> Iterator[Any]:
 def _declare(table: SqlTable, schema: Any) -> None:
     index = index_columns(schema)
     for name, field in _fields(table, schema):
-        extension = getattr(field.type, "extension_name", None) or (field.metadata or {}).get(
-            b"ARROW:extension:name", b""
-        ).decode(errors="replace")
-        if extension == "pandas.period":
+        unregistered = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode(errors="replace")
+        if getattr(field.type, "extension_name", unregistered) == "pandas.period":
             table.as_date(name)
         if field.name in index:
             table.declared[name] = Declared("index")
@@ -122,15 +120,17 @@ def _declare_order(table: SqlTable, schema: Any, path: Path) -> None:
                 first = file.read_row_groups(range(min(1, file.num_row_groups)), [field.name])
             levels = first.column(0).combine_chunks().dictionary_encode().dictionary.to_pylist()
         else:
-            cell, scan = (
-                identifier(field.name),
-                f"read_parquet({path_literal(path)}, hive_partitioning = false)",
-            )
+            cell, scan = identifier(field.name), _scan(path)
             found = table.database.rows(f"SELECT DISTINCT {cell} FROM {scan} WHERE {cell} NOTNULL ORDER BY 1")
             levels = [level for (level,) in found]
         table.declared[name] = categorical(True, levels)
 
 
 def _fields(table: SqlTable, schema: Any) -> list[tuple[str, Any]]:
-    fields = list(schema) if len(schema) == len(table.headers) else []
-    return [(name, fields[place]) for name, place in table.places.items() if fields]
+    if len(schema) != len(table.headers):
+        return []
+    return [(name, schema.field(place)) for name, place in table.places.items()]
+
+
+def _scan(path: Path) -> str:
+    return f"read_parquet({path_literal(path)}, hive_partitioning = false)"

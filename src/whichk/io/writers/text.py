@@ -65,10 +65,8 @@ def _text(cell: str, kind: str) -> str:
 
 def _with_percents(table: SqlTable) -> str:
     """A relation in which a workbook's percentages are spelled as such."""
-    percents = (
-        [place for place, style in table.sheet.formats().items() if is_percent(style)] if table.sheet else []
-    )
-    if table.sheet is None or not percents:
+    formats = table.sheet.formats() if table.sheet else {}
+    if not (percents := [place for place, style in formats.items() if _is_percent(style)]):
         return table.relation
     import pyarrow as pa
 
@@ -79,7 +77,7 @@ def _with_percents(table: SqlTable) -> str:
     return table.database.register(pa.table(columns, table.headers))
 
 
-def is_percent(style: str) -> bool:
+def _is_percent(style: str) -> bool:
     """A sign in quotation marks or after a backslash is only printed, and does not multiply by 100."""
     return "%" in "".join(style.replace("\\%", "").split('"')[::2])
 

@@ -120,7 +120,7 @@ class Cells:
         table.declared[names[0]] = Declared("index")
         return table
 
-    def summing(self, summary: SqlTable, span: int | None = None, today: int | None = None) -> str:
+    def sentence(self, summary: SqlTable, span: int | None = None, today: int | None = None) -> str:
         """The start of a sentence on how the log became this summary."""
         said = f"Summed up {count(self.n_lines, 'line')} as {count(summary.n_rows, 'row')}"
         days = (

@@ -170,7 +170,7 @@ def _event_date(sample: SqlTable, per: str, names: Sequence[str]) -> str | None:
                 SELECT regexp_replace(trim({sample.text_sql(name)}), '[ T][0-9]+:.*', '') AS t,
                     count(DISTINCT {sample.text_sql(per)}) AS ids
                 FROM {sample.relation} GROUP BY t
-            ) WHERE {dates.is_readable()}"""
+            ) WHERE {dates.IS_DATE}"""
         )[0]
         for name in names
     ]

@@ -53,7 +53,7 @@ class LaterLog:
                 f"{table.source} covers the {count(covered, 'day')} to {as_date(today)}, but the model "
                 f"sums up {count(span, 'day')}. Give it the earlier events too, or add --force (force=True)."
             )
-        said = cells.summing(self.summary, span, today)
+        said = cells.sentence(self.summary, span, today)
         self.summary.notes += [f"{said}.", *notes, *first_few(numbers.notes, names)]
 
     def then(self) -> tuple[SqlTable, np.ndarray] | None:

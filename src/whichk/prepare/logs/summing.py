@@ -145,9 +145,9 @@ def _notes(events: Events, plan: Plan, cells: Cells, summary: SqlTable, later: b
     if events.panel:
         series = f"{' × '.join(events.panel.reading.columns)} at {count(len(events.panel.times), 'time')}"
         every = f"Nearly all have every {events.panel.time}, so they are series of {series}"
-        return [f"{cells.summing(summary)}. {every}."]
+        return [f"{cells.sentence(summary)}. {every}."]
     by = f" by {events.date}" if events.span else ""
-    notes = [f"{cells.summing(summary, events.span, events.day)}{by}."]
+    notes = [f"{cells.sentence(summary, events.span, events.day)}{by}."]
     if events.order:
         notes.append(f"Counted each {events.order} as one order.")
     spend = _spend(plan, events)
