@@ -290,3 +290,9 @@ def test_of_a_column_and_its_copy_with_gaps_the_fuller_stays(prepared):
 def test_numbers_as_people_write_them(cells, numbers, save, prepared):
     dataset = prepared(save(measures(a=np.resize(cells, N)).to_csv(index=False, sep=";")))
     np.testing.assert_allclose(dataset.parts.sources[0].features[:3, 2], numbers)
+
+
+def test_a_column_named_obs_does_not_make_a_frame_pass_for_anndata(rng):
+    table = pd.DataFrame(rng.normal(size=(60, 2)), index=range(100, 160), columns=["obs", "fitted"])
+    rows = whichk.choose_k(table, "silhouette", k_max=3).labelled()
+    pd.testing.assert_frame_equal(rows.drop(columns="cluster"), table)

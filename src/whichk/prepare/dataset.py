@@ -243,7 +243,7 @@ def prepare(
     selection = with_checked_plan(selection)
     table = open_table(data, reading, run, whole=selection.transpose, scheduler=scheduler)
     array, source = as_array(data, table), table.source if table else "the array"
-    frame = None if table is None or table.path or hasattr(data, "obs") else data
+    frame = None if table is None or table.path or isinstance(table, CellTable) else data
     has_genes = isinstance(table, CellTable) and takes_expression(table, selection)
     if table and (has_genes or selection.text is not None):
         from whichk.prepare.vectors import beside_vectors
