@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+import whichk
 from whichk.prepare.encoding.steps import Log, Standardise
 from whichk.prepare.gaps import nearest_on_present
 from whichk.prepare.strays import find_strays, largest, squared_distances
@@ -218,3 +219,15 @@ def test_moments_equal_the_obvious_way(shape, rng):
 def test_the_largest_are_those_of_a_full_sort(n_rows, rng):
     squares = rng.exponential(size=n_rows)
     np.testing.assert_array_equal(largest(squares, 64), np.sort(np.argsort(squares)[-64:]))
+
+
+@pytest.mark.parametrize("dtype", [int, np.float32, np.float64])
+@pytest.mark.parametrize("call", [whichk.sweep, whichk.choose_k])
+def test_what_a_mask_hides_is_never_used(call, dtype, rng):
+    values = rng.integers(1, 50, (40, 2)).astype(dtype)
+    values[7, 0] = 999
+    masked = np.ma.masked_equal(values, 999)
+    with pytest.raises(ValueError, match="NaN in row 7"):
+        call(masked)
+    with pytest.raises(ValueError, match="weight of row 8 is nan"):
+        call(values, sample_weight=masked[:, 0])

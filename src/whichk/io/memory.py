@@ -10,7 +10,7 @@ import numpy as np
 
 from whichk.io.levels import Levels, Reader
 from whichk.io.table import Kind, LocalTable, TextCounts, example_rows
-from whichk.rows.base import is_streamed
+from whichk.rows.base import is_streamed, unmasked
 
 
 @dataclass
@@ -158,10 +158,8 @@ def array_names(width: int) -> list[str]:
 
 def as_matrix(data: Any) -> np.ndarray:
     """Rows of floats. An array of float32 or float64 is not copied."""
-    if isinstance(data, np.ma.MaskedArray):
-        data = np.ma.filled(data.astype(np.float64), np.nan)
     try:
-        array = np.asarray(data)
+        array = unmasked(data)
         if array.dtype.kind not in "biufO" or array.ndim == 0:
             raise TypeError(f"this is {type(data).__name__} of {array.dtype}")
         if array.dtype not in (np.float32, np.float64):

@@ -96,9 +96,16 @@ class ArrayRows(Rows):
         return Chunk(X, None if self.weights is None else self.weights[index], start)
 
 
+def unmasked(data: Any) -> np.ndarray:
+    """The data as an array, with NaN wherever a mask hides a value."""
+    if isinstance(data, np.ma.MaskedArray) and data.dtype.kind in "biufO" and data.mask.any():
+        return np.ma.filled(data.astype(np.float64), np.nan)
+    return np.asarray(data)
+
+
 def as_numbers(data: Any) -> np.ndarray:
     """A C-ordered float32 or float64 matrix, which is the input itself where that is large and suitable."""
-    X = np.asarray(data.filled(np.nan) if np.ma.is_masked(data) and data.dtype.kind == "f" else data)
+    X = unmasked(data)
     check_numbers(X)
     single = X.size > _SMALL_ARRAY and np.can_cast(X.dtype, np.float32)
     try:
@@ -148,7 +155,7 @@ def check_weight_count(shape: tuple[int, ...], n_rows: int) -> None:
 
 
 def as_weights(weights: Any, n_rows: int) -> np.ndarray:
-    values = np.ascontiguousarray(weights, np.float64)
+    values = np.ascontiguousarray(unmasked(weights), np.float64)
     check_weight_count(values.shape, n_rows)
     check_weight_values(values)
     check_total_weight(values.sum())

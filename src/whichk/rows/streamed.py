@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from whichk.compute.threads import Run
-from whichk.rows.base import Chunk, Merge, Outcome, Rows, Task, check_numbers, is_dask
+from whichk.rows.base import Chunk, Merge, Outcome, Rows, Task, check_numbers, is_dask, unmasked
 from whichk.rows.parts import Parts, spans
 
 PART_VALUES = 2**21
@@ -130,7 +130,7 @@ def _end_to_end(labels: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def _as_matrix(block: np.ndarray) -> np.ndarray:
-    block = np.ma.filled(block.astype(np.float64), np.nan) if np.ma.is_masked(block) else np.asarray(block)
+    block = unmasked(block)
     return block[:, None] if block.ndim == 1 else block
 
 
