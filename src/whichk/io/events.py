@@ -1,6 +1,6 @@
 """How a log of events becomes one row for each customer, in the SQL that DuckDB, SQLite and PostgreSQL share.
 
-The queries read a relation of cells. Each stands for `n` lines of one `id`, `ord` (its order) and `day`,
+The queries read a relation of groups. Each stands for `n` lines of one `id`, `ord` (its order) and `day`,
 and has the sum `s0`, `s1`, ... of each amount. For an amount of one column it also has the count `c0`, ...
 and the largest `m0`, ... of the values.
 """
@@ -101,12 +101,12 @@ class Events:
         return replace(self, amounts=amounts, levels=tuple(name for name in self.levels if name in features))
 
 
-def believable_days(cells: str) -> str:
+def believable_days(groups: str) -> str:
     """A query for `first_day` and `last_day`, without the few dates that lie beyond a gap, such as typos."""
     return f"""WITH steps AS (
     SELECT day, day - lag(day) OVER (ORDER BY day) AS gap,
       1e0 * (sum(n) OVER (ORDER BY day) - n) / sum(n) OVER () AS earlier
-    FROM (SELECT day, sum(n) AS n FROM {cells} WHERE day IS NOT NULL GROUP BY day) AS days
+    FROM (SELECT day, sum(n) AS n FROM {groups} WHERE day IS NOT NULL GROUP BY day) AS days
   ), breaks AS (
     SELECT day, earlier FROM steps
     WHERE gap > {LONGEST_GAP} OR (gap > 31 AND earlier NOT BETWEEN 0.01 AND 0.99
@@ -118,7 +118,7 @@ def believable_days(cells: str) -> str:
 
 
 def summary(
-    events: Events, cells: str, ends: str, spend: int | None = None, later: bool = False
+    events: Events, groups: str, ends: str, spend: int | None = None, later: bool = False
 ) -> tuple[list[str], str]:
     """The names of the new columns, and a query for the id and those, as `f0`, `f1`, ...
 
@@ -154,13 +154,13 @@ def summary(
         columns[LATER_SPEND] = f"coalesce({total(f's{spend}', 'day > today')}, 0)"
     figures = "".join(f",\n    {sql} AS f{j}" for j, sql in enumerate(columns.values()))
     query = f"""SELECT id{figures}
-  FROM ({_counted(events, cells, ends)}) AS counted
+  FROM ({_counted(events, groups, ends)}) AS counted
   GROUP BY id HAVING {total("n", known)} > 0"""
     return list(columns), query
 
 
-def _counted(events: Events, cells: str, ends: str) -> str:
-    """The cells with the dates that are believed, and with an order's own amount in just one of them."""
+def _counted(events: Events, groups: str, ends: str) -> str:
+    """The groups with the dates that are believed, and with an order's own amount in just one of them."""
     columns = ["id, ord, n, today", "CASE WHEN day BETWEEN first_day AND last_day THEN day END AS day"]
     for i, amount in enumerate(events.amounts):
         if amount.once:
@@ -171,7 +171,7 @@ def _counted(events: Events, cells: str, ends: str) -> str:
             columns.append(f"CASE WHEN ord IS NULL THEN c{i} WHEN {is_first} THEN 1 END AS c{i}")
         else:
             columns.append(f"s{i}, c{i}" if len(amount.columns) == 1 else f"s{i}")
-    return "\n    SELECT " + ",\n      ".join(columns) + f"\n    FROM {cells} CROSS JOIN {ends}\n  "
+    return "\n    SELECT " + ",\n      ".join(columns) + f"\n    FROM {groups} CROSS JOIN {ends}\n  "
 
 
 def product(factors: Sequence[str]) -> str:

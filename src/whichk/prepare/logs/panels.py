@@ -13,22 +13,22 @@ from whichk.io.sql import SqlTable
 from whichk.io.table import MAX_COLUMNS, unique_names
 from whichk.prepare import names as says
 from whichk.prepare.column import Column
-from whichk.prepare.logs.cells import Cells, cell_sql, id_sql, value_sql
+from whichk.prepare.logs.grouped import GroupedLog, cell_sql, id_sql, value_sql
 
 _FULL = 0.8  # of the ids times the times
 _FEWEST_TIMES = 4
 _TIME = says.CALENDAR | says.word_set("t time hour minute step timestep period wave visit year yr")
 
 
-class Readings:
+class PanelReadings:
     """The table `name`, of each `id`, the `rank` of a time, the value `x` and its `n` lines."""
 
-    def __init__(self, cells: Cells, time: str, reading: Amount, today: int | None = None) -> None:
-        log, name = cells.log, cells.log.database.new_name("readings")
+    def __init__(self, grouped: GroupedLog, time: str, reading: Amount, today: int | None = None) -> None:
+        log, name = grouped.log, grouped.log.database.new_name("readings")
         self.name, self._rows = name, log.database.rows
-        self._time, self._is_date, self._today = time, bool(cells.date), today
-        key, is_placed = id_sql(log, cells.per, cell_sql(log, cells.per))
-        value = value_sql(reading, [log.number_sql(each, cells.readers[each]) for each in reading.columns])
+        self._time, self._is_date, self._today = time, bool(grouped.date), today
+        key, is_placed = id_sql(log, grouped.per, cell_sql(log, grouped.per))
+        value = value_sql(reading, [log.number_sql(each, grouped.readers[each]) for each in reading.columns])
         self._rows(
             f"""CREATE TABLE {name} AS
             SELECT {key} AS id, trim({log.text_sql(time)}) AS t, avg({value}) AS x, count(*) AS n
@@ -92,9 +92,9 @@ def numbered_time(columns: Mapping[str, Column], per: str) -> str | None:
     return max(found, key=lambda each: (len(each.values), each.name)).name if found else None
 
 
-def may_be_full(cells: Cells) -> bool:
-    """Whether there are enough cells for nearly every id to have nearly every day."""
-    [(ids, days)] = cells.log.database.rows(
-        f"SELECT approx_count_distinct(id), count(DISTINCT day) FROM {cells.name}"
+def may_be_full(grouped: GroupedLog) -> bool:
+    """Whether there are enough groups for nearly every id to have nearly every day."""
+    [(ids, days)] = grouped.log.database.rows(
+        f"SELECT approx_count_distinct(id), count(DISTINCT day) FROM {grouped.name}"
     )
-    return cells.n_cells >= 0.5 * ids * days
+    return grouped.n_groups >= 0.5 * ids * days

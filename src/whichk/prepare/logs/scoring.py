@@ -13,8 +13,8 @@ from whichk.io.numbers.reading import first_few, read_numbers
 from whichk.io.sql import SqlTable
 from whichk.io.table import Table
 from whichk.prepare.column import require_numbers
-from whichk.prepare.logs.cells import Cells
-from whichk.prepare.logs.panels import Readings
+from whichk.prepare.logs.grouped import GroupedLog
+from whichk.prepare.logs.panels import PanelReadings
 from whichk.prepare.totals import total_rows
 from whichk.words import count, listing
 
@@ -39,21 +39,21 @@ class LaterLog:
         names = list(dict.fromkeys(name for each in amounts for name in each.columns))
         numbers = read_numbers(table, names, run, decimal, usual=usual, forms=dict.fromkeys(names, "numbers"))
         require_numbers(table, numbers, names, "The model needs numbers there.")
-        cells = Cells(as_sql(table), events, numbers.readers, total_rows(numbers, names, run).tolist())
-        ends, today = _days(cells, events, as_of)
-        notes = cells.notes(ends)
-        self._cells, self._events, self._ends, self._today = cells, events, ends, today
+        grouped = GroupedLog(as_sql(table), events, numbers.readers, total_rows(numbers, names, run).tolist())
+        ends, today = _days(grouped, events, as_of)
+        notes = grouped.notes(ends)
+        self._grouped, self._events, self._ends, self._today = grouped, events, ends, today
         if events.panel:
-            self.summary, span = _series(cells, events, events.panel), None
+            self.summary, span = _series(grouped, events, events.panel), None
         else:
-            self.summary, span = cells.summed_up(events, ends, today), events.span
+            self.summary, span = grouped.summed_up(events, ends, today), events.span
         is_judged = not force and self.summary.n_rows >= _MANY_IDS
         if is_judged and span and ends and today and (covered := today - ends[0] + 1) < _ENOUGH * span:
             raise ValueError(
                 f"{table.source} covers the {count(covered, 'day')} to {as_date(today)}, but the model "
                 f"sums up {count(span, 'day')}. Give it the earlier events too, or add --force (force=True)."
             )
-        said = cells.sentence(self.summary, span, today)
+        said = grouped.sentence(self.summary, span, today)
         self.summary.notes += [f"{said}.", *notes, *first_few(numbers.notes, names)]
 
     def then(self) -> tuple[SqlTable, np.ndarray] | None:
@@ -63,30 +63,30 @@ class LaterLog:
             return None
         if self._today <= events.day or events.day - ends[0] + 1 < _ENOUGH * events.span:
             return None
-        before = self._cells.summed_up(events, ends, events.day)
+        before = self._grouped.summed_up(events, ends, events.day)
         rows = f"""SELECT rowid AS row FROM {self.summary.relation}
             WHERE c0 IN (SELECT c0 FROM {before.relation}) ORDER BY 1"""
         return before, before.database.arrays(rows)[0]
 
 
-def _series(cells: Cells, events: Events, panel: Panel) -> SqlTable:
-    readings = Readings(cells, panel.time, panel.reading)
+def _series(grouped: GroupedLog, events: Events, panel: Panel) -> SqlTable:
+    readings = PanelReadings(grouped, panel.time, panel.reading)
     if 2 * len(lacking := [name for name in panel.times if name not in readings.times]) > len(panel.times):
-        source = cells.log.source
+        source = grouped.log.source
         raise ValueError(f"The model compares series at times that {source} lacks: {listing(lacking)}.")
-    ends = cells.extent if events.date else None
-    return readings.beside(cells.summed_up(replace(events, span=None), ends, ends and ends[1]), panel)
+    ends = grouped.extent if events.date else None
+    return readings.beside(grouped.summed_up(replace(events, span=None), ends, ends and ends[1]), panel)
 
 
-def _days(cells: Cells, events: Events, as_of: Any) -> tuple[tuple[int, int] | None, int | None]:
+def _days(grouped: GroupedLog, events: Events, as_of: Any) -> tuple[tuple[int, int] | None, int | None]:
     """The dates that are believed, and today. A model without a day of its own goes by the log's last."""
     if as_of is not None:
-        return cells.ends_as_of(as_day(as_of)), as_day(as_of)
-    if cells.believable is None:
+        return grouped.ends_as_of(as_day(as_of)), as_day(as_of)
+    if grouped.believable is None:
         return None, None
     if events.day is None:
-        return cells.extent, cells.extent[1]
-    return cells.believable, max(events.day, cells.believable[1])
+        return grouped.extent, grouped.extent[1]
+    return grouped.believable, max(events.day, grouped.believable[1])
 
 
 def _as_named(events: Events, table: Table) -> Events:

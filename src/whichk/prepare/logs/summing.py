@@ -13,8 +13,8 @@ from whichk.io.sql import SqlTable
 from whichk.io.table import Table, unique_names
 from whichk.prepare.given import Given
 from whichk.prepare.logs import panels
-from whichk.prepare.logs.cells import Cells
 from whichk.prepare.logs.given import among_new_columns, as_read, is_in, of_the_log
+from whichk.prepare.logs.grouped import GroupedLog
 from whichk.prepare.logs.roles import log_plan, rivals
 from whichk.prepare.plan import Plan
 from whichk.prepare.planned import Planned
@@ -41,24 +41,24 @@ def sum_up(
         read = plan_table(sample, reading, None, decimal, Treatment(), run)
         plan = log_plan(read, log if sample is table else as_sql(sample), per, given)
         events = _events(plan, read, per)
-        cells = Cells(log, events, read.readers, read.totals if sample is table else ())
-        if not cells.misread:
+        grouped = GroupedLog(log, events, read.readers, read.totals if sample is table else ())
+        if not grouped.misread:
             break
-    events = _with_steady(events, plan, cells)
-    if ends := cells.believable if as_of is None else cells.ends_as_of(as_of):
+    events = _with_steady(events, plan, grouped)
+    if ends := grouped.believable if as_of is None else grouped.ends_as_of(as_of):
         today = ends[1] if as_of is None else as_of
         events = replace(events, day=today, span=today - ends[0] + 1)
-    notes, spend = cells.notes(ends), _spend(plan, events)
-    later = as_of is not None and cells.extent[1] > as_of
-    summary = cells.summed_up(events, ends, events.day, spend, later)
+    notes, spend = grouped.notes(ends), _spend(plan, events)
+    later = as_of is not None and grouped.extent[1] > as_of
+    summary = grouped.summed_up(events, ends, events.day, spend, later)
     is_of_the_log = all(is_in(log, name) for name in as_names(selection.columns))
-    if is_of_the_log and (found := _panel(cells, events, plan, read, given)):
+    if is_of_the_log and (found := _panel(grouped, events, plan, read, given)):
         panel, readings = found
         events, summary = replace(events, panel=panel), readings.beside(summary, panel)
         plan = _with_reading(plan, panel)
         treatment = replace(treatment, metric="correlation") if treatment.metric == "auto" else treatment
     noted = first_few(read.column_notes, [name for each in events.amounts for name in each.columns])
-    summary.notes = [*read.notes, *_notes(events, plan, cells, summary, later), *notes, *noted]
+    summary.notes = [*read.notes, *_notes(events, plan, grouped, summary, later), *notes, *noted]
     selection = among_new_columns(table, summary, selection, events, given, spend)
     planned = plan_table(summary, selection, weights, None, treatment, run)
     return summary, replace(planned, events=events, log_plan=plan, decimal=read.decimal), treatment
@@ -90,18 +90,18 @@ def _events(plan: Plan, read: Planned, per: str) -> Events:
     return Events(per, date, order, tuple(amounts), tuple(levels))
 
 
-def _with_steady(events: Events, plan: Plan, cells: Cells) -> Events:
+def _with_steady(events: Events, plan: Plan, grouped: GroupedLog) -> Events:
     """An age is not summed over a customer's orders, nor an order's total over its lines."""
     amounts = list(events.amounts)
     for place, amount in enumerate(events.amounts):
         record = plan[amount.columns[0]]
         if record.role in ("quantity", "price"):
             continue
-        by_id = cells.steadiness(place, within_orders=False)
+        by_id = grouped.steadiness(place, within_orders=False)
         if by_id.groups and by_id.share == 1 and by_id.values > 1:
             amounts[place] = amount if record.use == "cluster" else replace(amount, total=None)
         elif events.order:
-            by_order = cells.steadiness(place, within_orders=True)
+            by_order = grouped.steadiness(place, within_orders=True)
             once = by_order.groups >= 5 and by_order.share >= 0.99 and by_order.values >= 10
             amounts[place] = replace(amount, once=once)
     return replace(events, amounts=tuple(amounts))
@@ -116,10 +116,10 @@ def _spend(plan: Plan, events: Events) -> int | None:
 
 
 def _panel(
-    cells: Cells, events: Events, plan: Plan, read: Planned, given: Mapping[str, Given]
-) -> tuple[Panel, panels.Readings] | None:
+    grouped: GroupedLog, events: Events, plan: Plan, read: Planned, given: Mapping[str, Given]
+) -> tuple[Panel, panels.PanelReadings] | None:
     time = events.date or panels.numbered_time(read.columns, events.per)
-    if events.order or not time or (events.date and not panels.may_be_full(cells)):
+    if events.order or not time or (events.date and not panels.may_be_full(grouped)):
         return None
     summed = [each for each in events.amounts if each.total and time not in each.columns]
     if not (amounts := [each for each in summed if given[each.columns[0]].allows]):
@@ -130,7 +130,7 @@ def _panel(
         return "use" not in given[name], plan[name].use != "cluster", -len(read.columns[name].values), name
 
     reading = min(amounts, key=merit)
-    readings = panels.Readings(cells, time, reading, events.day)
+    readings = panels.PanelReadings(grouped, time, reading, events.day)
     return (Panel(time, reading, tuple(readings.times)), readings) if readings.are_full() else None
 
 
@@ -141,13 +141,13 @@ def _with_reading(plan: Plan, panel: Panel) -> Plan:
     return Plan(records.values())
 
 
-def _notes(events: Events, plan: Plan, cells: Cells, summary: SqlTable, later: bool) -> list[str]:
+def _notes(events: Events, plan: Plan, grouped: GroupedLog, summary: SqlTable, later: bool) -> list[str]:
     if events.panel:
         series = f"{' × '.join(events.panel.reading.columns)} at {count(len(events.panel.times), 'time')}"
         every = f"Nearly all have every {events.panel.time}, so they are series of {series}"
-        return [f"{cells.sentence(summary)}. {every}."]
+        return [f"{grouped.sentence(summary)}. {every}."]
     by = f" by {events.date}" if events.span else ""
-    notes = [f"{cells.sentence(summary, events.span, events.day)}{by}."]
+    notes = [f"{grouped.sentence(summary, events.span, events.day)}{by}."]
     if events.order:
         notes.append(f"Counted each {events.order} as one order.")
     spend = _spend(plan, events)

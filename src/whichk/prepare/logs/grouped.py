@@ -1,4 +1,4 @@
-"""One pass over a log adds up its lines by id, order and time. All else comes from those cells."""
+"""One pass over a log groups its lines by id, order and time. All else comes from those groups."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from whichk.words import Quoting, count, shorten
 Ends = tuple[int, int]  # the first and the last day that are believed
 
 _MEGABYTES = 1000  # DuckDB keeps anything beyond on the disk
-_JUDGED_CELLS = 100_000
+_JUDGED_GROUPS = 100_000
 _UNREAD = 0.01  # with a larger share of dates that cannot be read, the log is refused
 
 
@@ -28,7 +28,7 @@ class Steadiness:
     values: int  # that differ from group to group
 
 
-class Cells:
+class GroupedLog:
     """The table `name`, as `io.events` describes it. `totals` are the numbers of lines that sum up others."""
 
     def __init__(
@@ -55,7 +55,7 @@ class Cells:
             FROM {source} WHERE {is_placed}"""
         )
         self._rows(f"DROP TABLE {raw}")
-        [(self.n_cells, self.n_lines)] = self._rows(f"SELECT count(*), sum(n) FROM {self.name}")
+        [(self.n_groups, self.n_lines)] = self._rows(f"SELECT count(*), sum(n) FROM {self.name}")
         if not self.n_lines:
             raise ValueError(f"{log.source} has no event with a value in {events.per}.")
         self._unplaced = lines - self.n_lines
@@ -87,7 +87,7 @@ class Cells:
         is_steady = f"abs({total} - {most} * {values}) <= 1e-9 * abs({total})"
         groups = f"""SELECT {most} AS most,
                 CASE WHEN {values} > 1 THEN {is_steady} END AS same
-            FROM {self.name} WHERE hash(id) % {self.n_cells // _JUDGED_CELLS + 1} = 0
+            FROM {self.name} WHERE hash(id) % {self.n_groups // _JUDGED_GROUPS + 1} = 0
             {"AND ord NOTNULL GROUP BY id, ord" if within_orders else "GROUP BY id"}"""
         figures = "count(same), coalesce(avg(same::INTEGER), 0), count(DISTINCT most)"
         return Steadiness(*self._rows(f"SELECT {figures} FROM ({groups})")[0])
