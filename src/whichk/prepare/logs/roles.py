@@ -7,12 +7,12 @@ import numpy as np
 
 from whichk.io import dates
 from whichk.io.sql import SqlTable
-from whichk.io.sums import rounding
 from whichk.prepare import names as says
 from whichk.prepare.column import Column
 from whichk.prepare.given import Given
 from whichk.prepare.plan import ColumnPlan, Plan
 from whichk.prepare.planned import Planned
+from whichk.prepare.summary import rounding
 from whichk.words import listing
 
 _ORDER = says.word_set(
@@ -170,7 +170,7 @@ def _event_date(sample: SqlTable, per: str, names: Sequence[str]) -> str | None:
                 SELECT regexp_replace(trim({sample.text_sql(name)}), '[ T][0-9]+:.*', '') AS t,
                     count(DISTINCT {sample.text_sql(per)}) AS ids
                 FROM {sample.relation} GROUP BY t
-            ) WHERE {dates.is_readable()}"""
+            ) WHERE {dates.IS_DATE}"""
         )[0]
         for name in names
     ]
