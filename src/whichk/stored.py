@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+FARTHEST = 1e300  # stands for an open end of a range, as JSON has no infinity
+
 
 def plain(value: Any) -> Any:
     """The value as strict JSON holds it: no NumPy types, and None for NaN and infinity."""

@@ -110,7 +110,7 @@ def _dates(profile: Profile, names: list[str]) -> list[ColumnProfile]:
     dataset, tally, k = profile.dataset, profile.tally, len(profile)
     table = dataset.table
     names = [name for name in names if name not in profile.described.categories]
-    if not names or table is None or getattr(table.parts, "shuffled", False):
+    if not names or table is None or table.parts.shuffled:
         return []
     from whichk.io.joining import as_sql
 

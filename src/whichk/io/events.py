@@ -12,12 +12,11 @@ from typing import Any
 import numpy as np
 
 from whichk.io.dates import as_date, as_day
-from whichk.stored import read_array, read_texts, require
+from whichk.stored import FARTHEST, read_array, read_texts, require
 
 EVENTS, SINCE_LAST, SINCE_FIRST = "events", "days_since_last", "days_since_first"
 LATER_EVENTS, LATER_SPEND = "later_events", "later_spend"
 LONGEST_GAP = 1826  # days; a date five years from all the others is no true one
-_FARTHEST = 1e300  # stands for an open end of a range, as JSON has no infinity
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Amount:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"missing": [np.clip(own, -_FARTHEST, _FARTHEST) for own in self.missing]}
+        return vars(self) | {"missing": [np.clip(own, -FARTHEST, FARTHEST) for own in self.missing]}
 
 
 @dataclass(frozen=True)

@@ -213,10 +213,11 @@ def lacking(k: int) -> str:
 
 
 def counts_note(view: Description) -> str:
-    note = (
-        f"Separation says how much nearer the {view.noun}s are to their own group than to the next, "
-        "from 0 to 1. Few, firm groups are the easiest to act on."
-    )
+    if view.result.geometry == "classes":
+        meaning = f"how surely the {view.noun}s are placed, which is high even where groups blend"
+    else:
+        meaning = f"how much nearer the {view.noun}s are to their own group than to the next"
+    note = f"Separation, from 0 to 1, says {meaning}. Few, firm groups are the easiest to act on."
     if outcome := view.result.outcome:
         note += (
             f" The last column is the share of the variation in {printable(outcome.title)} that lies "

@@ -13,7 +13,7 @@ from whichk.geometry.sql import identifier, text
 from whichk.io.levels import OTHER, Levels, Ticks
 from whichk.io.spelling import MISSING
 from whichk.prepare.encoding.encoder import Encoder
-from whichk.prepare.encoding.steps import FARTHEST
+from whichk.stored import FARTHEST
 
 _MOST_STEPS = 100  # of a scale whose ends alone are words
 

@@ -14,6 +14,7 @@ from whichk.prepare.encoding import steps
 from whichk.prepare.encoding.encoder import Encoder
 from whichk.prepare.encoding.questions import Category, Question
 from whichk.rows.base import LARGEST_VALUE
+from whichk.stored import FARTHEST
 
 # SQLite would read each of these as 0.
 _NO_NUMBER = "'', 'nan', 'na', 'n/a', 'null', 'inf', '-inf', 'infinity', '-infinity'"
@@ -197,7 +198,7 @@ def _indicators(value: str, category: Category) -> list[str]:
 
 def unless(x: str, ranges: Iterable[steps.Range]) -> str:
     """The value, or NULL within any of the ranges."""
-    ends = (np.clip(each, -steps.FARTHEST, steps.FARTHEST) for each in ranges)
+    ends = (np.clip(each, -FARTHEST, FARTHEST) for each in ranges)
     within = " OR ".join(f"{x} BETWEEN {number(low)} AND {number(high)}" for low, high in ends)
     return f"CASE WHEN NOT ({within}) THEN {x} END" if within else x
 

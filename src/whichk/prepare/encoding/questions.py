@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from whichk.prepare.encoding.steps import FARTHEST, Range, within
-from whichk.stored import read_array, read_texts, require
+from whichk.prepare.encoding.steps import Range, within
+from whichk.stored import FARTHEST, read_array, read_texts, require
 
 POOLED = "(other)"
 

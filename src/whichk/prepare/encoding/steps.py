@@ -9,10 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from whichk.rows.base import is_sparse
-from whichk.stored import read_array, require
+from whichk.stored import FARTHEST, read_array, require
 
 EARTH_RADIUS = 6371.0
-FARTHEST = 1e300  # stands for an open end of a range, as JSON has no infinity
 Range = tuple[float, float]  # both ends included
 
 
