@@ -218,8 +218,8 @@ class _Measurer:
 def _stray_notes(strays: np.ndarray) -> list[str]:
     note = (
         f"Set {count(len(strays), 'stray row')} aside, far from all the others "
-        f"(row {listing(strays + 1)}, counting from 1), then labelled {'it' if len(strays) == 1 else 'each'}; "
-        "--keep-strays does not."
+        f"(row {listing(strays + 1)}, counting from 1), then labelled "
+        f"{'it' if len(strays) == 1 else 'each'}; --keep-strays does not."
     )
     return [note] if len(strays) else []
 
