@@ -36,6 +36,17 @@ def test_a_step_of_em_is_that_of_plain_loops():
     assert fit.log_likelihood == pytest.approx(weights @ np.log(joint.sum(axis=1)), abs=0.01)
 
 
+def test_products_do_not_depend_on_the_order_of_their_sums():
+    rng, codes = np.random.default_rng(0), classes(3, 3000, 30, gaps=0.1)[0]
+    rows, weights, points = patterns(codes), rng.random((5, 3000)), rng.normal(0, 3, (5, 120))
+    assert np.array_equal(rows.tally(weights), patterns(codes[::-1]).tally(weights[:, ::-1]))
+    mirrored = patterns(np.where(codes < 0, -1, 3 - codes)[:, ::-1])
+    gridded = np.round(points * 2**12) / 2**12  # as a model's are
+    assert np.array_equal(rows.score(gridded), mirrored.score(gridded[:, ::-1]))
+    np.testing.assert_allclose(rows.tally(weights), weights @ rows.indicators, atol=0.02)
+    np.testing.assert_allclose(rows.score(points), points @ rows.indicators.T, atol=1e-3)
+
+
 @pytest.mark.parametrize("k", [1, 3, 16, 37])
 def test_the_tallies_follow_the_memberships_from_step_to_step(k):
     rng, codes = np.random.default_rng(k), classes(3, 500, 12, gaps=0.3)[0]

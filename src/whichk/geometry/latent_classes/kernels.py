@@ -131,12 +131,16 @@ def score_rows(rows: Any, points: Array, tables: Any, scores: Array) -> None:
 
 
 @lean_kernel
-def tally_rows(rows: Any, weights: Array, tables: Any, counts: Array) -> None:
-    """From classes x rows to classes x levels."""
+def tally_rows(rows: Any, weights: Array, bound: float, tables: Any, counts: Array) -> None:
+    """From classes x rows to classes x levels. `bound` is a float32 power of two above any sum.
+
+    Weights are rounded beside it. Each sum is then exact, and cannot depend on the order of the rows.
+    """
     for each in range(len(weights)):
         lane = tables[1][each // _LANES, :, each % _LANES]
         for row in range(weights.shape[1]):
-            lane[row] = weights[each, row]
+            coarse = -bound if weights[each, row] < 0 else bound
+            lane[row] = weights[each, row] + coarse - coarse
     _tally(rows, tables[1], tables[0], counts)
 
 

@@ -1,6 +1,5 @@
 """The latent class model, fitted by EM: within a class, each question is answered independently."""
 
-from math import frexp
 from typing import NamedTuple
 
 import numpy as np
@@ -65,9 +64,7 @@ def fit_mixture(patterns: Patterns, memberships: np.ndarray, steps: int = _STEPS
 
 def maximise(patterns: Patterns, memberships: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The shares and profiles of these memberships."""
-    # Beside a power of two above their sum, weights round so that no sum of them depends on the rows' order.
-    bound = np.float32(2.0 ** frexp(patterns.weights.sum())[1])
-    weights = np.multiply(memberships, patterns.weights, dtype=np.float32) + bound - bound
+    weights = np.multiply(memberships, patterns.weights, dtype=np.float32)
     return _smoothed(patterns, weights.sum(axis=1, dtype=np.float64), patterns.tally(weights))
 
 

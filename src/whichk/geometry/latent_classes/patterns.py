@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import frexp
 
 import numpy as np
 
@@ -87,5 +88,8 @@ class Patterns:
     def tally(self, weights: np.ndarray) -> np.ndarray:
         """From weights for each row (any x rows), the total of each level (any x levels)."""
         counts, rows = np.empty((len(weights), len(self.question))), self.departures
-        tally_rows(tuple(rows), np.ascontiguousarray(weights, np.float32), rows.tables(len(weights)), counts)
+        bound = np.float32(2.0 ** frexp(np.abs(weights).sum(axis=1).max())[1])
+        tally_rows(
+            tuple(rows), np.ascontiguousarray(weights, np.float32), bound, rows.tables(len(weights)), counts
+        )
         return counts
