@@ -174,7 +174,7 @@ def choose_k(
     # Only now, so that the command line can read its file while numba is imported.
     from whichk.question import Question
 
-    question = Question(dataset, method, name, options, given, geometry, k_min, k_max, min_share)
+    question = Question(dataset, method, name, is_default, options, given, geometry, k_min, k_max, min_share)
     if is_swept:
         return question.read(data, k_max)
     return question.fit(sweeping | {"estimator": estimator}, run, own_fits)

@@ -25,16 +25,13 @@ class Question:
     dataset: Dataset
     method: rules.Method
     name: str  # of the rule
+    is_default: bool
     options: dict[str, Any]  # the rule's own
     given: dict[str, Any]  # all that are not at their defaults
     geometry: str
     k_min: int | None
     k_max: int | None
     min_share: float | None
-
-    @property
-    def is_default(self) -> bool:
-        return not callable(self.method) and self.name == rules.DEFAULT.name
 
     def read(self, sweep: Sweep, top: int | None) -> Result:
         floor = floor_of(self.dataset, self.min_share)

@@ -44,14 +44,19 @@ def tell(message: str) -> None:
 def working() -> Iterator[Callable[[str, float, float], None] | None]:
     """Shares any compiling with a second process. On a terminal, gives a callback that draws a bar."""
     with ExitStack() as stack:
-        # The library logs only that it compiles.
-        logger, share = logging.getLogger("whichk"), cache(lambda: _share_compiling(stack))
-        logger.addFilter(heard := lambda _: share())
-        stack.callback(logger.removeFilter, heard)
+        logger, share_once = logging.getLogger("whichk"), cache(lambda: _share_compiling(stack))
+
+        def on_notice(_: logging.LogRecord) -> bool:
+            """The library logs only that it compiles. The notice is let through."""
+            share_once()
+            return True
+
+        logger.addFilter(on_notice)
+        stack.callback(logger.removeFilter, on_notice)
         yield _Bar(stack).update if sys.stderr.isatty() else None
 
 
-def _share_compiling(stack: ExitStack) -> bool:
+def _share_compiling(stack: ExitStack) -> None:
     from subprocess import DEVNULL, Popen
 
     from whichk.compute.pipeline import can_cache
@@ -62,7 +67,6 @@ def _share_compiling(stack: ExitStack) -> bool:
         stack.callback(
             stack.enter_context(Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)).kill
         )
-    return True
 
 
 class _Bar:

@@ -59,7 +59,7 @@ class LikeliestClass(Assigner):
         for at, measures, indicators in self._blocks(rows):
             own = np.arange(len(measures)), labels[at]
             likelihoods = self._log_likelihoods(measures, indicators)
-            strength[at] = (softmax((likelihoods + self.log_shares).T)[0].T @ together)[own].clip(max=1)
+            strength[at] = (softmax((likelihoods + self.log_shares).T).T @ together)[own].clip(max=1)
             allowed = (indicators @ allowances.T)[own] + np.log(2) / 2 * (~np.isnan(measures)).sum(axis=1)
             shared = np.nansum(np.square(measures, dtype=np.float64) / self.variances, axis=1) / 2
             outliers[at] = (likelihoods[own] - shared) / 2 + allowed < _RARE

@@ -39,7 +39,7 @@ class Labeller:
         """The model of these memberships. Measures were fitted in bins, and now get a normal distribution."""
         model = self._model(memberships, used)
         for _ in range(_MEASURE_STEPS if used[: self.m].any() else 0):
-            model = self._model(softmax(self._scores(model))[0], used)
+            model = self._model(softmax(self._scores(model)), used)
         return model
 
     def cut(self, coarser: Labelled) -> Labelled:

@@ -85,11 +85,9 @@ def normal_scores(terms: np.ndarray, means: np.ndarray, variances: np.ndarray) -
     return np.hstack([-means * slopes / 2, slopes]) @ terms.T
 
 
-def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column as probabilities, written over the scores, and the logarithm of what it was divided by."""
-    top = scores.max(axis=0)
-    scores -= top
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Each column as probabilities, written over the scores."""
+    scores -= scores.max(axis=0)
     np.exp(np.maximum(scores, -40, out=scores), out=scores)  # smaller numbers would be slow subnormals
-    totals = scores.sum(axis=0)
-    scores /= totals
-    return scores, top + np.log(totals)
+    scores /= scores.sum(axis=0)
+    return scores
