@@ -71,16 +71,21 @@ def test_files_on_a_scheduler(client, customers, held, stream, tmp_path, capsys)
 def test_a_worker_killed_midway(client, customers, held, stream, tmp_path):
     stream()
     customers.to_csv(path := tmp_path / "t.csv", index=False)
-    before, killed = set(client.run(os.getpid).values()), []
+    processes, killed, later = client.run(os.getpid), [], set()
 
-    def kill_one(stage, done, total):
-        if stage == "Fitting, pass 2" and not killed:
-            holders = [worker for worker, keys in client.has_what().items() if keys]
-            killed.append(client.run(os.getpid, workers=holders[:1])[holders[0]])
-            os.kill(killed[0], 9)
+    def kill_a_holder_of_parts(stage, done, total):
+        if killed:
+            later.add(stage)
+        elif stage == "Fitting, pass 1":
+            holdings = client.has_what().items()
+            killed.append(next(worker for worker, keys in holdings if any("read-" in key for key in keys)))
+            os.kill(processes[killed[0]], 9)
 
-    result = whichk.choose_k(path, scheduler=client, progress=kill_one, **RULE)
-    assert killed[0] in before - set(client.run(os.getpid).values())
+    result = whichk.choose_k(path, scheduler=client, progress=kill_a_holder_of_parts, **RULE)
+    # A whole pass needs the lost parts, so it cannot end before the scheduler has dropped their worker.
+    assert "Fitting, pass 2" in later
+    assert killed[0] not in client.has_what()
+    client.wait_for_workers(2, timeout=120)  # the other tests share the cluster
     assert result.k == held.k
     np.testing.assert_allclose(result.sweep.inertia, held.sweep.inertia, rtol=0.005)
     np.testing.assert_array_equal(result.labels, held.labels)
