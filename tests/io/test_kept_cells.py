@@ -2,6 +2,7 @@
 
 import csv
 import datetime
+import gc
 import gzip
 import json
 from decimal import Decimal
@@ -262,4 +263,5 @@ def test_a_workbook_that_cannot_be_written_gets_a_message(save, tmp_path, monkey
     monkeypatch.setattr("zipfile.ZipFile.write", full)
     with pytest.raises(ValueError, match=r"Cannot write .* No space left"):
         labelled(path, tmp_path / "o.xlsx")
+    gc.collect()  # an archive that was left open would complain here
     assert list(tmp_path.iterdir()) == [path]

@@ -3,6 +3,7 @@
 import datetime
 import io
 import math
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -51,6 +52,8 @@ def write_workbook(labelled: Labelled, path: Path) -> None:
                 _write_cell(sheet, i, j, cell, styles.get((i - 1, j)), style)
         workbook.close()
     except FileCreateError as error:
+        # XlsxWriter leaves its archive open. Let it go now, while the buffer that it writes to is open too.
+        traceback.clear_frames(error.args[0].__traceback__)
         raise error.args[0] from None
     finally:
         with suppress(OSError):
