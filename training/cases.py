@@ -11,7 +11,7 @@ from training.false_gaps import shallow_valleys
 from training.families import flawed_figure
 from training.parts import pick
 from training.streams import STREAMS
-from whichk.geometry.graph import nearest_rows
+from whichk.geometry.neighbours import nearest_rows
 from whichk.prepare.strays import find_strays
 from whichk.select.context import Context, ranges
 from whichk.select.criteria.agreement import adjusted_rand

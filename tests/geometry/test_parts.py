@@ -7,10 +7,11 @@ from scipy.spatial.distance import cdist
 from sklearn.preprocessing import normalize
 
 from whichk.compute.threads import Run
-from whichk.geometry.graph import Graph, nearest_rows
+from whichk.geometry.graph import Graph
 from whichk.geometry.kernels import merge_closest
 from whichk.geometry.means import Summable, covariances, with_products
 from whichk.geometry.membership import limits_of, own_and_other
+from whichk.geometry.neighbours import nearest_point, nearest_rows
 from whichk.geometry.sampled.graphs import Graphs
 from whichk.geometry.sampled.hierarchy import Hierarchy
 from whichk.geometry.sampled.sample import PlacedSample
@@ -44,6 +45,20 @@ def test_neighbours(seed, apart, n):
     found, distances = nearest_rows(X, 16)
     np.testing.assert_array_equal(found, np.argsort(cdist(X, X), axis=1)[:, 1:17])
     np.testing.assert_allclose(distances, np.sort(cdist(X, X), axis=1)[:, 1:17])
+
+
+@seeds
+@pytest.mark.parametrize("far", [0, 300, 1e9, 1e40])
+@pytest.mark.parametrize("n_points", [3, 256, 700])
+def test_the_nearest_point(seed, far, n_points):
+    rows, points = cloud(seed), cloud(seed, 900)[-n_points:]
+    points[-1] = points[0] = rows[1]  # a tie goes to the first
+    rows[0] += far
+    points[1::2] += min(far, 1e9)
+    found, squares = nearest_point(rows, points)
+    expected = cdist(rows, points, "sqeuclidean")
+    np.testing.assert_array_equal(found[1:], expected.argmin(axis=1)[1:])
+    np.testing.assert_allclose(squares, expected.min(axis=1))
 
 
 @pytest.mark.parametrize("points", [1, 3])

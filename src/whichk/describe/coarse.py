@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from whichk.describe.plane import Plane
-from whichk.geometry.graph import nearest_rows
+from whichk.geometry.neighbours import nearest_rows
 from whichk.io.levels import FEWEST_ROWS
 from whichk.kmeans.nearest import nearest
 

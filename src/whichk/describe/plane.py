@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from whichk.geometry.base import Assigner
-from whichk.geometry.graph import nearest_rows
 from whichk.geometry.layout import neighbour_map
 from whichk.geometry.means import Summable, pooled, renumbered, whitening
+from whichk.geometry.neighbours import nearest_rows
 from whichk.geometry.sampled.placed import PlacedAssigner
 from whichk.kmeans.fits import Sample, Sweep
 from whichk.kmeans.projection import leading_directions

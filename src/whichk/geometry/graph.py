@@ -4,14 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whichk.compute.memory import aligned
-from whichk.geometry.kernels import SPARE, find_neighbours, move_rows, sum_links
-from whichk.geometry.means import as_tiles
-from whichk.kmeans.kernels.tiles import TILE, as_lines
+from whichk.geometry.kernels import SPARE, move_rows, sum_links
 
 _ONE_WAY = 0.01  # in a mutual graph, what is left of an edge that only one of its ends chose
 _RANK_BITS = 5
-_BLOCK = 16  # rows that seek their neighbours together
 
 
 class Graph(NamedTuple):
@@ -63,16 +59,3 @@ class Graph(NamedTuple):
     def settle(self, labels: np.ndarray, outward: np.ndarray, resolution: float, least: int) -> None:
         """Move rows to where they raise the modularity at this resolution, as `move_rows` describes."""
         move_rows(self[:4], resolution, least, labels, outward, tuple(np.zeros((4, len(labels)))))
-
-
-def nearest_rows(places: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's `count` nearest other rows, or all if they are fewer, and their distances."""
-    (n_rows, width), centred = places.shape, places - places.mean(axis=0)
-    packed = as_lines(centred / (np.abs(centred).max() or 1), np.float32)
-    packed[:, -1] = np.einsum("ij,ij->i", packed, packed) / 2
-    tiles, shape = as_tiles(packed, np.inf), (n_rows, min(count, n_rows - 1))
-    rough = tiles, packed, np.arange(_BLOCK), width, (width + 4) * 2.0**-20
-    found, costs = np.zeros(shape, np.int64), np.full(shape, np.inf)
-    table = aligned((len(tiles) + 1, _BLOCK, TILE), np.float32, np.empty)
-    find_neighbours(as_lines(places), rough, table, found, costs)
-    return found, np.sqrt(costs)

@@ -33,13 +33,14 @@ def find_cheapest(tiles: Array, terms: Array, labels: Array) -> None:
 
 
 @lean_kernel
-def find_neighbours(lines: Array, rough: Any, table: Array, found: Array, costs: Array) -> None:
-    """Each row's nearest other rows, nearest first, and their squared distances. Those start as infinity.
+def find_neighbours(lines: Array, points: Array, same: bool, rough: Any, table: Array, out: Any) -> None:
+    """Each line's nearest points, nearest first, and their squared distances. Those start as infinity.
 
-    Rough distances in float32 leave a few rows, which alone are measured exactly. If m lanes of the tiles
-    each hold a row within some reach, so do m rows. `table` takes the rough distances of a few rows.
+    If the lines are the `same` as the points, none is its own neighbour. Rough distances in float32 leave a
+    few points, which alone are measured exactly. If m lanes of the tiles each hold a point within some reach,
+    so do m points. `table` takes the rough distances of a few lines.
     """
-    tiles, packed, places, n_features, rounding = rough
+    (tiles, packed, places, n_features, rounding), (found, costs) = rough, out
     n_tiles, block, last = len(tiles), table.shape[1], found.shape[1] - 1
     for first in range(0, len(lines), block):
         count = min(block, len(lines) - first)
@@ -54,15 +55,15 @@ def find_neighbours(lines: Array, rough: Any, table: Array, found: Array, costs:
             for lane in range(TILE):
                 own = item(table, (n_tiles, 0, lane))
                 within = total(where(least <= own, 1, spread(0, np.float32, TILE)))
-                reach = min(reach, own if within > last + 1 else np.inf)
+                reach = min(reach, own if within > last + same else np.inf)
             reach += rounding * (abs(reach) + packed[i, packed.shape[1] - 1]) + 1e-30
             for t in range(n_tiles):
                 near = bits(load(table, (t, i - first, 0), TILE) < reach)
                 while near:
                     row, at = t * TILE + lowest_bit(near), last
                     near &= near - 1
-                    cost = separation(lines, i, lines, row)
-                    if cost < item(costs, (i, last)) and row != i:
+                    cost = separation(lines, i, points, row)
+                    if cost < item(costs, (i, last)) and not (same and row == i):
                         while at > 0 and item(costs, (i, at - 1)) > cost:
                             costs[_index(i), _index(at)] = item(costs, (i, at - 1))
                             found[_index(i), _index(at)] = item(found, (i, at - 1))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.kmeans.nearest import nearest
+from whichk.geometry.neighbours import nearest_point
 
 _DEVIATIONS = 4  # from the typical distance to the limit
 _PRIOR_ROWS = 10  # a cluster of fewer rows is judged mostly by the spread of all
@@ -20,7 +20,7 @@ def own_and_other(
         own_rows = rows[members]
         for side, among in enumerate((owners == label, owners != label)[:sides]):
             if among.any():
-                squares[side, members] = nearest(own_rows, points[among], 1)[1]
+                squares[side, members] = nearest_point(own_rows, points[among])[1]
     return np.sqrt(squares.clip(0))
 
 

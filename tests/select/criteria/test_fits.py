@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from sklearn.metrics import adjusted_rand_score
 
 import whichk
-from whichk.geometry.graph import nearest_rows
+from whichk.geometry.neighbours import nearest_rows
 from whichk.select.criteria.kernels import BINS, climb, find_links
 from whichk.select.criteria.partition import Measurer
 from whichk.select.criteria.sample import CleanSample

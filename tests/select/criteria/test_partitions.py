@@ -7,7 +7,8 @@ from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score
 
 import whichk
-from whichk.geometry.graph import Graph, nearest_rows
+from whichk.geometry.graph import Graph
+from whichk.geometry.neighbours import nearest_rows
 from whichk.select.context import Context
 from whichk.select.criteria.agreement import adjusted_rand, along_steps
 from whichk.select.criteria.graph import on_graph

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from whichk.geometry.graph import Graph, nearest_rows
+from whichk.geometry.graph import Graph
 from whichk.geometry.means import whitening
+from whichk.geometry.neighbours import nearest_rows
 from whichk.geometry.sampled.connected import Connected
 from whichk.geometry.sampled.hierarchy import COUNTS
 from whichk.geometry.sampled.sample import PlacedSample

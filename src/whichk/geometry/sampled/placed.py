@@ -12,11 +12,10 @@ from whichk.compute.threads import Run
 from whichk.geometry.base import Assigner, Geometry
 from whichk.geometry.means import Summable, renumbered
 from whichk.geometry.membership import own_and_other
+from whichk.geometry.neighbours import nearest_point
 from whichk.geometry.sampled.sample import PlacedSample
 from whichk.geometry.sampled.space import Space
 from whichk.geometry.sql import Query, number, total
-from whichk.kmeans.frame import Frame
-from whichk.kmeans.nearest import nearest_in_frame
 from whichk.kmeans.ranges import LARGEST_K, resolve_ks
 from whichk.kmeans.sparse import sparse_means
 from whichk.prepare.gaps import nearest_on_present
@@ -81,7 +80,7 @@ class NearestPrototype(PlacedAssigner):
         return cls(centers, space, prototypes, owners).with_saved_limits(data)
 
     def assign_places(self, places: np.ndarray) -> np.ndarray:
-        return self.owners[nearest_in_frame(places, self.prototypes, Frame.exact(self.space.width))[0]]
+        return self.owners[nearest_point(places, self.prototypes)[0]]
 
     def assign_partial(self, rows: np.ndarray) -> np.ndarray:
         if self.space.reduces:
@@ -96,6 +95,11 @@ class NearestPrototype(PlacedAssigner):
 
     def distances(self, rows: Any, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
         return own_and_other(self.space.places(rows), groups[labels], self.prototypes, groups[self.owners])
+
+    def remoteness(self, rows: Any, labels: np.ndarray, own: np.ndarray | None = None) -> np.ndarray:
+        if own is None and not self.space.reduces:  # spares the search among the other clusters' prototypes
+            return own_and_other(self.space.places(rows), labels, self.prototypes, self.owners, sides=1)[0]
+        return super().remoteness(rows, labels, own)
 
     def renumbered(self, order: np.ndarray) -> Self:
         return replace(self, owners=np.argsort(order).astype(np.int32)[self.owners])

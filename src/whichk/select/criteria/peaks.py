@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichk.geometry.graph import nearest_rows
+from whichk.geometry.neighbours import nearest_rows
 from whichk.geometry.ties import thinned
 from whichk.select.criteria.kernels import climb
 from whichk.select.criteria.sample import CleanSample
