@@ -60,10 +60,23 @@ def test_the_tallies_follow_the_memberships_from_step_to_step(k):
         weights = expected.memberships * rows.weights
         np.testing.assert_allclose(expected.memberships, special.softmax(scores, axis=0), atol=1.1e-3)
         np.testing.assert_allclose(expected.counts, weights @ rows.indicators, atol=2e-3)
-        np.testing.assert_allclose(expected.sizes, weights.sum(axis=1), atol=2e-3)
         assert expected.log_likelihood == pytest.approx(
             special.logsumexp(scores, axis=0) @ rows.weights, abs=0.01
         )
+
+
+@pytest.mark.parametrize("k", [2, 17])
+def test_several_steps_of_em_equal_as_many_single_ones(k):
+    rng, codes = np.random.default_rng(k), classes(4, 800, 12, gaps=0.2)[0]
+    rows = patterns(codes, rng.uniform(0.5, 2, 800))
+    single = rng.dirichlet(np.full(k, 0.1), 800).T.astype(np.float32)
+    together = fit_mixture(rows, single, steps=3)
+    for _ in range(3):
+        fit = fit_mixture(rows, single, steps=1)
+        single = fit.memberships
+    for found, expected in zip(together[:3], fit[:3], strict=True):
+        np.testing.assert_allclose(found, expected, atol=0.01)
+    assert together.log_likelihood == pytest.approx(fit.log_likelihood, abs=0.5)
 
 
 @pytest.mark.parametrize("k", [1, 9, 16, 37])

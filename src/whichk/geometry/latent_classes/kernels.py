@@ -144,8 +144,8 @@ def tally_rows(rows: Any, weights: Array, bound: float, tables: Any, counts: Arr
     _tally(rows, tables[1], tables[0], counts)
 
 
-@lean_kernel
-def expect_rows(rows: Any, weights: Array, points: Array, tables: Any, kept: Any, counts: Array) -> float:
+@routine
+def _expect(rows: Any, weights: Array, points: Array, tables: Any, kept: Any, counts: Array) -> float:
     """The log-likelihood. The tallies and memberships that are `kept` get up to date, and so `counts`.
 
     The last line of the table of levels comes with the logarithms of the shares.
@@ -172,3 +172,56 @@ def expect_rows(rows: Any, weights: Array, points: Array, tables: Any, kept: Any
             store(of_rows, (block, row, 0), change * weight)
     _tally(rows, of_rows, tallies, counts)
     return log_likelihood
+
+
+@routine
+def _maximise(bounds: Array, overall: Array, counts: Array, shares: Array, profiles: Array) -> None:
+    """Each class gets one average row besides its own, so no answer is impossible.
+
+    `shares` comes with the weight of each class. A question's levels lie between two `bounds`.
+    """
+    everyone = 0.0
+    for each in range(len(shares)):
+        everyone += shares[each] + 1
+    for each in range(len(shares)):
+        shares[each] = (shares[each] + 1) / everyone
+        for question in range(len(bounds) - 1):
+            answered = 0.0
+            for level in range(bounds[question], bounds[question + 1]):
+                profiles[each, level] = max(counts[each, level], 0) + overall[level]
+                answered += profiles[each, level]
+            for level in range(bounds[question], bounds[question + 1]):
+                profiles[each, level] /= answered
+
+
+@lean_kernel
+def maximise_counts(bounds: Array, overall: Array, counts: Array, shares: Array, profiles: Array) -> None:
+    _maximise(bounds, overall, counts, shares, profiles)
+
+
+@lean_kernel
+def run_em(data: Any, model: Any, state: Any, steps: int, before: float, limits: Any) -> tuple[float, bool]:
+    """E steps, with M steps between them that rewrite the model. The log-likelihood, and if it has settled.
+
+    It has once a step gains less than `least`, or than a `slight` part of all gained over `unrelated`.
+    """
+    rows, weights, bounds, overall, factors = data
+    (shares, profiles), (least, slight, unrelated) = model, limits
+    points, tables, kept, counts = state
+    for step in range(steps):
+        if step:
+            for each in range(len(shares)):
+                shares[each] = kept[0][each // _LANES, -1, each % _LANES]
+            _maximise(bounds, overall, counts, shares, profiles)
+        for each in range(len(tables[0]) * _LANES):  # the spare lanes get no rows
+            tables[0][each // _LANES, -1, each % _LANES] = (
+                log(shares[each]) if each < len(shares) else -np.inf
+            )
+        for each in range(len(points)):
+            for level in range(points.shape[1]):
+                points[each, level] = log(profiles[each, level]) * factors[level]
+        after = _expect(rows, weights, points, tables, kept, counts)
+        if after - before < max(least, slight * (after - unrelated)):
+            return after, True
+        before = after
+    return before, False

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whichk.geometry.latent_classes.kernels import by_class, expect_rows
+from whichk.geometry.latent_classes.kernels import by_class, maximise_counts, run_em
 from whichk.geometry.latent_classes.patterns import Patterns
 
 PENALTY = 1.5  # the log-likelihood that a parameter must earn, as in Bozdogan's AIC3
@@ -21,56 +21,44 @@ class Mixture(NamedTuple):
 
 
 class Expectation:
-    """The E step of EM. Only the rows whose memberships have moved since the last are tallied again."""
+    """The state of EM. Only the rows whose memberships have moved since the last step are tallied again."""
 
     def __init__(self, patterns: Patterns, k: int) -> None:
-        self._patterns, self._rows = patterns, patterns.departures
-        self._tables, self._kept = self._rows.tables(k), self._rows.tables(k)
+        self._patterns, rows = patterns, patterns.departures
+        self._kept = rows.tables(k)
         self.counts = np.empty((k, len(patterns.question)))  # the weight of each class at each level
+        self._state = np.empty(self.counts.shape, np.float32), rows.tables(k), self._kept, self.counts
         self.log_likelihood = -np.inf
-
-    @property
-    def sizes(self) -> np.ndarray:
-        return by_class(self._kept[0][:, -1:], len(self.counts))[:, 0].astype(np.float64)
 
     @property
     def memberships(self) -> np.ndarray:
         return by_class(self._kept[1], len(self.counts))
 
-    def step(self, shares: np.ndarray, profiles: np.ndarray) -> bool:
-        """Whether the likelihood has settled."""
-        patterns, before = self._patterns, self.log_likelihood
-        priors = self._tables[0][:, -1]
-        priors[:] = -np.inf  # so that the spare lanes get no rows
-        priors.flat[: len(shares)] = np.log(shares)
-        points = patterns.weighted(np.log(profiles)).astype(np.float32)
-        self.log_likelihood = expect_rows(
-            tuple(self._rows), patterns.weights, points, self._tables, self._kept, self.counts
+    def step(self, shares: np.ndarray, profiles: np.ndarray, most: int = 1) -> bool:
+        """Whether the likelihood has settled. Between steps, the shares and profiles are fitted in place."""
+        patterns = self._patterns
+        rows, factors = tuple(patterns.departures), patterns.weighted(np.ones(len(patterns.question)))
+        data = rows, patterns.weights, patterns.bounds, patterns.overall, factors
+        limits = _SETTLED * (patterns.parameters + 10), _SLIGHT, patterns.unrelated
+        self.log_likelihood, settled = run_em(
+            data, (shares, profiles), self._state, most, self.log_likelihood, limits
         )
-        gained = self.log_likelihood - patterns.unrelated
-        return self.log_likelihood - before < max(_SETTLED * (patterns.parameters + 10), _SLIGHT * gained)
+        return settled
 
 
 def fit_mixture(patterns: Patterns, memberships: np.ndarray, steps: int = _STEPS) -> Mixture:
     """Run EM from these memberships."""
     expected, (shares, profiles) = Expectation(patterns, len(memberships)), maximise(patterns, memberships)
-    expected.step(shares, profiles)
-    for _ in range(steps - 1):
-        shares, profiles = _smoothed(patterns, expected.sizes, expected.counts)
-        if expected.step(shares, profiles):
-            break
+    expected.step(shares, profiles, steps)
     return Mixture(shares, profiles, expected.memberships, expected.log_likelihood)
 
 
 def maximise(patterns: Patterns, memberships: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The shares and profiles of these memberships."""
     weights = np.multiply(memberships, patterns.weights, dtype=np.float32)
-    return _smoothed(patterns, weights.sum(axis=1, dtype=np.float64), patterns.tally(weights))
-
-
-def _smoothed(patterns: Patterns, sizes: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each class gets one average row besides its own, so no answer is impossible."""
-    return (sizes + 1) / (sizes + 1).sum(), patterns.shares(counts.clip(0) + patterns.overall)
+    shares, counts = weights.sum(axis=1, dtype=np.float64), patterns.tally(weights)
+    maximise_counts(patterns.bounds, patterns.overall, counts, shares, profiles := np.empty_like(counts))
+    return shares, profiles
 
 
 def normal_terms(measures: np.ndarray) -> np.ndarray:

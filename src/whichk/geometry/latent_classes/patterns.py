@@ -29,9 +29,13 @@ class Patterns:
         return Patterns(codes[first], self.sizes[questions], np.bincount(copy, self.weights), factors)
 
     @cached_property
+    def bounds(self) -> np.ndarray:
+        """Where each question's levels begin, and then where the last one's end."""
+        return np.append(0, np.cumsum(self.sizes))
+
+    @property
     def starts(self) -> np.ndarray:
-        """Where each question's levels begin."""
-        return np.cumsum(self.sizes) - self.sizes
+        return self.bounds[:-1]
 
     @cached_property
     def question(self) -> np.ndarray:
