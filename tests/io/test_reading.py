@@ -373,8 +373,9 @@ def test_numbers_within_words_spare_the_loading_of_the_sniffer(save, prepared, m
     assert_clean(prepared(save(text(town=lambda town: f"{town} 18th district"))))
 
 
-def test_spaces_part_numbers_that_have_units(save, prepared):
-    assert_clean(prepared(save(text(" ", "{:.2f}kg".format, town=lambda town: "Ayr"))))
+@pytest.mark.parametrize("mark", ".,")
+def test_spaces_part_numbers_that_have_units(mark, save, prepared):
+    assert_clean(prepared(save(text(" ", "{:.2f}kg".format, town=lambda town: "Ayr").replace(".", mark))))
 
 
 def test_a_cell_of_many_lines_has_no_say_in_the_delimiter(save, prepared):
