@@ -72,6 +72,11 @@ LEFT_OUT = [
     ("Baujahr", ints(1935, 2004), "year"),
     ("a", 202_000 + 100 * ints(0, 3) + ints(1, 12), "date"),
     ("a", pd.date_range("2020", periods=N).strftime("%Y-%m-%dT%H:%M:%SZ"), "date"),
+    ("date_joined", 45_000 + np.arange(N)[::-1] * 4 // 3, "date"),
+    ("Dt_Customer", ints(44_000, 45_500), "date"),
+    ("created_at", RANDOM.uniform(44_000, 45_500, N), "date"),
+    ("weight", np.resize([0.3, 0.55, 0.8, 1.1, 2.25], N), "survey weight"),
+    ("FinalWgt", np.resize([0, 0.85, 0.9, 1.2, 2.05], N), "survey weight"),
 ]
 KEPT = [
     ("price_index", ints(3000, 90_000)),
@@ -104,6 +109,9 @@ KEPT = [
     ("years employed", RANDOM.poisson(12, N)),
     ("northing", ints(4_500_000, 4_900_000)),
     ("target", RANDOM.normal(size=N)),
+    ("weight", RANDOM.lognormal(0.5, 0.3, N)),
+    ("updated salary", ints(20_000, 60_000)),
+    ("miles to date", ints(20_000, 60_000)),
 ]
 
 

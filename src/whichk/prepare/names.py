@@ -40,7 +40,9 @@ _YEAR = word_set(
     "year yr born birth birthyear yob built founded joined since vintage cohort season fy año ano année "
     "annee anno jaar rok år год"
 )
-TIME = word_set("time timestamp date datetime epoch ts created updated modified login seen datum fecha")
+DAY = word_set("date dt datum fecha created updated modified")
+TIME = DAY | word_set("time timestamp datetime epoch ts login seen")
+WEIGHT = word_set("weight weights wt wgt pweight gewicht poids peso")
 _MONTH_OR_DAY = (
     r"(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?"

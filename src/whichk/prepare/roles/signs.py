@@ -108,11 +108,17 @@ def _is_year(column: Column) -> bool:
 def _is_named_date(column: Column) -> bool:
     """A spreadsheet's day, Unix time, or the number of a month or a weekday."""
     words = column.words
-    if words[-1:] == ["date"] and column.within(20_000, 60_000):
+    if not says.DAY.isdisjoint(words) and says.AMOUNT.isdisjoint(words) and column.within(20_000, 60_000):
         return True
     if not says.TIME.isdisjoint(words):
         return any(column.within(5e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9))
     return "".join(words) in says.CALENDAR and column.whole and column.within(0, 53)
+
+
+def _is_survey_weight(column: Column) -> bool:
+    """Such weights are scaled to a mean of 1, which the weights of things seldom have."""
+    named = column.is_numbers and not column.whole and not says.WEIGHT.isdisjoint(column.words)
+    return named and column.facts.low >= 0 and bool(abs(np.nanmean(column.sample) - 1) < 0.05)
 
 
 def _is_date_in_digits(column: Column) -> bool:
@@ -182,6 +188,7 @@ SIGNS = [
     CODE,
     NAMED_ID,
     Sign("year", "measure", "profile", _is_year, doubtful=True),
+    Sign("survey weight", "measure", "ignore", _is_survey_weight, doubtful=True),
     Sign("numbers on a scale", "rating", "cluster", lambda column: bool(column.scale)),
     Sign("row number", "id", "ignore", _numbers_rows),
     Sign("date", "date", "profile", _is_date_in_digits, doubtful=True),
