@@ -29,3 +29,10 @@ def test_a_number_is_set_off_from_its_share_and_from_its_column():
     frame = pd.DataFrame({"x": rng.normal(10 * group), "col2": orders, "channel": 1 + group})
     screen = result_screen(whichk.choose_k(frame, columns=["x", "col2"]), 100, k=2)
     assert "1 (100%)  2 (100%)" in screen and "col2: 1" in screen
+
+
+def test_the_probabilities_of_latent_classes_are_not_called_separation():
+    rng = np.random.default_rng(0)
+    answers = rng.normal(size=(400, 1)) + rng.normal(size=(400, 8)) > 0
+    screen = result_screen(whichk.choose_k(pd.DataFrame(answers).add_prefix("q"), geometry="classes"), 100)
+    assert "mean probability" in screen and "separation" not in screen

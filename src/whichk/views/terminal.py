@@ -72,7 +72,8 @@ def _comparison(result: Findings, shown: int, width: int) -> list[str]:
     lines = [
         ("smallest share", "smallest_share", ".0%"),
         ("least stability", "least_stability", ".2f"),
-        ("separation", "separation", ".2f"),
+        # Classes can be sure of their rows even where they blend, so the word would promise too much.
+        ("mean probability" if result.geometry == "classes" else "separation", "separation", ".2f"),
     ]
     if result.outcome:
         lines.append((f"explains of {abridge(result.outcome.title, 12)}", "outcome", ".0%"))
