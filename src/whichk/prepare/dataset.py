@@ -135,6 +135,8 @@ class Dataset:
         if self.sample is None:
             size = min(self.rows.n_rows, summary_size(self.rows.n_features))
             return self.rows.pilot(size, Run(n_jobs=self.run.n_jobs))
+        if not self.draft.values.streamed and self.sample is self.draft.values.sources[0]:
+            return self.rows.take(slice(None), self.run)  # their gaps are filled already
         return self.row_filter.chunk(encoded(self.encoder, self.sample), 0)
 
     @property
