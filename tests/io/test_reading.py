@@ -368,8 +368,9 @@ def test_words_between_spaces_ask_for_the_delimiter(save, prepared, rng):
     assert len(prepared(path, delimiter=" ").features) == 6
 
 
-def test_numbers_within_words_spare_the_loading_of_the_sniffer(save, prepared, monkeypatch):
+def test_marks_within_cells_spare_the_loading_of_the_sniffer(save, prepared, monkeypatch):
     monkeypatch.setitem(sys.modules, "clevercsv", None)
+    assert_clean(prepared(save(text(";", european))))
     assert_clean(prepared(save(text(town=lambda town: f"{town} 18th district"))))
 
 

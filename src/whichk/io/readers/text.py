@@ -176,8 +176,9 @@ def _delimiter(head: Sequence[str]) -> str:
     marks = [
         m for m, use in _DELIMITERS.items() if 2 * sum(bool(re.search(use, x)) for x in later) >= len(later)
     ]
-    if " " in marks:  # spaces and commas both occur within cells, but seldom as often in every line
-        marks = [mark for mark in marks if _is_even(mark, whole)] or marks
+    # Spaces and commas also occur within cells, but seldom as often in every line.
+    if even := [mark for mark in marks if _is_even(mark, whole)]:
+        marks = [mark for mark in marks if mark in even or mark not in " ,"]
     if len(marks) < 2:  # importing the sniffer takes 0.1 s
         return "".join(marks) or _NO_DELIMITER
     from clevercsv import Detector
